@@ -1,0 +1,26 @@
+from cpython.object cimport PyObject
+
+from ._kernels.kernel cimport Kernel
+from ._operands cimport Arguments, Shape
+
+
+# Which of a parameter's domains to enforce.
+cdef enum Checking:
+    UNCHECKED
+    LENIENT
+    STRICT
+
+
+cdef list bind(
+    Kernel kernel, PyObject** values, Checking checking, Arguments* arguments, Shape* shape
+)
+
+
+cdef extern from "Python.h":
+    PyObject** PySequence_Fast_ITEMS(object sequence)
+
+
+cdef inline PyObject** items(Kernel kernel, tuple values) except NULL:
+    if len(values) != len(kernel.parameters):
+        raise TypeError(f"expected {len(kernel.parameters)} parameters, but got {len(values)}")
+    return PySequence_Fast_ITEMS(values)

@@ -1,0 +1,123 @@
+"""The default bit generator, as a numpy BitGenerator."""
+
+cimport cython
+from libc.stdint cimport uint32_t, uint64_t
+from numpy.random cimport BitGenerator
+
+from ._kernels.intrinsics cimport uint128
+from ._kernels.stream cimport Stream, next_word, seek, tell, word_to_uniform
+
+import operator
+import threading
+
+import numpy as np
+
+STATE_VERSION = 1
+
+
+@cython.final
+cdef class StreamLock:
+    """A re-entrant lock that counts its holders and waiters.
+
+    While the count is 0, code that keeps the GIL may use the stream without taking the lock.
+    """
+
+    def __init__(self):
+        self.lock = threading.RLock()
+
+    def acquire(self, blocking=True, timeout=-1):
+        cdef bint acquired = False
+        self.claims += 1
+        try:
+            acquired = self.lock.acquire(blocking, timeout)
+        finally:
+            self.claims -= not acquired
+        return acquired
+
+    def release(self):
+        self.lock.release()
+        self.claims -= 1
+
+    def __enter__(self):
+        return self.acquire()
+
+    def __exit__(self, kind, error, traceback):
+        self.release()
+
+
+cdef uint64_t next_uint64(void* stream) noexcept nogil:
+    return next_word(<Stream*>stream)
+
+
+cdef uint32_t next_uint32(void* stream) noexcept nogil:
+    return next_word(<Stream*>stream) >> 32
+
+
+cdef double next_double(void* stream) noexcept nogil:
+    return word_to_uniform(next_word(<Stream*>stream))
+
+
+cdef uint128 to_position(words):
+    cdef uint64_t low = words & 0xFFFFFFFFFFFFFFFF, high = words >> 64 & 0xFFFFFFFFFFFFFFFF
+    return <uint128>high << 64 | low
+
+
+cdef class Xoshiro256x16(BitGenerator):
+    """Sixteen interleaved xoshiro256++ lanes, seeded anew by Threefry every 16,384 words.
+
+    The stream is 2**128 words long, and every draw from numpy's interface uses one word.
+    `seed` is anything that numpy's bit generators take.
+    """
+
+    def __init__(self, seed=None):
+        BitGenerator.__init__(self, seed)
+        self.lock = StreamLock()
+        self._bitgen.state = &self.stream
+        self._bitgen.next_uint64 = self._bitgen.next_raw = next_uint64
+        self._bitgen.next_uint32 = next_uint32
+        self._bitgen.next_double = next_double
+        self.stream.key = self._seed_seq.generate_state(4, np.uint64).tolist()
+
+    @property
+    def state(self):
+        """The four key words and the number of words drawn, as plain Python values."""
+        with self.lock:
+            low, high = <uint64_t>tell(&self.stream), <uint64_t>(tell(&self.stream) >> 64)
+            state = {"key": list(self.stream.key), "position": int(high) << 64 | int(low)}
+        return {"bit_generator": "Xoshiro256x16", "version": STATE_VERSION, "state": state}
+
+    @state.setter
+    def state(self, value):
+        if not isinstance(value, dict):
+            raise TypeError(f"state must be a dict, but is a {type(value).__name__}")
+        if value.get("bit_generator") != "Xoshiro256x16":
+            raise ValueError(f"state must be for Xoshiro256x16, not {value.get('bit_generator')!r}")
+        if value.get("version") != STATE_VERSION:
+            raise ValueError(f"state version must be 1, but is {value.get('version')!r}")
+        key = [operator.index(word) for word in value["state"]["key"]]
+        position = operator.index(value["state"]["position"])
+        if len(key) != 4 or min(key) < 0 or max(key) >> 64:
+            raise ValueError(f"state key must be four words in [0, 2**64), but is {key}")
+        if position >> 128:
+            raise ValueError(f"state position must be in [0, 2**128), but is {position}")
+        with self.lock:
+            self.stream.key = key
+            self.stream.seeded = False
+            seek(&self.stream, to_position(position))
+
+    def advance(self, delta):
+        """Skip `delta` words, or go back if it is negative, in constant time. Return self."""
+        cdef uint128 words = to_position(operator.index(delta))
+        with self.lock:
+            seek(&self.stream, tell(&self.stream) + words)
+        return self
+
+    def jumped(self, jumps=1):
+        """Return a copy that is `jumps` times 2**64 words ahead."""
+        twin = type(self)()
+        twin.state = self.state
+        twin.advance(operator.index(jumps) << 64)
+        # Seeded by its state, so that what it spawns is reproducible and its own.
+        state = twin.state["state"]
+        (<BitGenerator>twin)._seed_seq = np.random.SeedSequence([*state["key"], state["position"]])
+        return twin

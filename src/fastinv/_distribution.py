@@ -1,0 +1,188 @@
+"""What every distribution offers, given its quantile kernel and its CDF."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ._evaluate import evaluate, quantiles
+from ._kernels.blocks import Side
+from ._kernels.kernel import Kernel
+from ._kernels.normal import NORMAL_TAIL
+from ._outputs import check_output, output_dtype
+from ._seeds import source_for
+from ._types import Array, DType, Out, Result, Seed, Size, Values
+
+
+class Distribution(ABC):
+    """An immutable law on the real line. Every method broadcasts its argument."""
+
+    # A subclass supplies these two and the abstract methods, which may overflow or divide by zero
+    # silently, and whose results at NaN are ignored.
+    _kernel: Kernel
+    _values: tuple[Any, ...] = ()  # of the kernel's parameters
+
+    @abstractmethod
+    def _support(self) -> tuple[Any, Any]: ...
+
+    @abstractmethod
+    def _cdf(self, x: Array) -> Array: ...
+
+    @abstractmethod
+    def _sf(self, x: Array) -> Array: ...
+
+    @abstractmethod
+    def _mean(self) -> Any: ...
+
+    @abstractmethod
+    def _std(self) -> Any: ...
+
+    def sample(
+        self, size: Size = None, rng: Seed = None, *, dtype: DType = None, out: Out = None
+    ) -> Result:
+        """Draw by inversion. `rng` is a seed, a Generator or a `scipy.stats.qmc` engine.
+
+        From an engine of dimension d, n draws have shape (n, d), column j from coordinate j.
+        """
+        if is_qmc_engine(rng):
+            return self._sample_quasi(size, rng, dtype, out)
+        return source_for(rng).sample(self._kernel, self._values, size, dtype, out)
+
+    def ppf(self, u: Values) -> Result:
+        """Return the least x with cdf(x) >= u, or NaN where u is outside [0, 1]."""
+        return self._quantiles(u, Side.LOWER)[()]
+
+    def isf(self, q: Values) -> Result:
+        """Return ppf(1 - q), without rounding 1 - q."""
+        return self._quantiles(q, Side.UPPER)[()]
+
+    def from_normal(self, z: Values) -> Result:
+        """Return ppf(Phi(z)), accurately in both tails."""
+        return self._quantiles(evaluate(NORMAL_TAIL, z), Side.SIGNED)[()]
+
+    def cdf(self, x: Values) -> Result:
+        """Return P(X <= x)."""
+        return self._at(self._cdf, x)
+
+    def sf(self, x: Values) -> Result:
+        """Return P(X > x), accurately where it is small."""
+        return self._at(self._sf, x)
+
+    def support(self) -> tuple[Result, Result]:
+        """Return the ends of the set that has mass."""
+        with np.errstate(all="ignore"):
+            low, high = self._support()
+        return self._shaped(low), self._shaped(high)
+
+    def mean(self) -> Result:
+        """Return the mean: infinite if one tail makes it so, and NaN if both do."""
+        with np.errstate(all="ignore"):
+            return self._shaped(self._mean())
+
+    def std(self) -> Result:
+        """Return the standard deviation."""
+        with np.errstate(all="ignore"):
+            return self._shaped(self._std())
+
+    def median(self) -> Result:
+        """Return ppf(1/2)."""
+        return self.ppf(0.5)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape that the parameters broadcast to."""
+        return np.broadcast_shapes(*map(np.shape, self._values))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not name.startswith("_"):
+            raise AttributeError(f"cannot set {name}: a {type(self).__name__} is immutable")
+        super().__setattr__(name, value)
+
+    def _quantiles(self, p: Values, side: Side, *, as_drawn: bool = False) -> Array:
+        x, saw_end = quantiles(self._kernel, p, side, self._values, as_drawn=as_drawn)
+        if not saw_end:
+            return x
+        p = np.asarray(p, dtype=np.float64)
+        if side is Side.SIGNED:
+            ends, valid = ((p == 0) & ~np.signbit(p), (p == 0) & np.signbit(p)), abs(p) <= 0.5
+        else:
+            ends, valid = (
+                (p == (side is Side.UPPER), p == (side is Side.LOWER)),
+                (p >= 0) & (p <= 1),
+            )
+        for end, reached in zip(self.support(), ends, strict=True):
+            np.copyto(x, end, where=reached)
+        np.copyto(x, np.nan, where=~valid)
+        return x
+
+    def _at(self, function: Callable[[Array], Array], x: Values) -> Result:
+        x = np.asarray(x).astype(np.float64, casting="same_kind", copy=False)
+        with np.errstate(all="ignore"):
+            y = function(x)
+        missing = np.isnan(x)
+        return (np.where(missing, np.nan, y) if missing.any() else np.asarray(y))[()]
+
+    def _shaped(self, value: Any) -> Result:
+        return np.full(self.shape, value, dtype=np.float64)[()]
+
+    def _sample_quasi(self, size: Any, engine: Any, dtype: DType, out: Out) -> Result:
+        if size is None and out is not None:
+            size = np.shape(out)[:-1]
+        points = np.empty(() if size is None else size, dtype=[]).shape
+        shape = (*points, engine.d)
+        if np.broadcast_shapes(shape, self.shape) != shape:
+            raise ValueError(f"parameters of shape {self.shape} do not fit draws of shape {shape}")
+        kind = output_dtype(self._kernel.integer, dtype, out)
+        if out is not None:
+            check_output(out, shape, kind)
+        u = engine.random(int(np.prod(points))).reshape(shape)
+        half_step = 2.0 ** -(getattr(engine, "bits", 53) + 1)
+        u = np.minimum(np.where(u == 0, half_step, u), 1 - 2.0**-53)
+        x = self._quantiles(u, Side.LOWER, as_drawn=True)
+        if out is None:
+            return x.astype(kind, copy=False)
+        out[...] = x
+        return out
+
+
+def is_qmc_engine(rng: Seed) -> bool:
+    qmc = sys.modules.get("scipy.stats.qmc")  # no engine exists before that slow import
+    return qmc is not None and isinstance(rng, qmc.QMCEngine)
+
+
+class Continuous(Distribution):
+    """A law with a density. A subclass supplies `_logpdf`, and `_pdf` if it can do better."""
+
+    @abstractmethod
+    def _logpdf(self, x: Array) -> Array: ...
+
+    def _pdf(self, x: Array) -> Array:
+        return np.exp(self._logpdf(x))
+
+    def pdf(self, x: Values) -> Result:
+        """Return the density."""
+        return self._at(self._pdf, x)
+
+    def logpdf(self, x: Values) -> Result:
+        """Return the log of the density, also where the density underflows."""
+        return self._at(self._logpdf, x)
+
+
+class Discrete(Distribution):
+    """A law made of atoms. A subclass supplies `_logpmf`, and `_pmf` if it can do better."""
+
+    @abstractmethod
+    def _logpmf(self, x: Array) -> Array: ...
+
+    def _pmf(self, x: Array) -> Array:
+        return np.exp(self._logpmf(x))
+
+    def pmf(self, x: Values) -> Result:
+        """Return P(X = x)."""
+        return self._at(self._pmf, x)
+
+    def logpmf(self, x: Values) -> Result:
+        """Return log P(X = x), also where that probability underflows."""
+        return self._at(self._logpmf, x)

@@ -1,0 +1,48 @@
+"""What the groups of Generator methods share: the source of bits, pickling and spawning."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from .._outputs import check_output
+from .._source import Source
+from .._types import Size
+
+
+class GeneratorBase(np.random.Generator):
+    __slots__ = ("_source",)
+
+    def __init__(
+        self, bit_generator: np.random.BitGenerator, *, threads: int | None = None
+    ) -> None:
+        super().__init__(bit_generator)
+        self._source = Source(bit_generator, threads)
+
+    @property
+    def threads(self) -> int | None:
+        """The most threads that a call may use, or None for the default."""
+        return self._source.threads or None
+
+    def spawn(self, n_children: int) -> list[Self]:
+        """Return independent child generators, of the same class and thread limit."""
+        children = self.bit_generator.spawn(n_children)
+        return [type(self)(child, threads=self.threads) for child in children]
+
+    def _fill(
+        self, out: NDArray[Any], size: Size, dtype: DTypeLike, draw: Callable[[Any], Any]
+    ) -> NDArray[Any]:
+        """Give `out=` to a method that cannot write in place: check it, then copy draw(shape)."""
+        check_output(out, size, np.dtype(dtype))
+        out[...] = draw(out.shape)
+        return out
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = {"threads": self.threads, "attributes": getattr(self, "__dict__", {})}
+        return type(self), (self.bit_generator,), state
+
+    def __setstate__(self, state: Any) -> None:
+        self._source = Source(self.bit_generator, state["threads"])
+        for name, value in state["attributes"].items():
+            setattr(self, name, value)

@@ -1,0 +1,7 @@
+"""Generator methods for the named integer laws."""
+
+from .base import GeneratorBase
+
+
+class DiscreteMethods(GeneratorBase):
+    __slots__ = ()

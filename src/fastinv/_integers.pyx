@@ -1,0 +1,111 @@
+"""The arguments of Generator.integers, accepted and refused as numpy does."""
+
+cimport numpy as cnp
+from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
+from cpython.object cimport PyObject
+from libc.stdint cimport int64_t
+
+from ._arguments cimport UNCHECKED
+from ._kernels.kernel cimport Kernel
+from ._source cimport Source
+
+import numpy as np
+
+from ._kernels import integers
+
+cnp.import_array()
+
+cdef extern from "numpy/arrayobject.h":
+    object PyArray_Scalar(void* data, cnp.dtype descr, PyObject* base)
+
+cdef Kernel INTEGERS = integers.INTEGERS
+cdef object INT64 = np.int64
+cdef cnp.dtype INT64_DTYPE = np.dtype(np.int64)
+cdef dict LIMITS = {
+    np.dtype(kind): (np.iinfo(kind).min, np.iinfo(kind).max) for kind in "bhiqBHIQ"
+} | {np.dtype(bool): (0, 1)}
+
+
+cdef inline bint is_int64(value, int64_t* result) except -1:
+    cdef int overflow = not PyLong_CheckExact(value)
+    if not overflow:
+        result[0] = PyLong_AsLongLongAndOverflow(value, &overflow)
+    return not overflow
+
+
+cdef draw(Source source, low, high, excluded, size, cnp.dtype dtype, out):
+    cdef PyObject* values[3]
+    values[:] = [<PyObject*>low, <PyObject*>high, <PyObject*>excluded]
+    cdef int64_t bits
+    result = source.draw_as(INTEGERS, values, UNCHECKED, size, dtype.type_num, out)
+    if not PyLong_CheckExact(result):
+        return result
+    bits = result  # every supported CPU is little-endian, so any narrower type starts here too
+    return PyArray_Scalar(&bits, dtype, NULL)
+
+
+cdef as_bound(value):
+    """Return a Python integer, or an array of whole numbers. Fractions are cut, as in numpy."""
+    array = np.asarray(value)
+    if array.ndim == 0:
+        return int(array)
+    if array.dtype.kind in "iub":
+        return array
+    return np.frompyfunc(int, 1, 1)(np.asarray(value, dtype=object))
+
+
+cdef modulo_2_to_64(bound):
+    if isinstance(bound, int):
+        return (bound + 2**63) % 2**64 - 2**63
+    if bound.dtype == object:
+        return (bound % 2**64).astype(np.uint64).view(np.int64)
+    if bound.dtype.kind == "u" and bound.itemsize == 8:
+        return bound.astype(np.uint64, copy=False).view(np.int64)
+    return bound
+
+
+cdef int refuse_any(wrong, str rule, dict bounds) except -1:
+    if wrong is False or not np.any(wrong):
+        return 0
+    index = np.unravel_index(np.argmax(wrong), np.shape(wrong))
+    values = ", ".join([
+        f"{name} = {np.broadcast_to(bound, np.shape(wrong))[index]}"
+        for name, bound in bounds.items()
+    ])
+    place = f" at index [{', '.join(map(str, index))}]" if index else ""
+    raise ValueError(f"{rule}: {values}{place}")
+
+
+def draw_integers(Source source, low, high, size, dtype, bint endpoint, out, /):
+    cdef int64_t first = 0, last = 0
+    if high is None:
+        low, high = 0, low
+    if dtype is INT64 and is_int64(low, &first) and is_int64(high, &last) and first < last:
+        return draw(source, low, high, 1 - endpoint, size, INT64_DTYPE, out)
+
+    described = np.dtype(dtype)
+    if not described.isnative:
+        raise ValueError(f"dtype must have native byte order, but is {described!r}")
+    if described not in LIMITS:
+        raise TypeError(f"Unsupported dtype {described!r} for integers")
+    if size is not None and not (all(size) if np.iterable(size) else size):
+        return draw(source, 0, 1, 1, size, described, out)  # numpy checks no bounds for no draws
+    least, most = LIMITS[described]
+    low = low if PyLong_CheckExact(low) else as_bound(low)
+    high = high if PyLong_CheckExact(high) else as_bound(high)
+    refuse_any(low < least, f"low is out of bounds for {described.type.__name__}", {"low": low})
+    refuse_any(
+        high > most + 1 - endpoint,
+        f"high is out of bounds for {described.type.__name__}",
+        {"high": high},
+    )
+    from_zero = PyLong_CheckExact(low) and low == 0
+    if endpoint:
+        wrong, rule = low > high, "high < 0" if from_zero else "low > high"
+    else:
+        wrong, rule = low >= high, "high <= 0" if from_zero else "low >= high"
+    refuse_any(wrong, rule, {"low": low, "high": high})
+    result = draw(
+        source, modulo_2_to_64(low), modulo_2_to_64(high), 1 - endpoint, size, described, out
+    )
+    return dtype(result) if (dtype is int or dtype is bool) and np.isscalar(result) else result

@@ -1,0 +1,6 @@
+from .kernel import Kernel
+
+LOGNORMAL: Kernel
+NORMAL: Kernel
+NORMAL_CDF: Kernel
+NORMAL_TAIL: Kernel

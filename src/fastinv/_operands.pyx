@@ -1,0 +1,143 @@
+"""Read broadcast arrays a block at a time, so that no call copies or casts a whole one."""
+
+cimport numpy as cnp
+
+from ._kernels.blocks cimport widen
+from ._kernels.kernel cimport MAX_PARAMETERS, PADDING, Block, Kernel, Parameter, pad
+
+cnp.import_array()
+
+
+cdef cnp.ndarray as_readable(value, bint integer):
+    """Convert as numpy's samplers do, but leave alone an array that `read` can cast."""
+    cdef int kind
+    if not cnp.PyArray_Check(value) and hasattr(value, "__array__") and not integer:
+        value = cnp.PyArray_FROM_O(value)
+        if cnp.PyArray_TYPE(value) == cnp.NPY_OBJECT:
+            value = value.astype(float)
+    if cnp.PyArray_Check(value) and cnp.PyArray_ISBEHAVED_RO(value):
+        kind = cnp.PyArray_TYPE(value)
+        if kind == cnp.NPY_INT64 or kind == cnp.NPY_INT32:
+            return value
+        if not integer and (kind == cnp.NPY_FLOAT64 or kind == cnp.NPY_FLOAT32):
+            return value
+    kind = cnp.NPY_INT64 if integer else cnp.NPY_FLOAT64
+    return cnp.PyArray_FROM_OTF(value, kind, cnp.NPY_ARRAY_ALIGNED)
+
+
+cdef tuple as_tuple(const Shape* shape):
+    return tuple([shape.dims[axis] for axis in range(shape.ndim)])
+
+
+cdef Py_ssize_t count(const Shape* shape) noexcept:
+    cdef Py_ssize_t total = 1
+    cdef int axis
+    for axis in range(shape.ndim):
+        total *= shape.dims[axis]
+    return total
+
+
+cdef int widen_shape(Shape* shape, cnp.ndarray array) except -1:
+    """Broadcast `shape` with the array's."""
+    cdef int ndim = max(shape.ndim, array.ndim), back
+    cdef cnp.npy_intp ours, theirs
+    cdef cnp.npy_intp[MAX_DIMS] dims
+    for back in range(1, ndim + 1):
+        ours = shape.dims[shape.ndim - back] if back <= shape.ndim else 1
+        theirs = array.shape[array.ndim - back] if back <= array.ndim else 1
+        if ours != theirs and ours != 1 and theirs != 1:
+            raise ValueError(
+                f"shape mismatch: {as_tuple(shape)} and {(<object>array).shape} do not broadcast"
+            )
+        dims[ndim - back] = theirs if ours == 1 else ours
+    shape.ndim = ndim
+    for back in range(ndim):
+        shape.dims[back] = dims[back]
+    return 0
+
+
+cdef void attach(Operand* operand, cnp.ndarray array, bint integer, const Shape* shape) noexcept:
+    """Store the axes innermost first, merging those that one stride walks."""
+    cdef int last = 0, back
+    cdef cnp.npy_intp length, stride
+    operand.data = cnp.PyArray_BYTES(array)
+    operand.type_number = cnp.PyArray_TYPE(array)
+    operand.integer = integer
+    operand.shape.dims[0], operand.strides[0] = 1, 0
+    for back in range(1, shape.ndim + 1):
+        length, stride = shape.dims[shape.ndim - back], 0
+        if back <= array.ndim and array.shape[array.ndim - back] != 1:
+            stride = array.strides[array.ndim - back]
+        if operand.shape.dims[last] == 1:
+            operand.shape.dims[last], operand.strides[last] = length, stride
+        elif stride == operand.strides[last] * operand.shape.dims[last]:
+            operand.shape.dims[last] *= length
+        elif length != 1:
+            last += 1
+            operand.shape.dims[last], operand.strides[last] = length, stride
+    operand.shape.ndim = last + 1
+
+
+cdef void attach_all(Arguments* arguments, Kernel kernel, list arrays, const Shape* shape) noexcept:
+    """Attach the parameters that are arrays; one with a single element counts as a scalar."""
+    cdef int which
+    cdef Operand* operand
+    for which in range(len(kernel.parameters)):
+        if arrays[which] is None:
+            continue
+        operand = arguments.operands + which
+        attach(operand, arrays[which], (<Parameter>kernel.parameters[which]).integer, shape)
+        if cnp.PyArray_SIZE(arrays[which]) == 1:
+            widen(operand.type_number, operand.data, 0, operand.integer,
+                  arguments.block.scalar + which, 1)
+        else:
+            arguments.block.array[which] = <const double*>operand
+
+
+cdef const double* read(
+    const Operand* operand, Py_ssize_t start, Py_ssize_t n, double* buffer
+) noexcept nogil:
+    """Return n padded elements: in place if they lie ready, or else in `buffer`."""
+    cdef cnp.npy_intp[MAX_DIMS] index
+    cdef const cnp.npy_intp* dims = operand.shape.dims
+    cdef const cnp.npy_intp* strides = operand.strides
+    cdef const char* row = operand.data
+    cdef bint ready = operand.type_number == (cnp.NPY_INT64 if operand.integer else cnp.NPY_FLOAT64)
+    cdef int axis, last = operand.shape.ndim - 1
+    cdef Py_ssize_t done = 0, run, i
+    for axis in range(last):
+        start, index[axis] = start // dims[axis], start % dims[axis]
+    index[last] = start
+    for axis in range(1, last + 1):
+        row += index[axis] * strides[axis]
+    start = index[0]
+    if ready and strides[0] == 8 and n % PADDING == 0 and start + n <= dims[0]:
+        return <const double*>row + start
+    while True:
+        run = min(n - done, dims[0] - start)
+        if ready and run < 16:
+            for i in range(run):
+                buffer[done + i] = (<const double*>(row + (start + i) * strides[0]))[0]
+        else:
+            widen(operand.type_number, row + start * strides[0], strides[0], operand.integer,
+                  buffer + done, run)
+        done += run
+        if done == n:
+            pad(buffer, n)
+            return buffer
+        start, axis = 0, 1
+        while index[axis] + 1 == dims[axis]:
+            row -= index[axis] * strides[axis]
+            index[axis] = 0
+            axis += 1
+        index[axis] += 1
+        row += strides[axis]
+
+
+cdef void read_all(
+    const Arguments* arguments, Py_ssize_t start, Block* block, Buffers buffers
+) noexcept nogil:
+    cdef int which
+    for which in range(MAX_PARAMETERS):
+        if arguments.block.array[which]:
+            block.array[which] = read(arguments.operands + which, start, block.n, buffers[which])

@@ -1,0 +1,25 @@
+cimport cython
+from cpython.object cimport PyObject
+from numpy.random cimport bitgen_t
+
+from ._arguments cimport Checking
+from ._bit_generator cimport StreamLock
+from ._job cimport Job
+from ._kernels.kernel cimport Kernel
+from ._kernels.stream cimport Stream
+
+
+@cython.final
+cdef class Source:
+    cdef readonly object bit_generator
+    cdef readonly int threads
+    cdef readonly bint is_own
+    cdef bitgen_t* bits
+    cdef Stream* stream
+    cdef StreamLock lock
+
+    cdef draw_as(
+        self, Kernel kernel, PyObject** values, Checking checking, size, int type_number, out
+    )
+    cdef int feed(self, Job* job, owners) except -1
+    cdef double uniform(self) except -1

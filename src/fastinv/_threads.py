@@ -1,0 +1,67 @@
+"""How many threads a call may use, and the pool that supplies all but the caller's."""
+
+import contextlib
+import functools
+import operator
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+
+def checked_threads(threads: int | None) -> int:
+    """Validate a `threads=` argument. 0 stands for None."""
+    if threads is None:
+        return 0
+    if isinstance(threads, bool) or not hasattr(threads, "__index__"):
+        raise TypeError(f"threads must be an integer or None, but is {threads!r}")
+    if threads < 1:
+        raise ValueError(f"threads must be >= 1, but is {threads}")
+    return min(operator.index(threads), 2**20)
+
+
+def usable_cpus() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def thread_count(requested: int) -> int:
+    """Return the threads for a large call, given the result of `checked_threads`."""
+    return min(usable_cpus(), requested or _limit_from_environment())
+
+
+def _limit_from_environment() -> int:
+    if ours := os.environ.get("FASTINV_NUM_THREADS", "").strip():
+        if not ours.isdecimal() or int(ours) < 1:
+            raise ValueError(f"FASTINV_NUM_THREADS must be a whole number >= 1, but is {ours!r}")
+        return int(ours)
+    outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return (outermost.isdecimal() and int(outermost)) or usable_cpus()
+
+
+@functools.cache
+def _pool() -> "ThreadPoolExecutor":
+    from concurrent.futures import ThreadPoolExecutor  # slow to import
+
+    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="fastinv")
+
+
+os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def run_with_helpers(
+    lead: Callable[[], None], assist: Callable[[], None], stop: Callable[[], None], helpers: int
+) -> None:
+    """Run `lead` here and `assist` on the pool. They share one queue, so `lead` alone suffices."""
+    futures: list[Future[None]] = []
+    try:
+        with contextlib.suppress(RuntimeError):  # no new threads, as during interpreter exit
+            for _ in range(helpers):
+                futures.append(_pool().submit(assist))
+        lead()
+    finally:
+        stop()
+        errors = [future.exception() for future in futures if not future.cancel()]
+    for error in filter(None, errors):
+        raise error

@@ -1,0 +1,84 @@
+"""Regenerate src/fastinv/_kernels/polynomials.pxd: ``python tools/make_polynomials.py``.
+
+Each polynomial interpolates its function at Chebyshev nodes, at 60 digits, which is within a
+small factor of the minimax error. It is written out in Estrin's form, for short dependency chains.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from mpmath import mp, mpf
+
+mp.dps = 60
+OUTPUT = Path(__file__).parents[1] / "src/fastinv/_kernels/polynomials.pxd"
+Function = Callable[[mpf], mpf]
+
+
+def log_series(z: mpf) -> mpf:
+    """P(z), where log((1 + s) / (1 - s)) = 2 s + s z P(z) and z = s**2."""
+    return 2 * (mp.atanh(mp.sqrt(z)) / mp.sqrt(z) - 1) / z
+
+
+def exp_series(r: mpf) -> mpf:
+    """P(r), where exp(r) = 1 + r + r**2 P(r)."""
+    return mp.hyp1f1(1, 3, r) / 2
+
+
+def tan_series(z: mpf) -> mpf:
+    """P(z), where tan(pi y) = y P(z) / (1/4 - z) and z = y**2."""
+    return mp.tan(mp.pi * mp.sqrt(z)) / mp.sqrt(z) * (0.25 - z)
+
+
+def mills_series(y: mpf) -> mpf:
+    """P(y), where Phi(-z) / phi(z) = P(y) / (z + 5) and y = (z - 5) / (z + 5)."""
+    z = 5 * (1 + y) / (1 - y)
+    return (z + 5) * mp.ncdf(-z) / mp.npdf(z)
+
+
+def normal_centre_series(z: mpf) -> mpf:
+    """P(z), where the normal quantile of 1/2 + d is d P(z) and z = d**2."""
+    return mp.sqrt(2) * mp.erfinv(2 * mp.sqrt(z)) / mp.sqrt(z)
+
+
+# function, interval, number of coefficients
+FITS: list[tuple[Function, float, float, int]] = [
+    (log_series, 0, 0.02944, 7),
+    (exp_series, -0.3466, 0.3466, 11),
+    (tan_series, 0, 1 / 16, 9),
+    (mills_series, -1, 1 - 1e-12, 24),
+    (normal_centre_series, 0, 1 / 16, 14),
+]
+
+
+def estrin(coefficients: list[float]) -> list[str]:
+    """Return the statements that evaluate a polynomial in x, given lowest power first."""
+    terms, power, lines = [repr(c) for c in coefficients], 1, []
+    while len(terms) > 1:
+        x = "x" if power == 1 else f"x{power}"
+        merged = []
+        for low, high in zip(terms[::2], terms[1::2], strict=False):
+            merged.append(f"p{power}_{len(merged)}")
+            lines.append(f"cdef vd {merged[-1]} = {high} * {x} + {low}")
+        terms = merged + terms[2 * len(merged) :]
+        power *= 2
+        if len(terms) > 1:
+            lines.append(f"cdef vd x{power} = {x} * {x}")
+    lines[-1] = "return " + lines[-1].partition(" = ")[2]
+    return [line.replace("+ -", "- ") for line in lines]
+
+
+def source(function: Function, low: float, high: float, count: int) -> str:
+    fit, error = mp.chebyfit(function, [low, high], count, error=True)
+    lines = [
+        f"cdef inline vd {function.__name__}(vd x) noexcept nogil:",
+        f"# {function.__doc__}",
+        f"# On [{low}, {high}] the absolute error before rounding is {float(error):.1e}.",
+        *estrin([float(c) for c in reversed(fit)]),
+    ]
+    return "\n    ".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    header = "# Written by tools/make_polynomials.py; change that script, not this file.\n\n"
+    parts = [header + "from .simd cimport vd\n", *(source(*fit) for fit in FITS)]
+    OUTPUT.write_text("\n\n".join(parts))
