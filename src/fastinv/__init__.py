@@ -3,10 +3,10 @@
 import importlib
 from typing import Any
 
-from ._bit_generator import Xoshiro256x16
 from ._distribution import Continuous, Discrete, Distribution
 from ._generator import Generator, default_rng
 from ._kernels import TARGET
+from .bit_generator import Xoshiro256x16
 
 __version__ = "0.1.0"
 

@@ -99,10 +99,11 @@ cdef const double* read(
 ) noexcept nogil:
     """Return n padded elements: in place if they lie ready, or else in `buffer`."""
     cdef cnp.npy_intp[MAX_DIMS] index
-    cdef const cnp.npy_intp* dims = operand.shape.dims
-    cdef const cnp.npy_intp* strides = operand.strides
+    cdef const cnp.npy_intp* dims = &operand.shape.dims[0]
+    cdef const cnp.npy_intp* strides = &operand.strides[0]
     cdef const char* row = operand.data
-    cdef bint ready = operand.type_number == (cnp.NPY_INT64 if operand.integer else cnp.NPY_FLOAT64)
+    cdef int wanted = cnp.NPY_INT64 if operand.integer else cnp.NPY_FLOAT64
+    cdef bint ready = operand.type_number == wanted
     cdef int axis, last = operand.shape.ndim - 1
     cdef Py_ssize_t done = 0, run, i
     for axis in range(last):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ._bit_generator import Xoshiro256x16
 from ._source import Source
 from ._types import Seed
+from .bit_generator import Xoshiro256x16
 
 _NumpyGenerator = np.random.Generator
 

@@ -3,7 +3,7 @@ from cpython.object cimport PyObject
 from numpy.random cimport bitgen_t
 
 from ._arguments cimport Checking
-from ._bit_generator cimport StreamLock
+from .bit_generator cimport StreamLock
 from ._job cimport Job
 from ._kernels.kernel cimport Kernel
 from ._kernels.stream cimport Stream

@@ -7,7 +7,7 @@ from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.string cimport memcmp
 
 from ._arguments cimport LENIENT, STRICT, UNCHECKED, Checking, bind, items
-from ._bit_generator cimport Xoshiro256x16
+from .bit_generator cimport Xoshiro256x16
 from ._job cimport OTHER_BITS, OWN_STREAM, Job, run, run_range
 from ._kernels.blocks cimport broadcast
 from ._kernels.intrinsics cimport as_double, as_int64, uint128

@@ -10,6 +10,9 @@ from .._outputs import check_output
 from .._source import Source
 from .._types import Size
 
+# For the calls that keep numpy's method, as NUMPY.method(self, ...).
+NUMPY: Any = np.random.Generator
+
 
 class GeneratorBase(np.random.Generator):
     __slots__ = ("_source",)
@@ -25,7 +28,7 @@ class GeneratorBase(np.random.Generator):
         """The most threads that a call may use, or None for the default."""
         return self._source.threads or None
 
-    def spawn(self, n_children: int) -> list[Self]:
+    def spawn(self, n_children: int) -> list[Self]:  # type: ignore[override]
         """Return independent child generators, of the same class and thread limit."""
         children = self.bit_generator.spawn(n_children)
         return [type(self)(child, threads=self.threads) for child in children]

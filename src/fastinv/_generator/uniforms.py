@@ -7,7 +7,7 @@ import numpy as np
 from .._integers import draw_integers
 from .._kernels.units import UNIT, UNIT_FOR_FLOAT32
 from .._types import DType, Out, Result, Size
-from .base import GeneratorBase
+from .base import NUMPY, GeneratorBase
 
 _FLOAT64 = np.float64
 
@@ -19,7 +19,7 @@ class UniformMethods(GeneratorBase):
         """Draw uniformly from [0, 1). The default bit generator never gives 0 either."""
         source = self._source
         if not source.is_own:
-            return np.random.Generator.random(self, size, dtype, out)  # type: ignore[call-overload]
+            return NUMPY.random(self, size, dtype, out)
         if dtype is _FLOAT64 or np.dtype(dtype) != np.float32:
             return source.draw(UNIT, size, _FLOAT64 if dtype is None else dtype, out)
         return source.draw(UNIT_FOR_FLOAT32, size, dtype, out)
@@ -42,7 +42,7 @@ class UniformMethods(GeneratorBase):
         if source.is_own:
             return draw_integers(source, low, high, size, dtype, endpoint, out)
         if out is None:
-            return np.random.Generator.integers(self, low, high, size, dtype, endpoint)
+            return NUMPY.integers(self, low, high, size, dtype, endpoint)
         return self._fill(
             out, size, dtype, lambda shape: self.integers(low, high, shape, dtype, endpoint)
         )

@@ -121,3 +121,6 @@ cdef class Xoshiro256x16(BitGenerator):
         state = twin.state["state"]
         (<BitGenerator>twin)._seed_seq = np.random.SeedSequence([*state["key"], state["position"]])
         return twin
+
+    def __reduce__(self):
+        return type(self), (0,), (self.state, self._seed_seq)
