@@ -21,6 +21,7 @@ cdef class Table(Kernel):
     cdef Finish finish
     cdef Tolerance tolerance
     cdef int checks
+    cdef int descents  # levels of split cells that the fast loop follows
     cdef double least_split_mass
     cdef bint frozen
     cdef Root* root

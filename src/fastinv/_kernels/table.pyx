@@ -24,8 +24,8 @@ from .intrinsics cimport (
 )
 from .kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, pad
 from .simd cimport (
-    WIDTH, any_of, from_bits, is_nan, load, load_bits, load_columns, mask_bits, maximum, mul_add,
-    splat, store, store_bits, to_bits, vd, vmask, vu,
+    WIDTH, any_of, below, from_bits, is_nan, load, load_bits, load_columns, mask_bits, maximum,
+    mul_add, splat, splat_bits, store, store_bits, to_bits, vd, vmask, vu, where,
 )
 
 import numpy as np
@@ -84,6 +84,23 @@ cdef inline vd evaluate(const uint64_t* rows, vd s) noexcept nogil:
     cdef vd high = mul_add(mul_add(c[7], s, c[6]), square, mul_add(c[5], s, c[4]))
     cdef vd middle = mul_add(high, square, mul_add(c[3], s, c[2]))
     return mul_add(mul_add(middle, s, c[1]), s, c[0])
+
+
+cdef inline void descend(
+    uint64_t* rows, const uint64_t* bits, uint64_t* shifted, Py_ssize_t n
+) noexcept nogil:
+    """Where a row is that of a split cell, move on to the row and the argument of its part."""
+    cdef vd[4] c
+    cdef vu own, link
+    cdef vmask split
+    cdef Py_ssize_t i
+    for i from 0 <= i < n by WIDTH:
+        load_columns(rows + i, 0, c)
+        own, link = load_bits(bits + i), to_bits(c[0]) & 0x0007FFFFFFFFFFFFULL
+        split = is_nan(c[0]) & below(splat_bits(0), link)
+        link = link + ((own >> 44 & (PARTS - 1)) << 6)
+        store(<double*>rows + i, where(split, from_bits(link), load(<double*>rows + i)))
+        store(<double*>shifted + i, where(split, from_bits(own << 4), from_bits(own)))
 
 
 cdef inline void blank(double* rows, size_t count) noexcept nogil:
@@ -233,6 +250,8 @@ cdef int settle(Table table, const Cell* cell, const double* y) except -1 nogil:
         blank(&split.rows[0][0], PARTS)
         if not compare_and_swap(cell.state, EMPTY, <size_t>split):
             free(split)
+        else:  # still NaN, but its payload tells `descend` where the parts are
+            cell.row[0] = as_double(as_int64(NAN) | <size_t>split)
     return 0
 
 
@@ -275,12 +294,14 @@ cdef int repair(Table table, const double* t, double* out, Py_ssize_t n) except 
     cdef double[BLOCK] tails, values
     cdef uint64_t[BLOCK] rows, shifted
     cdef uint16_t[BLOCK] missed, fitted
-    cdef Py_ssize_t i, misses = 0, fits = 0, unfits = 0
-    cdef unsigned lanes
+    cdef Py_ssize_t i, k, misses = 0, fits = 0, unfits = 0
+    cdef uint64_t lanes
     cdef size_t state
     cdef Cell cell
-    for i from 0 <= i < n by WIDTH:
-        lanes = mask_bits(is_nan(load(out + i)))
+    for i from 0 <= i < n by 64:
+        lanes = 0
+        for k from 0 <= k < min(n - i, 64) by WIDTH:
+            lanes |= <uint64_t>mask_bits(is_nan(load(out + i + k))) << k
         while lanes and i + trailing_zeros(lanes) < n:
             missed[misses] = i + trailing_zeros(lanes)
             tails[misses] = t[missed[misses]]
@@ -375,19 +396,23 @@ cdef class Table(Kernel):
 
     cdef int look_up(self, const double* t, double* out, Py_ssize_t n) except -1 nogil:
         """Map a padded block of signed tails to the tabulated values, in another buffer."""
-        cdef uint64_t[BLOCK] rows
+        cdef uint64_t[BLOCK] rows, shifted
+        cdef const uint64_t* arguments = <const uint64_t*>t
         cdef vd least = splat(as_double(<uint64_t>(MEDIAN_PREFIX - CELLS // 2 + 1) << 48))
         cdef uint64_t origin = <size_t>self.root.rows + (<uint64_t>MEDIAN_PREFIX << 7)
         cdef vd value
         cdef vu prefix
         cdef vmask missed = is_nan(least)
-        cdef Py_ssize_t i
+        cdef Py_ssize_t i, _
         for i from 0 <= i < n by WIDTH:
             value = load(t + i)
             prefix = to_bits(maximum(absolute(value), least)) >> 48
             store_bits(rows + i, origin - (prefix << 7) + (to_bits(value) >> 63 << 6))
+        for _ in range(self.descents):
+            descend(rows, arguments, shifted, n)
+            arguments = shifted
         for i from 0 <= i < n by WIDTH:
-            value = evaluate(rows + i, argument(load_bits(t + i)))
+            value = evaluate(rows + i, argument(load_bits(arguments + i)))
             missed = missed | is_nan(value)
             store(out + i, value)
         return repair(self, t, out, n) if any_of(missed) else 0
@@ -431,6 +456,7 @@ cdef fit_cells_at(Table table, const double[::1] starts):
         settle(table, &cell, &values[i * per_cell])
         if cell.state[0] > UNFIT:
             widths[i] = signed_width(&cell)
+    table.descents += np.abs(widths).sum() > 0.01  # a descent costs as much as repairing 1%
     split = np.argsort(-np.abs(widths), kind="stable")[: np.count_nonzero(widths)]
     offsets = np.outer(widths.base[split], np.arange(PARTS) / <double>PARTS)
     return (np.asarray(starts)[split, None] + offsets).ravel()
