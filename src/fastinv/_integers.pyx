@@ -44,11 +44,11 @@ cdef draw(Source source, low, high, excluded, size, cnp.dtype dtype, out):
     return PyArray_Scalar(&bits, dtype, NULL)
 
 
-cdef as_bound(value):
+cdef as_bound(value, bint shapes_result):
     """Return a Python integer, or an array of whole numbers. Fractions are cut, as in numpy."""
     array = np.asarray(value)
-    if array.ndim == 0:
-        return int(array)
+    if array.ndim == 0 or (array.size == 1 and not shapes_result):
+        return int(array.item())
     if array.dtype.kind in "iub":
         return array
     return np.frompyfunc(int, 1, 1)(np.asarray(value, dtype=object))
@@ -91,8 +91,8 @@ def draw_integers(Source source, low, high, size, dtype, bint endpoint, out, /):
     if size is not None and not (all(size) if np.iterable(size) else size):
         return draw(source, 0, 1, 1, size, described, out)  # numpy checks no bounds for no draws
     least, most = LIMITS[described]
-    low = low if PyLong_CheckExact(low) else as_bound(low)
-    high = high if PyLong_CheckExact(high) else as_bound(high)
+    low = low if PyLong_CheckExact(low) else as_bound(low, size is None)
+    high = high if PyLong_CheckExact(high) else as_bound(high, size is None)
     refuse_any(low < least, f"low is out of bounds for {described.type.__name__}", {"low": low})
     refuse_any(
         high > most + 1 - endpoint,

@@ -1,0 +1,62 @@
+"""What the battery's reference rows leave out for the closed forms."""
+
+import mpmath
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import fastinv as fi
+
+pytestmark = pytest.mark.kernels
+
+
+def test_the_normal_quantile_is_good_to_1e_14_everywhere():
+    rng = np.random.default_rng(0)
+    u = np.concatenate([rng.random(500) / 2, 0.5 - 2 ** rng.uniform(-53, -2, 200)])
+    u = np.concatenate([u, 2 ** rng.uniform(-70, -1, 500), 10 ** rng.uniform(-323, -20, 100)])
+    with mpmath.workdps(50):
+        errors = [
+            (mpmath.ncdf(z) - p) / mpmath.npdf(z)
+            for z, p in zip(fi.Normal().ppf(u).tolist(), u.tolist(), strict=True)
+        ]
+    assert np.all(abs(np.array(errors, float)) <= 1e-14 * abs(fi.Normal().ppf(u)) + 5e-17)
+    assert_array_equal(fi.Normal().isf(u), -fi.Normal().ppf(u))
+    assert fi.Normal().ppf(0.5) == 0
+
+
+def test_the_normal_cdf_keeps_its_digits_far_out():
+    z = np.append(np.linspace(-37, 8, 500), 0.0)
+    with mpmath.workdps(50):
+        assert_allclose(fi.Normal().cdf(z), [float(mpmath.ncdf(x)) for x in z], rtol=2e-15)
+
+
+def test_uniform_keeps_both_ends():
+    assert fi.Uniform(-1, 0).isf(1e-300) == -1e-300
+    assert fi.Uniform(0, 4).ppf(1e-300) == 4e-300
+
+
+@pytest.mark.parametrize(
+    ("X", "point"),
+    [
+        (fi.Normal(3, 0), 3),
+        (fi.Cauchy(3, 0), 3),
+        (fi.Gumbel(3, 0), 3),
+        (fi.Exponential(0), 0),
+        (fi.Uniform(2, 2), 2),
+        (fi.LogNormal(0, 0), 1),
+    ],
+)
+def test_a_scale_of_zero_is_a_point_mass(X, point):
+    assert_array_equal(X.ppf([0, 1e-300, 0.5, 1]), point)
+    assert_array_equal(X.cdf([point - 0.5, point, point + 0.5]), [0, 1, 1])
+    assert_array_equal(X.sf([point - 0.5, point, point + 0.5]), [1, 0, 0])
+    assert (X.mean(), X.std()) == (point, 0)
+
+
+def test_moments_at_the_edges():
+    assert_array_equal(fi.Pareto([0.5, 1, 2]).mean(), [np.inf, np.inf, 1])
+    assert fi.Pareto(2).std() == np.inf
+    with mpmath.workdps(60):
+        for a in map(mpmath.mpf, (0.3, 30, 40, 1e7)):
+            truth = mpmath.sqrt(mpmath.gamma(1 + 2 / a) - mpmath.gamma(1 + 1 / a) ** 2)
+            assert_allclose(fi.Weibull(float(a)).std(), float(truth), rtol=1e-12)
