@@ -1,0 +1,56 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+SOURCES = setup.py pyproject.toml $(shell find src -name '*.pyx' -o -name '*.pxd' -o -name '*.h') \
+	$(wildcard src/fastinv/_generator/*.py)
+NUMPY_TESTS = $(addprefix numpy.random.tests.test_,generator_mt19937 generator_mt19937_regressions smoke)
+
+.PHONY: demo test test-numpy test-targets lint bench sanitize clean
+
+demo: $(VENV)/built
+	$(BIN)/python examples/demo.py
+
+test: $(VENV)/built $(VENV)/with-test
+	$(BIN)/pytest
+
+test-numpy: $(VENV)/built $(VENV)/with-test
+	PYTHONPATH=tests $(BIN)/pytest -q -p numpy_suite --pyargs $(NUMPY_TESTS)
+
+# The kernel tests, on each built target that this CPU runs besides the default.
+test-targets: $(VENV)/built $(VENV)/with-test
+	set -e; for target in $$($(BIN)/python -c "from fastinv._kernels import TARGETS; print(*TARGETS[1:])"); \
+	do echo "Target $$target"; FASTINV_ISA=$$target $(BIN)/pytest -q -m kernels; done
+
+lint: $(VENV)/built $(VENV)/with-dev $(VENV)/with-test
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/cython-lint $(filter %.pyx %.pxd,$(SOURCES))
+	$(BIN)/mypy
+
+bench: $(VENV)/built $(VENV)/with-bench
+	$(BIN)/pytest bench -q --benchmark-max-time=0.2 --benchmark-columns=median,iqr $(ARGS)
+
+# A build of its own under build/, so that the usual one stays as it is.
+sanitize: $(VENV)/built $(VENV)/with-test
+	CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all" \
+		$(BIN)/python setup.py -q build --build-lib build/sanitized --build-temp build/sanitized-objects
+	PYTHONPATH=build/sanitized LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 $(BIN)/pytest -q --capture=sys $(ARGS)
+
+clean:
+	rm -rf build $(VENV)/built $(addprefix src/fastinv/_kernels/,scalar baseline avx2 avx512)
+	find src -name '*.so' -delete
+
+$(VENV)/created: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q "setuptools>=77" "Cython>=3.1" numpy scipy
+	touch $@
+
+$(VENV)/built: $(VENV)/created $(SOURCES)
+	$(BIN)/pip install -q --no-build-isolation -e .
+	touch $@
+
+$(VENV)/with-%: $(VENV)/created
+	$(BIN)/pip install -q $$($(BIN)/python -c "import tomllib; \
+		print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies']['$*'])")
+	touch $@

@@ -1,0 +1,195 @@
+"""Cases for numeric, transformed and categorical distributions, and for tokens."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from scipy import special, stats
+from scipy.stats import sampling
+
+import fastinv as fi
+
+from .._types import Array
+from .harness import Call, Case, Contest, follows, matches
+from .peers import generators, optional
+
+MILLION = 10**6
+
+
+def skewed_cdf(x: Array) -> Any:
+    return special.expit(x) ** 3
+
+
+def skewed_pdf(x: Array) -> Any:
+    return 3 * special.expit(x) ** 3 * special.expit(-x)
+
+
+def pinv(resolution: float = 1e-10) -> Any:
+    density: Any = SimpleNamespace(pdf=skewed_pdf)
+    return sampling.NumericalInversePolynomial(density, u_resolution=resolution, random_state=1)
+
+
+CONSTRUCTORS: dict[str, Callable[[], fi.Distribution]] = {
+    "from_cdf": partial(fi.from_cdf, skewed_cdf),
+    "from_pdf": partial(fi.from_pdf, skewed_pdf),
+}
+
+
+def against(X: fi.Distribution, scipy_draws: Callable[[int], Any]) -> Contest:
+    ours = partial(X.sample, MILLION, fi.default_rng(1))
+    return {"fastinv": ours, "SciPy": partial(scipy_draws, MILLION)}, X
+
+
+def numeric_draws(constructor: str) -> Contest:
+    return against(CONSTRUCTORS[constructor](), pinv().rvs)
+
+
+def numeric_ppf(constructor: str) -> Contest:
+    u = np.random.default_rng(1).uniform(0.001, 0.999, MILLION)
+    calls = {
+        "fastinv": partial(CONSTRUCTORS[constructor]().ppf, u),
+        "SciPy": partial(pinv().ppf, u),
+    }
+    return calls, matches(special.logit(np.cbrt(u)))
+
+
+def numeric_set_up(constructor: str) -> Contest:
+    calls = {
+        "fastinv": lambda: CONSTRUCTORS[constructor]().ppf(0.2),
+        "SciPy": lambda: pinv(1e-14).ppf(0.2),
+    }
+    return calls, matches(special.logit(np.cbrt(0.2)))
+
+
+def histogram(bins: int) -> Contest:
+    counts, edges = np.histogram(np.random.default_rng(1).gamma(3, size=MILLION), bins)
+    theirs = stats.rv_histogram((counts, edges), density=False, seed=np.random.default_rng(1))
+    return against(fi.from_histogram(counts, edges), lambda n: theirs.rvs(size=n))
+
+
+def mixture() -> Contest:
+    weights, parts = [0.3, 0.7], [(-2.0, 0.5), (1.0, 1.5)]
+    theirs = stats.Mixture([stats.Normal(mu=m, sigma=s) for m, s in parts], weights=weights)
+    return against(fi.Mixture([fi.Normal(*part) for part in parts], weights), theirs.sample)
+
+
+def truncation() -> Contest:
+    theirs = stats.truncate(stats.make_distribution(stats.gamma)(a=2.5), 1, 6)
+    return against(fi.Gamma(2.5).truncate(1, 6), theirs.sample)
+
+
+def transform() -> Contest:
+    rng = np.random.default_rng(1)
+    X = (fi.Logistic() + 1) ** 2
+    ours = partial(X.sample, MILLION, fi.default_rng(1))
+    return {"fastinv": ours, "numpy": lambda: (rng.logistic(size=MILLION) + 1) ** 2}, X
+
+
+def flow() -> Contest:
+    X, rng = fi.Flow.fit(fi.Gumbel().sample(5000, 1), rng=1), fi.default_rng(1)
+    calls = {
+        "fastinv": partial(X.sample, MILLION, rng),
+        "numpy": lambda: X.from_normal(
+            np.random.default_rng(rng.integers(2**62)).normal(size=MILLION)
+        ),
+    }
+    return calls, X
+
+
+def probabilities(count: int) -> Array:
+    weights = np.random.default_rng(4).lognormal(size=count)
+    return weights / float(weights.sum())
+
+
+def scipy_tables(p: Array) -> dict[str, Callable[[], Any]]:
+    kinds = {"alias": sampling.DiscreteAliasUrn, "guide": sampling.DiscreteGuideTable}
+    rng = np.random.default_rng(1)
+    return {f"SciPy {name}": partial(kind, p, random_state=rng) for name, kind in kinds.items()}
+
+
+def categorical(count: int) -> Contest:
+    p = probabilities(count)
+    X = fi.Categorical(p)
+    theirs = {who: partial(make().rvs, MILLION) for who, make in scipy_tables(p).items()}
+    return {"fastinv": partial(X.sample, MILLION, fi.default_rng(1)), **theirs}, X
+
+
+def categorical_set_up(count: int) -> Contest:
+    p, rng = probabilities(count), fi.default_rng(1)
+    theirs = {
+        who: partial(lambda make: make().rvs(100), make) for who, make in scipy_tables(p).items()
+    }
+    return {"fastinv": lambda: fi.Categorical(p).sample(100, rng), **theirs}, fi.Categorical(p)
+
+
+def choice(count: int, size: int | None, replace: bool = True) -> Contest:
+    p = probabilities(count)  # so few of so many are drawn without replacement that the law holds
+    calls = {who: partial(rng.choice, count, size, replace, p) for who, rng in generators().items()}
+    return calls, fi.Categorical(p)
+
+
+def rows(count: int) -> Contest:
+    weights, torch = np.tile(probabilities(count), (MILLION // count, 1)), optional("torch")
+    calls = {
+        "fastinv": partial(fi.default_rng(1).categorical, weights),
+        "torch": torch and (lambda: torch.multinomial(torch.from_numpy(weights), 1).numpy()),
+    }
+    return calls, fi.Categorical(weights[0])
+
+
+def permutation(count: int) -> Contest:
+    calls = {who: partial(rng.permutation, count) for who, rng in generators().items()}
+    return calls, fi.Categorical(np.ones(count))
+
+
+TOKEN_SETTINGS: dict[str, dict[str, Any]] = {
+    "T 0.8": {"temperature": 0.8},
+    "top-k 40": {"top_k": 40},
+    "top-p 0.9": {"top_p": 0.9},
+    "min-p 0.05": {"min_p": 0.05},
+    "all four": {"temperature": 0.8, "top_k": 40, "top_p": 0.95, "min_p": 0.05},
+}
+WARPERS = {"temperature": "Temperature", "top_k": "TopK", "top_p": "TopP", "min_p": "MinP"}
+
+
+def tokens(settings: dict[str, Any], vocabulary: int) -> Contest:
+    # A power law over the ranks, as in a language model's less certain rows.
+    ranks = np.random.default_rng(5).permutation(vocabulary) + 1
+    logits = (15 - 1.4 * np.log(ranks)).astype(np.float32)
+    sampler = fi.TokenSampler(**settings, seed=1)
+    calls: dict[str, Call] = {"fastinv": partial(sampler, logits)}
+    if (torch := optional("torch")) and (transformers := optional("transformers")):
+        warpers = transformers.LogitsProcessorList(
+            getattr(transformers, f"{WARPERS[name]}LogitsWarper")(value)
+            for name, value in settings.items()
+        )
+        row = torch.from_numpy(logits)[None]
+        calls["transformers"] = lambda: torch.multinomial(warpers(None, row).softmax(-1), 1).item()
+    return calls, follows(fi.Categorical(sampler.probs(logits)), seconds=0.5)
+
+
+def cases() -> Iterator[Case]:
+    for name in CONSTRUCTORS:
+        yield Case(f"numeric/{name} draws", MILLION, partial(numeric_draws, name))
+        yield Case(f"numeric/{name} ppf", MILLION, partial(numeric_ppf, name))
+        yield Case(f"numeric/{name} set-up", 1, partial(numeric_set_up, name))
+    for bins in (50, 100_000):
+        yield Case(f"numeric/from_histogram {bins} bins", MILLION, partial(histogram, bins))
+    for prepare in (mixture, truncation, transform, flow):
+        yield Case(f"transforms/{prepare.__name__}", MILLION, prepare)
+    for count in (10, 1000, 100_000, 10**7):
+        yield Case(f"categorical/sample K={count:g}", MILLION, partial(categorical, count))
+        yield Case(f"categorical/set-up K={count:g}", 1, partial(categorical_set_up, count))
+    for count in (1000, MILLION):
+        yield Case(f"categorical/choice K={count:g}", MILLION, partial(choice, count, MILLION))
+    yield Case("categorical/one choice K=10", 1, partial(choice, 10, None))
+    yield Case(
+        "categorical/1000 of 1e6, no replacement", 1000, partial(choice, MILLION, 1000, False)
+    )
+    yield Case("categorical/a draw a row K=100", MILLION // 100, partial(rows, 100))
+    yield Case("categorical/permutation n=1e5", 100_000, partial(permutation, 100_000))
+    for name, settings in TOKEN_SETTINGS.items():
+        for vocabulary in (49_152, 250_002):
+            yield Case(f"tokens/{name} V={vocabulary}", 1, partial(tokens, settings, vocabulary))
