@@ -18,7 +18,7 @@ cdef cnp.ndarray map_array(Job* job, Kernel kernel, x, tuple values, int type_nu
     cdef cnp.ndarray inputs = as_readable(x, False)
     widen_shape(&shape, inputs)
     cdef cnp.ndarray result = cnp.PyArray_EMPTY(shape.ndim, shape.dims, type_number, False)
-    job.size, job.saw_end = cnp.PyArray_SIZE(result), False
+    job.size, job.offset, job.saw_end = cnp.PyArray_SIZE(result), 0, False
     if job.size == 0:
         return result
     attach(&job.values, inputs, False, &shape)

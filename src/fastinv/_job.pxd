@@ -17,6 +17,7 @@ cdef struct Job:
     PyObject* kernel
     Arguments arguments
     Py_ssize_t size
+    Py_ssize_t offset  # of the first value, in the arrays of parameters
     # The input.
     Feed feed
     Stream* stream

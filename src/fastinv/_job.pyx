@@ -58,7 +58,7 @@ cdef int run_range(Job* job, Stream* stream, Py_ssize_t start, Py_ssize_t stop) 
         block.n = min(stop - start, <Py_ssize_t>BLOCK)
         out = job.out + start * job.item_size
         take_input(job, stream, start, &block, results + BLOCK)
-        read_all(&job.arguments, start, &block, buffers)
+        read_all(&job.arguments, job.offset + start, &block, buffers)
         block.out = <double*>out if needs_no_cast and block.n % PADDING == 0 else results
         (<Kernel>job.kernel).map(&block)
         if block.out == results:

@@ -20,6 +20,6 @@ def bit_generator_for(seed: Seed) -> np.random.BitGenerator:
 
 
 def source_for(rng: Seed) -> Source:
-    """Return a fastinv Generator's own source, or else a new one."""
-    source = getattr(rng, "_source", None)
+    """Return the source that `rng` is or holds, or else a new one."""
+    source = getattr(rng, "_source", rng)
     return source if isinstance(source, Source) else Source(bit_generator_for(rng))

@@ -1,4 +1,3 @@
-cimport cython
 from cpython.object cimport PyObject
 from numpy.random cimport bitgen_t
 
@@ -9,7 +8,6 @@ from ._kernels.kernel cimport Kernel
 from ._kernels.stream cimport Stream
 
 
-@cython.final
 cdef class Source:
     cdef readonly object bit_generator
     cdef readonly int threads

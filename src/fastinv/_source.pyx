@@ -1,6 +1,5 @@
 """Draws: a kernel fed from a bit generator, safely beside other threads."""
 
-cimport cython
 cimport numpy as cnp
 from cpython.object cimport PyObject
 from cpython.pycapsule cimport PyCapsule_GetPointer
@@ -23,7 +22,6 @@ from ._threads import checked_threads
 cnp.import_array()
 
 
-@cython.final
 cdef class Source:
     """A bit generator and a thread limit: what a Generator draws with."""
 
@@ -58,7 +56,7 @@ cdef class Source:
         if size is None and out is None and shape.ndim == 0:
             return draw_one(self, kernel.plan(&job.arguments.block, 1), &job, type_number)
         cdef cnp.ndarray result = output_array(&shape, size, type_number, out, shape.ndim > 0)
-        job.size = cnp.PyArray_SIZE(result)
+        job.size, job.offset = cnp.PyArray_SIZE(result), 0
         if job.size == 0:
             return result
         if arrays is not None:
@@ -154,7 +152,7 @@ cdef inline draw_one(Source source, Kernel kernel, Job* job, int type_number):
             hand_back(source, start, 1)
             raise
     else:
-        job.kernel, job.size, job.out = <PyObject*>kernel, 1, <char*>result
+        job.kernel, job.size, job.offset, job.out = <PyObject*>kernel, 1, 0, <char*>result
         job.type_number, job.item_size = cnp.NPY_INT64 if kernel.integer else cnp.NPY_FLOAT64, 8
         source.feed(job, None)
     if kernel.integer:
