@@ -1,0 +1,90 @@
+"""A user's function and its domain, made safe to use on arrays."""
+
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import numpy as np
+
+from .._types import Array
+
+_MATH_ERRORS = ("math domain error", "expected a ")  # the wording changed in Python 3.14
+
+
+class UserFunction:
+    """Calls a vectorised or scalar-only function on arrays. The first call finds out which.
+
+    A search visits extreme arguments, where `math.exp` raises and `np.exp` would not. Such an
+    error counts as NaN, and `refuse_nan` raises it after all if that place turns out to matter.
+    """
+
+    def __init__(self, function: Callable[..., Any], name: str, variable: str = "x") -> None:
+        if not callable(function):
+            raise TypeError(f"{name} must be callable, but is {function!r}")
+        self.function, self.name, self.variable = function, name, variable
+        self._vectorised: bool | None = None
+
+    def __call__(self, x: Array) -> Array:
+        if x.size == 0:
+            return np.empty(x.shape)
+        with np.errstate(all="ignore"):
+            return self._real(self._values(x.ravel()), x.size).reshape(x.shape)
+
+    def refuse_nan(self, x: float) -> NoReturn:
+        with np.errstate(all="ignore"):
+            self.function(np.array([x]) if self._vectorised else np.float64(x))
+        raise ValueError(f"{self.name} is NaN at {self.variable} = {x}, where there is mass")
+
+    def _values(self, x: Array) -> Any:
+        if self._vectorised is None:
+            return self._first_values(x)
+        if self._vectorised:
+            return self.function(x.copy())
+        return [self._one(point) for point in x]
+
+    def _first_values(self, x: Array) -> Any:
+        failure = None
+        try:
+            # Never one element, which would pass for a scalar.
+            values = self.function(np.append(x, x[-1]))
+            if np.shape(values) == (x.size + 1,):
+                self._vectorised = True
+                return np.asarray(values)[:-1]
+        except (TypeError, ValueError, ArithmeticError, AttributeError, AssertionError) as error:
+            failure = error
+        try:
+            values = [self._one(point) for point in x]
+        except Exception:
+            if failure is None or "array" in str(failure):
+                raise
+        else:
+            self._vectorised = False
+            return values
+        raise failure  # it was not about being given an array
+
+    def _one(self, x: float) -> Any:
+        try:
+            return self.function(x)
+        except (OverflowError, ZeroDivisionError):
+            return np.nan
+        except ValueError as error:
+            if str(error).startswith(_MATH_ERRORS):
+                return np.nan
+            raise
+
+    def _real(self, values: Any, count: int) -> Array:
+        array = np.asarray(values)
+        if array.dtype.kind not in "biufO" or (array.dtype == object and None in array):
+            raise TypeError(f"{self.name} must return real numbers, but returned {array!r}")
+        if array.size != count:
+            raise ValueError(f"{self.name} returned {array.size} values for {count} points")
+        return array.astype(np.float64, copy=False)
+
+
+def checked_domain(domain: Any) -> tuple[float, float]:
+    try:
+        low, high = map(float, domain)
+    except (TypeError, ValueError):
+        raise TypeError(f"domain must be a pair of numbers, but is {domain!r}") from None
+    if not low < high:
+        raise ValueError(f"domain must be (low, high) with low < high, but is {domain!r}")
+    return low, high

@@ -1,0 +1,80 @@
+"""A law from its cumulative distribution function."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._distribution import Continuous
+from .._types import Array
+from .callbacks import UserFunction, checked_domain
+from .differences import derivative
+from .rebuilt import Rebuilt, public
+from .tabulated import Tabulated
+
+
+@public
+def from_cdf(
+    cdf: Callable[..., Any],
+    domain: tuple[float, float] = (-np.inf, np.inf),
+    *,
+    sf: Callable[..., Any] | None = None,
+    pdf: Callable[..., Any] | None = None,
+) -> "FromCdf":
+    """Return the law with this CDF. Its jumps are exact atoms, and its flats are never drawn.
+
+    `sf`, which is 1 - cdf, keeps the upper tail accurate. `pdf` serves the method of that name,
+    which otherwise differentiates the CDF. Each may be vectorised or take one float.
+    """
+    return FromCdf(cdf, checked_domain(domain), sf, pdf)
+
+
+class FromCdf(Rebuilt, Tabulated, Continuous):
+    def __init__(
+        self,
+        cdf: Callable[..., Any],
+        domain: tuple[float, float],
+        sf: Callable[..., Any] | None,
+        pdf: Callable[..., Any] | None,
+    ) -> None:
+        self._call = partial(from_cdf, cdf, domain, sf=sf, pdf=pdf)
+        self._density = None if pdf is None else UserFunction(pdf, "pdf")
+        self._lower, self._upper = self._invert(cdf, sf, domain)
+        if self._density is not None:
+            self._check_density(self._density)
+
+    def _cdf(self, x: Array) -> Array:
+        return self._lower(x)
+
+    def _sf(self, x: Array) -> Array:
+        return 1 - self._lower(x) if self._upper is self._lower else abs(self._upper(x))
+
+    def _pdf(self, x: Array) -> Array:
+        inside = (self._ends[0] <= x) & (x <= self._ends[1]) & np.isfinite(x)
+        density = np.zeros(x.shape)
+        density[inside] = (self._density or self._slope)(x[inside])
+        return np.fmax(density, 0)  # NaN arises only where there is no mass
+
+    def _logpdf(self, x: Array) -> Array:
+        return np.log(self._pdf(x))
+
+    def _slope(self, x: Array) -> Array:
+        slope = np.empty(x.shape)
+        for side, profile in enumerate((self._lower, self._upper)):
+            here = (x > self.median()) == side
+            span = 4 * profile.spacing(x[here])
+            slope[here] = derivative(profile, x[here], span, self._noise.absolute[side] / 8)
+        return slope
+
+    def _check_density(self, density: UserFunction) -> None:
+        x = self.ppf(np.linspace(0.03, 0.96, 15))
+        with np.errstate(all="ignore"):
+            given, slope = density(x), self._slope(x)
+            smooth = (abs(self._cdf(x) - self._cdf(np.nextafter(x, -np.inf))) < 1e-6) & (slope > 0)
+            wrong = np.flatnonzero(smooth & ~(abs(given / slope - 1) < 0.01))
+        if wrong.size > max(2, np.count_nonzero(smooth) / 2):
+            k = wrong[0]
+            raise ValueError(
+                f"pdf must be the slope of cdf, {slope[k]:.6g} at x = {x[k]}, but is {given[k]}"
+            )

@@ -1,0 +1,135 @@
+"""The base of every law that is sampled from a table of its quantile function."""
+
+from functools import cached_property
+
+import numpy as np
+
+from .._distribution import Distribution
+from .._kernels.bounded_table import BoundedTable
+from .._kernels.kernel import Kernel
+from .._kernels.table import Callback
+from .._types import Array
+from . import moments
+from .callbacks import UserFunction
+from .differences import MOST_NOISE, Noise
+from .doubles import Function
+from .profile import Profile
+
+MAX_CELLS = 40_000
+
+
+class Numeric(Distribution):
+    """A law with scalar parameters, whose moments and error are found numerically."""
+
+    _ends: tuple[float, float]
+    _noise = Noise()
+
+    @cached_property
+    def u_error(self) -> float:
+        """The least e with F(x-) - e <= u <= F(x+) + e at some 20,000 values of u.
+
+        x- and x+ lie two doubles either side of ppf(u). It is measured on first use.
+        """
+        body = (np.arange(8192) + np.arange(8192) * 0.6180339887498949 % 1)[1:] / 16384
+        tails = np.concatenate([body, np.geomspace(1e-16, 0.5, 2048)])
+        with np.errstate(all="ignore"):
+            below, above = _two_doubles_around(self.ppf(tails))
+            lower = np.maximum(self._cdf(below) - tails, tails - self._cdf(above))
+            below, above = _two_doubles_around(self.isf(tails))
+            upper = np.maximum(tails - self._sf(below), self._sf(above) - tails)
+        return max(float(lower.max()), float(upper.max()), 0.0)
+
+    def _support(self) -> tuple[float, float]:
+        return self._ends
+
+    def _mean(self) -> float:
+        return moments.mean(self, self._noise.absolute)
+
+    def _std(self) -> float:
+        return moments.std(self, self._noise.absolute)
+
+
+class Tabulated(Numeric):
+    """A subclass supplies `_cdf` and `_sf`, and its `__init__` calls `_tabulate` or `_invert`.
+
+    It adds Continuous as a base if it has a density. Tables do not pickle, so it also defines
+    `__reduce__` by its constructor's arguments, which rebuild the same bits.
+    """
+
+    def _tabulate(
+        self,
+        quantiles: Function,
+        support: tuple[float, float],
+        exact: Kernel | None = None,
+    ) -> None:
+        """Tabulate a function from 1-D arrays of signed tails to quantiles, good to `_noise`.
+
+        Where the table has no cell, as at the edge of an atom or a gap, it calls `exact`, or by
+        default that function.
+        """
+        self._ends = support
+        with np.errstate(all="ignore"):
+            self._kernel = BoundedTable(
+                quantiles,
+                exact or Callback(np.errstate(all="ignore")(quantiles)),
+                *support,
+                rtol=2.0**-52,
+                atol=1e-305,
+                tail_rtol=self._noise.relative,
+                tail_atol=self._noise.absolute,
+                least_tail=2.0**-54,
+                max_cells=MAX_CELLS,
+            )
+
+    def _invert(
+        self,
+        cdf: Function,
+        sf: Function | None,
+        domain: tuple[float, float],
+        support: tuple[float, float] | None = None,
+    ) -> tuple[Profile, Profile]:
+        """Tabulate the generalised inverse of a CDF, whose jumps become exact atoms.
+
+        The functions are called on the finite part of `domain` only, and the support is found
+        unless it is given. Returns the profiles that serve the lower and the upper tail.
+        """
+        with np.errstate(all="ignore"):
+            lower = upper = Profile(UserFunction(cdf, "cdf"), *domain, is_sf=False)
+            if sf is not None:
+                upper = Profile(UserFunction(sf, "sf"), *domain, is_sf=True)
+                _check_agreement(lower, upper)
+            noise = Noise.covering(lower.noise(1), upper.noise(-1))
+            if sf is None:
+                noise = noise._replace(absolute=(noise.absolute[0], max(noise.absolute[1], 2**-51)))
+            for profile in (lower, upper):
+                profile.allowed_fall = min(1e-10 + 100 * max(noise.absolute), MOST_NOISE)
+                profile.check_order()
+            support = support or (lower.end(1), upper.end(-1))
+
+        def quantiles(tails: Array, precision: float) -> Array:
+            x = np.empty(tails.size)
+            for side, profile in enumerate((lower, upper)):
+                part = tails[here := (tails < 0) == side]
+                slack = precision * (noise.relative * abs(part) + noise.absolute[side])
+                # The median has a cell to itself, which no check would fail.
+                slack = np.minimum(slack, abs(part) / 4) * (abs(part) < 0.5)
+                x[here] = profile.quantiles(part, slack)
+            return x
+
+        self._noise = noise
+        exact = Callback(lambda tails: quantiles(tails, 0.0))
+        self._tabulate(lambda tails: quantiles(tails, 0.25), support, exact)
+        return lower, upper
+
+
+def _two_doubles_around(x: Array) -> tuple[Array, Array]:
+    below, above = np.nextafter(x, -np.inf), np.nextafter(x, np.inf)
+    return np.nextafter(below, -np.inf), np.nextafter(above, np.inf)
+
+
+def _check_agreement(lower: Profile, upper: Profile) -> None:
+    x = lower.quantiles(np.linspace(0.002, 0.998, 167), np.full(167, 1e-4))
+    totals = lower(x) - upper(x)
+    worst = np.argmax(abs(totals - 1))
+    if abs(totals[worst] - 1) > MOST_NOISE:
+        raise ValueError(f"cdf + sf must be 1, but is {totals[worst]} at x = {x[worst]}")
