@@ -20,4 +20,4 @@ cdef class Source:
         self, Kernel kernel, PyObject** values, Checking checking, size, int type_number, out
     )
     cdef int feed(self, Job* job, owners) except -1
-    cdef double uniform(self) except -1
+    cpdef double uniform(self) except -1

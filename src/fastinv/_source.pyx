@@ -103,7 +103,7 @@ cdef class Source:
             self.stream[0] = reserved  # its lanes are already there
         return 0
 
-    cdef double uniform(self) except -1:
+    cpdef double uniform(self) except -1:
         """Return what `random()` would."""
         if self.is_own and not self.lock.claims:
             return word_to_uniform(next_word(self.stream))

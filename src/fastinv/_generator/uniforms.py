@@ -18,6 +18,8 @@ class UniformMethods(GeneratorBase):
     def random(self, size: Size = None, dtype: DType = np.float64, out: Out = None) -> Result:
         """Draw uniformly from [0, 1). The default bit generator never gives 0 either."""
         source = self._source
+        if size is None and out is None and dtype is _FLOAT64:
+            return source.uniform()
         if not source.is_own:
             return NUMPY.random(self, size, dtype, out)
         if dtype is _FLOAT64 or np.dtype(dtype) != np.float32:
