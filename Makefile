@@ -5,7 +5,7 @@ SOURCES = setup.py pyproject.toml $(shell find src -name '*.pyx' -o -name '*.pxd
 	$(wildcard src/fastinv/_generator/*.py)
 NUMPY_TESTS = $(addprefix numpy.random.tests.test_,generator_mt19937 generator_mt19937_regressions smoke)
 
-.PHONY: demo test test-numpy test-targets lint bench sanitize clean
+.PHONY: demo test test-numpy test-targets check-compilers lint bench sanitize clean
 
 demo: $(VENV)/built
 	$(BIN)/python examples/demo.py
@@ -26,6 +26,10 @@ lint: $(VENV)/built $(VENV)/with-dev $(VENV)/with-test
 	$(BIN)/ruff format --check
 	$(BIN)/cython-lint $(filter %.pyx %.pxd,$(SOURCES))
 	$(BIN)/mypy
+
+# The vector modules must also compile with Clang, and for 64-bit Arm with both compilers.
+check-compilers: $(VENV)/built
+	$(BIN)/python tools/check_compilers.py
 
 bench: $(VENV)/built $(VENV)/with-bench
 	$(BIN)/pytest bench -q --benchmark-max-time=0.2 --benchmark-columns=median,iqr $(ARGS)
