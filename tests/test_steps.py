@@ -27,17 +27,17 @@ def shapes(count):
 
 
 @pytest.mark.parametrize("count", [1, 2, 7, 8, 9, 64, 65, 257, 3000])
-def test_items_are_exact_in_both_tails_with_any_guide(count):
+def test_items_are_exact_in_both_tails_with_and_without_a_guide(count):
     rng = np.random.default_rng(0)
     p = np.concatenate([rng.random(300), 10 ** -rng.uniform(0, 300, 301)])
     for masses in shapes(count):
         sums = list(accumulate(map(Fraction, masses)))
         lower = [bisect_left(sums, Fraction(u) * sums[-1]) for u in p]
         upper = [bisect_left(sums, (1 - Fraction(q)) * sums[-1]) for q in p]
-        for draws in (-1, 0, 10):
-            steps = Steps(masses, draws=draws)
-            assert find(steps, p).tolist() == lower
-            assert find(steps, p, Side.UPPER).tolist() == upper
+        for side, expected in ((Side.LOWER, lower), (Side.UPPER, upper)):
+            assert find(Steps(masses), p, side).tolist() == expected
+            unguided = [find(Steps(masses, draws=0), one, side) for one in p[::5]]
+            assert unguided == expected[::5]
 
 
 @pytest.mark.parametrize("count", [3, 100, 100_000])

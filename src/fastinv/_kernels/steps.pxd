@@ -4,6 +4,7 @@
 cimport cython
 from libc.stdint cimport int64_t, uint32_t
 
+from .guide cimport Guide
 from .intrinsics cimport as_double, as_int64
 from .kernel cimport Kernel
 
@@ -25,10 +26,12 @@ cdef class Steps(Kernel):
     cdef Kernel beyond
     cdef Rule rule
     cdef int64_t* keys  # of the edges
-    cdef uint32_t* guide  # guide[c] edges lie in the cells before c
-    cdef Py_ssize_t cells
+    cdef Guide guides[2]  # none, and the real one that `drawn` values have paid for
+    cdef size_t is_guided
+    cdef Py_ssize_t drawn
+    cdef uint32_t whole_range[2]
     cdef const int64_t* values  # any 8-byte items, or NULL
-    cdef object memory, values_array
+    cdef list owners  # of the memory that the pointers lead to
 
     # Write each tail's item: -1 below the table, and `count` above it. No offset is added.
     # n is at most BLOCK, and both buffers are padded as a Block's are. They may be the same.
@@ -38,7 +41,7 @@ cdef class Steps(Kernel):
 # Build from n masses, which are not kept, and the mass left `below` and `above` them. All are
 # finite and >= 0, and are divided by their total. Item i gives offset + i. Tails outside the table
 # go to `beyond`, with the parameters of the block; it may be None if below and above are 0.
-# `draws` is about how many values will be drawn, or -1 for many. It only sizes the guide.
+# `draws` is about how many values will be drawn, or -1 for many. It changes only the speed.
 cdef Steps new_steps(
     const double* masses, Py_ssize_t n, double below=*, double above=*, int64_t offset=*,
     Kernel beyond=*, Py_ssize_t draws=*, Rule rule=*,

@@ -33,8 +33,8 @@ cdef inline double lane_sum(vd v) noexcept nogil:
     return lanes[0]
 
 
-cdef inline double add_up(const double* masses, Py_ssize_t n, double scale) noexcept nogil:
-    # The sum of scale * masses. It is not finite if a mass is negative, NaN or infinite.
+cdef inline double add_up(const double* masses, Py_ssize_t n) noexcept nogil:
+    # The sum of the masses. It is not finite if a mass is negative, NaN or infinite.
     cdef Total total = Total(0, 0)
     cdef vd run, least = splat(0)
     cdef double rest = 0
@@ -42,9 +42,9 @@ cdef inline double add_up(const double* masses, Py_ssize_t n, double scale) noex
     for start from 0 <= start < whole by RUN * WIDTH:
         run = splat(0)
         for i from start <= i < min(start + RUN * WIDTH, whole) by WIDTH:
-            run = run + load(masses + i) * scale
+            run = run + load(masses + i)
             least = minimum(least, load(masses + i))
         add(&total, lane_sum(run))
     for i in range(whole, n):
-        rest += masses[i] * scale if masses[i] >= 0 else NAN
+        rest += masses[i] if masses[i] >= 0 else NAN
     return NAN if any_of(less(least, splat(0))) else total.high + (total.low + rest)
