@@ -18,6 +18,6 @@ cdef void set_no_guide(Guide* guide, uint32_t* entries, Py_ssize_t edges) noexce
 cdef void fill_guide(
     Guide* guide, uint32_t* entries, Py_ssize_t cells, const int64_t* keys, Py_ssize_t edges
 ) noexcept nogil
-cdef void search(
+cdef void find_items(
     const Guide* guide, const int64_t* keys, const double* tails, int64_t* items, Py_ssize_t n
 ) noexcept nogil

@@ -31,7 +31,7 @@ SET_BITS = [
 ]
 
 
-cdef void search(
+cdef void find_items(
     const Guide* guide, const int64_t* keys, const double* tails, int64_t* items, Py_ssize_t n
 ) noexcept nogil:
     """Write, for each tail, the number of keys below its own, less 1."""

@@ -41,7 +41,8 @@ cdef class Steps(Kernel):
 # Build from n masses, which are not kept, and the mass left `below` and `above` them. All are
 # finite and >= 0, and are divided by their total. Item i gives offset + i. Tails outside the table
 # go to `beyond`, with the parameters of the block; it may be None if below and above are 0.
-# `draws` is about how many values will be drawn, or -1 for many. It changes only the speed.
+# `draws` is about how many values will be drawn, or -1 for many. It changes only the speed:
+# the guide is built once `draws` and the sizes given to `plan` add up to enough.
 cdef Steps new_steps(
     const double* masses, Py_ssize_t n, double below=*, double above=*, int64_t offset=*,
     Kernel beyond=*, Py_ssize_t draws=*, Rule rule=*,

@@ -9,7 +9,7 @@ from libc.math cimport INFINITY, copysign, isfinite
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from .elementary cimport flip_sign
-from .guide cimport LINE, best_cells, fill_guide, search, set_no_guide
+from .guide cimport LINE, best_cells, fill_guide, find_items, set_no_guide
 from .intrinsics cimport ACQUIRE, RELEASE, as_int64, atomic_load, atomic_store
 from .kernel cimport BLOCK, Block, Kernel, pad
 from .keys cimport key_of
@@ -66,7 +66,7 @@ cdef class Steps(Kernel):
         return probabilities(self, items, True)
 
     cdef void search(self, const double* tails, int64_t* items, Py_ssize_t n) noexcept nogil:
-        search(self.guides + atomic_load(&self.is_guided, ACQUIRE), self.keys, tails, items, n)
+        find_items(self.guides + atomic_load(&self.is_guided, ACQUIRE), self.keys, tails, items, n)
 
     cdef Kernel plan(self, const Block* block, Py_ssize_t size):
         expect_draws(self, size)
