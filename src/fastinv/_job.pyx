@@ -17,16 +17,28 @@ from ._kernels import units
 cdef Kernel UNIT = units.UNIT
 
 
+cdef inline void take_pairs(Job* job, Stream* stream, uint64_t* words, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t i
+    if job.feed == OWN_STREAM:
+        fill(stream, WORD_PAIRS, words, 2 * n)
+    else:
+        for i in range(2 * n):
+            words[i] = job.bits.next_uint64(job.bits.state)
+    for i in range(2 * n, 2 * ((n + PADDING - 1) & -PADDING)):
+        words[i] = words[i - 2]
+
+
 cdef inline void take_input(
     Job* job, Stream* stream, Py_ssize_t start, Block* block, double* buffer
 ) noexcept nogil:
     cdef Py_ssize_t i, n = block.n
     cdef Input kind = (<Kernel>job.kernel).input
     block.x = buffer
-    if job.feed == OWN_STREAM:
-        fill(stream, kind, buffer, n << (kind == WORD_PAIRS))
-        if kind != WORD_PAIRS:
-            pad(buffer, n)
+    if kind == WORD_PAIRS:
+        take_pairs(job, stream, <uint64_t*>buffer, n)
+    elif job.feed == OWN_STREAM:
+        fill(stream, kind, buffer, n)
+        pad(buffer, n)
     elif job.feed == OTHER_BITS:
         for i in range(n):
             buffer[i] = job.bits.next_double(job.bits.state)
