@@ -1,0 +1,166 @@
+"""Cut a list of weighted tokens down to its best by some key, without sorting, and draw from it."""
+
+from libc.math cimport INFINITY, NAN
+
+from .simd cimport (
+    WIDTH, at_most, equal, less, load, mask_bits, maximum, minimum, splat, store, vd, vmask, where,
+)
+from .simd32 cimport largest_lane, store_chosen, sum_of_lanes
+
+
+cdef enum:
+    CHUNK = 32  # weights that a search steps over at once
+
+
+cdef void set_size(Shortlist* tokens, Py_ssize_t size) noexcept nogil:
+    cdef int i
+    tokens.size = size
+    for i in range(GROUP):
+        store(tokens.logits + size + i * WIDTH, splat(NAN))
+        store(tokens.weights + size + i * WIDTH, splat(0))
+
+
+cdef void weigh_equally(Shortlist* tokens) noexcept nogil:
+    """Make mass mean a count of tokens."""
+    cdef Py_ssize_t i
+    for i from 0 <= i < tokens.size by WIDTH:
+        store(tokens.weights + i, splat(1))
+    set_size(tokens, tokens.size)
+
+
+# The tokens among which a cut still lies. Their keys span [low, high], and NaN pads them.
+cdef struct Undecided:
+    const double* keys
+    const double* weights
+    Py_ssize_t size
+    double low, high
+
+
+cdef inline void find_range(Undecided* rest) noexcept nogil:
+    cdef vd low = splat(INFINITY), high = splat(-INFINITY)
+    cdef Py_ssize_t i
+    for i from 0 <= i < rest.size by WIDTH:
+        low, high = minimum(load(rest.keys + i), low), maximum(load(rest.keys + i), high)
+    rest.low, rest.high = -largest_lane(-low), largest_lane(high)
+
+
+cdef inline double choose_pivot(const Undecided* rest) noexcept nogil:
+    # The mean of a few keys splits typical tokens evenly. Staying clear of the ends of the range
+    # shrinks it by an eighth or more, which bounds the number of rounds for any keys.
+    cdef double pivot = 0, margin = rest.high / 8 - rest.low / 8
+    cdef Py_ssize_t i
+    for i in range(1, 8, 2):
+        pivot += rest.keys[rest.size * i >> 3] / 4
+    pivot = min(max(pivot, rest.low + margin), rest.high - margin)
+    return pivot if pivot < rest.high else rest.low
+
+
+cdef inline double mass_above(const Undecided* rest, double pivot) noexcept nogil:
+    cdef vd mass = splat(0)
+    cdef Py_ssize_t i
+    for i from 0 <= i < rest.size by WIDTH:
+        mass += where(less(splat(pivot), load(rest.keys + i)), load(rest.weights + i), splat(0))
+    return sum_of_lanes(mass)
+
+
+cdef inline void take_side(
+    Undecided* rest, double pivot, bint upper, double* keys, double* weights
+) noexcept nogil:
+    cdef vd key
+    cdef unsigned chosen
+    cdef Py_ssize_t size = 0, i
+    for i from 0 <= i < rest.size by WIDTH:
+        key = load(rest.keys + i)
+        chosen = mask_bits(less(splat(pivot), key) if upper else at_most(key, splat(pivot)))
+        store_chosen(weights + size, load(rest.weights + i), chosen)
+        size += store_chosen(keys + size, key, chosen)
+    store(keys + size, splat(NAN))
+    rest.keys, rest.weights, rest.size = keys, weights, size
+
+
+cdef Cut find_cut(const Shortlist* tokens, const double* keys, double mass) noexcept nogil:
+    """Find the shortest prefix that reaches a positive `mass`, or else all the tokens.
+
+    This is quickselect with weights. `keys` has one for each token, and is padded with NaN.
+    """
+    cdef Undecided rest = Undecided(keys, tokens.weights, tokens.size, 0, 0)
+    cdef double pivot, above
+    while True:
+        find_range(&rest)
+        if not rest.low < rest.high:
+            return Cut(rest.low, mass)
+        pivot = choose_pivot(&rest)
+        above = mass_above(&rest, pivot)
+        take_side(&rest, pivot, above >= mass, tokens.spare_keys, tokens.spare_weights)
+        if above < mass:
+            mass -= above
+
+
+cdef inline unsigned admit_ties(vmask tied, const double* weights, double* room) noexcept nogil:
+    cdef double mass = sum_of_lanes(where(tied, load(weights), splat(0)))
+    cdef unsigned admitted = 0
+    cdef int i
+    if mass < room[0]:
+        room[0] -= mass
+        return mask_bits(tied)
+    for i in range(WIDTH):
+        if mask_bits(tied) >> i & 1 and room[0] > 0:
+            admitted |= 1 << i
+            room[0] -= weights[i]
+    return admitted
+
+
+cdef void keep(Shortlist* tokens, const double* keys, Cut cut) noexcept nogil:
+    """Drop the tokens past the cut."""
+    cdef Shortlist kept = tokens[0]
+    cdef vmask tied
+    cdef unsigned chosen
+    cdef Py_ssize_t size = 0, i
+    for i from 0 <= i < kept.size by WIDTH:
+        chosen = mask_bits(less(splat(cut.key), load(keys + i)))
+        tied = equal(splat(cut.key), load(keys + i))
+        if mask_bits(tied) and cut.for_ties > 0:
+            chosen |= admit_ties(tied, kept.weights + i, &cut.for_ties)
+        store_chosen(kept.ids + size, load(kept.ids + i), chosen)
+        store_chosen(kept.logits + size, load(kept.logits + i), chosen)
+        size += store_chosen(kept.weights + size, load(kept.weights + i), chosen)
+    set_size(tokens, size)
+
+
+cdef inline double sum_of(const double* weights, Py_ssize_t n) noexcept nogil:
+    cdef vd even = splat(0), odd = splat(0)
+    cdef double rest = 0
+    cdef Py_ssize_t whole = n - n % (2 * WIDTH), i
+    for i from 0 <= i < whole by 2 * WIDTH:
+        even, odd = even + load(weights + i), odd + load(weights + i + WIDTH)
+    for i in range(whole, n):
+        rest += weights[i]
+    return sum_of_lanes(even + odd) + rest
+
+
+cdef double add_up(const double* weights, Py_ssize_t n) noexcept nogil:
+    return sum_of(weights, n)
+
+
+cdef Py_ssize_t search(const double* weights, Py_ssize_t n, double* mass) noexcept nogil:
+    """Return the first item whose cumulative weight exceeds `mass`, or else the last with weight.
+
+    `mass` becomes the part of it that falls within that item, for a search among the item's parts.
+    """
+    cdef double left = mass[0], chunk
+    cdef Py_ssize_t start = 0, i
+    while start + CHUNK < n:
+        chunk = sum_of(weights + start, CHUNK)
+        if chunk > left:
+            break
+        left -= chunk
+        start += CHUNK
+    for i in range(start, n):
+        if weights[i] > left:
+            mass[0] = left
+            return i
+        left -= weights[i]
+    mass[0] = INFINITY
+    while n > 1 and weights[n - 1] == 0:
+        n -= 1
+    return n - 1

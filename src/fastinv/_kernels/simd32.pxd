@@ -1,0 +1,24 @@
+# Vectors of FLOATS float32 lanes, and work across the lanes of a vector. simd.pxd has the rules.
+
+from .simd cimport vd, vmask
+
+
+cdef extern from "simd32.h" nogil:
+    enum: FLOATS
+
+    ctypedef float vf
+
+    vf load_float32(const void* p)
+    vf load_float16(const void* p)
+    vf load_bfloat16(const void* p)
+    void store_widened(double* p, vf v)
+
+    # These three leave the result for NaN to the CPU.
+    vf larger_floats(vf a, vf b)
+    float largest_float(vf v)
+    double largest_lane(vd v)
+
+    double sum_of_lanes(vd v)
+    vmask mask_from_bits(unsigned bits)  # lane i is bit i; higher bits are ignored
+    # Write the lanes whose bits are set, in order, and return their number. May write WIDTH values.
+    size_t store_chosen(double* p, vd v, unsigned bits)

@@ -1,0 +1,7 @@
+from typing import Any
+
+from .._types import Result, Seed
+
+def speculative_accept(
+    target_probs: Any, draft_probs: Any, tokens: Any, rng: Seed = None
+) -> Result: ...
