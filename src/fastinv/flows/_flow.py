@@ -1,0 +1,104 @@
+"""The law of a standard normal after a chain of layers."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+
+from .._distribution import Continuous
+from .._families.location_scale import Normal
+from .._kernels.blocks import Side
+from .._numeric.tabulated import Tabulated
+from .._types import Array, Result, Seed, Values
+from ._layers import Layer
+
+_NORMAL = Normal()
+
+
+class Flow(Tabulated, Continuous):
+    """The law of layers[-1].forward(... layers[0].forward(Z)), for a standard normal Z."""
+
+    __module__ = "fastinv"  # the name in pickles
+
+    def __init__(self, layers: Iterable[Layer]) -> None:
+        self._layers = tuple(layers)
+        for index, layer in enumerate(self._layers):
+            if not isinstance(layer, Layer):
+                raise TypeError(f"layers[{index}] must be a fastinv.flows.Layer, but is {layer!r}")
+        self._check_layers()
+        self._tabulate(
+            lambda tails: self._forward(_NORMAL._quantiles(tails, Side.SIGNED)), (-np.inf, np.inf)
+        )
+
+    @classmethod
+    def fit(cls, data: Values, rng: Seed = None, *, progress: bool | None = None) -> Self:
+        """Fit heavy tails, a spline and an affine map to the data, by maximum likelihood.
+
+        Tied values are taken as rounded: `rng` spreads them over the interval that they stand for.
+        Progress goes to stderr if `progress`, and by default once a fit has run for two seconds.
+        """
+        from ._fit import fit_layers  # scipy.optimize is slow to import
+
+        return cls(fit_layers(data, rng, progress))
+
+    @property
+    def layers(self) -> tuple[Layer, ...]:
+        """The layers, from the normal to the data."""
+        return self._layers
+
+    def from_normal(self, z: Values) -> Result:
+        """Return z after every layer."""
+        return self._at(lambda z: self._forward(z.copy()), z)
+
+    def to_normal(self, x: Values) -> Result:
+        """Return the z that the layers map to x."""
+        return self._at(lambda x: self._inverse(x.copy())[0], x)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._layers,)
+
+    def __repr__(self) -> str:
+        return f"Flow({list(self._layers)})"
+
+    def _forward(self, z: Array) -> Array:
+        for layer in self._layers:
+            z = layer.forward(z)
+        return z
+
+    def _inverse(self, x: Array) -> tuple[Array, Array]:
+        total = np.zeros(x.shape)
+        for layer in reversed(self._layers):
+            x, log_slope = layer.inverse(x)
+            total += log_slope
+        return x, total
+
+    def _cdf(self, x: Array) -> Array:
+        return _NORMAL._cdf(self._inverse(x)[0])
+
+    def _sf(self, x: Array) -> Array:
+        return _NORMAL._sf(self._inverse(x)[0])
+
+    def _logpdf(self, x: Array) -> Array:
+        z, log_slope = self._inverse(x)
+        return np.where(np.isinf(z), -np.inf, _NORMAL._logpdf(z) + log_slope)
+
+    def _check_layers(self) -> None:
+        """Refuse a layer whose two methods do not describe one increasing map."""
+        z = np.linspace(-2.03, 2.11, 4097)
+        for index, layer in enumerate(self._layers):
+            with np.errstate(all="ignore"):
+                x = layer.forward(z)
+                back, log_slope = layer.inverse(x)
+                chords = np.log(np.diff(z) / np.diff(x))
+                # Medians, because kinks and rounding excuse a few points.
+                telling = np.diff(x) > 2.0**-40 * abs(x[1:])
+                miss = abs(back - z)[1:] / np.diff(z)
+                slope_miss = abs(chords - (log_slope[1:] + log_slope[:-1]) / 2)
+            name = f"layers[{index}], a {type(layer).__name__},"
+            if np.isnan(x).any() or np.any(x[1:] < x[:-1] - 2.0**-40 * abs(x[1:])):
+                raise ValueError(f"{name} must have a forward that increases")
+            if telling.any() and not np.median(miss[telling]) < 0.01:
+                raise ValueError(f"{name} must have an inverse that undoes its forward")
+            if telling.any() and not np.median(slope_miss[telling]) < 0.01:
+                raise ValueError(f"{name} must have an inverse that returns z and log(dz/dx)")
+            z = x
