@@ -3,6 +3,7 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -100,8 +101,23 @@ class Distribution(ABC):
             raise AttributeError(f"cannot set {name}: a {type(self).__name__} is immutable")
         super().__setattr__(name, value)
 
+    @property
+    def _has_atoms(self) -> bool:
+        return True
+
+    @property
+    def _is_integer(self) -> bool:
+        return self._kernel.integer
+
+    def _left_of(self, x: Array) -> Array:
+        """Return the point at which `_cdf` gives P(X < x) and `_sf` gives P(X >= x)."""
+        return np.nextafter(x, -np.inf) if self._has_atoms else x
+
+    def _inner_quantiles(self, p: Values, side: Side, as_drawn: bool) -> tuple[Array, bool]:
+        return quantiles(self._kernel, p, side, self._values, as_drawn=as_drawn)
+
     def _quantiles(self, p: Values, side: Side, *, as_drawn: bool = False) -> Array:
-        x, saw_end = quantiles(self._kernel, p, side, self._values, as_drawn=as_drawn)
+        x, saw_end = self._inner_quantiles(p, side, as_drawn)
         if not saw_end:
             return x
         p = np.asarray(p, dtype=np.float64)
@@ -134,7 +150,7 @@ class Distribution(ABC):
         shape = (*points, engine.d)
         if np.broadcast_shapes(shape, self.shape) != shape:
             raise ValueError(f"parameters of shape {self.shape} do not fit draws of shape {shape}")
-        kind = output_dtype(self._kernel.integer, dtype, out)
+        kind = output_dtype(self._is_integer, dtype, out)
         if out is not None:
             check_output(out, shape, kind)
         u = engine.random(int(np.prod(points))).reshape(shape)
@@ -157,6 +173,12 @@ class Continuous(Distribution):
 
     @abstractmethod
     def _logpdf(self, x: Array) -> Array: ...
+
+    @cached_property
+    def _has_atoms(self) -> bool:
+        # A family has one at a scale of zero. A law from a CDF has one wherever that jumps.
+        x = self.support() if self._values else self.ppf(np.linspace(0, 1, 2**16 + 1))
+        return bool(np.any(np.equal(x[1:], x[:-1])))
 
     def _pdf(self, x: Array) -> Array:
         return np.exp(self._logpdf(x))

@@ -106,10 +106,10 @@ class Logistic(_LocationScale):
 
     def _standard_cdf(self, z: Array) -> Array:
         odds = np.exp(-abs(z))
-        return np.where(z < 0, odds, 1) / (1 + odds)
+        return np.where(z < 0, odds / (1 + odds), 1 / (1 + odds))
 
     def _standard_logpdf(self, z: Array) -> Array:
-        return -abs(z) - 2 * np.log1p(np.exp(-abs(z)))
+        return np.asarray(-abs(z) - 2 * np.log1p(np.exp(-abs(z))))
 
 
 class Laplace(_LocationScale):
@@ -153,7 +153,7 @@ class Cauchy(_LocationScale):
         return np.arctan2(1, -z) / math.pi
 
     def _standard_logpdf(self, z: Array) -> Array:
-        return -2 * np.log(np.hypot(1, z)) - math.log(math.pi)
+        return np.asarray(-2 * np.log(np.hypot(1, z)) - math.log(math.pi))
 
 
 class Exponential(_Scale):
@@ -180,10 +180,10 @@ class Rayleigh(_Scale):
     _standard_std = math.sqrt(2 - math.pi / 2)
 
     def _standard_cdf(self, z: Array) -> Array:
-        return -np.expm1(-0.5 * np.maximum(z, 0) ** 2)
+        return np.asarray(-np.expm1(-0.5 * np.maximum(z, 0) ** 2))
 
     def _standard_sf(self, z: Array) -> Array:
-        return np.exp(-0.5 * np.maximum(z, 0) ** 2)
+        return np.asarray(np.exp(-0.5 * np.maximum(z, 0) ** 2))
 
     def _standard_logpdf(self, z: Array) -> Array:
         return np.log(np.maximum(z, 0)) - 0.5 * z * z

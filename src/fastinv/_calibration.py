@@ -1,0 +1,65 @@
+"""The probability integral transform, and a test of forecasts that rests on it."""
+
+from dataclasses import dataclass, field
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._distribution import Distribution
+from ._generator import default_rng
+from ._types import Array, Result, Seed, Values
+
+
+def pit(X: Distribution, observations: Values, rng: Seed = None) -> Result:
+    """Return X.cdf(observations), which is uniform if the observations follow X.
+
+    At an atom the value is drawn from within the jump of the CDF, so that this holds for discrete
+    and mixed laws too. Array parameters give each observation a law of its own.
+    """
+    if not isinstance(X, Distribution):
+        raise TypeError(f"X must be a fastinv distribution, but is {X!r}; see fastinv.from_scipy")
+    at = X.cdf(observations)
+    if not X._has_atoms:
+        return at
+    before = X._at(lambda x: X._cdf(X._left_of(x)), observations)
+    generator = default_rng(rng)
+    if isinstance(rng, Integral):  # the same seed may well have drawn the observations
+        (generator,) = generator.spawn(1)
+    return before + generator.random(np.shape(at)) * (at - before)
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """A Kolmogorov-Smirnov test that the PIT `values` are uniform, and their histogram."""
+
+    statistic: float
+    pvalue: float
+    counts: NDArray[np.intp]
+    edges: Array = field(repr=False)
+    values: Array = field(repr=False)
+
+
+def calibration(
+    X: Distribution, observations: Values, rng: Seed = None, *, bins: int = 10
+) -> Calibration:
+    """Test whether independent observations follow X, by the uniformity of their `pit`."""
+    from scipy.stats import ks_1samp, uniform
+
+    if not isinstance(bins, Integral) or bins < 1:
+        raise ValueError(f"bins must be a whole number >= 1, but is {bins!r}")
+    x = np.asarray(observations)
+    if x.size == 0:
+        raise ValueError("observations must not be empty")
+    if np.ma.is_masked(observations):
+        raise ValueError("observations must have no masked values")
+    if (missing := x != x).any():
+        index = np.argwhere(missing)[0].tolist()
+        raise ValueError(f"observations must not be NaN, but observations{index or ''} is")
+    shape = getattr(X, "shape", ())
+    if np.broadcast_shapes(x.shape, shape) != x.shape:
+        raise ValueError(f"parameters of shape {shape} do not fit observations of shape {x.shape}")
+    values = np.asarray(pit(X, x, rng))
+    test = ks_1samp(values.ravel(), uniform.cdf)
+    counts, edges = np.histogram(values, bins, (0, 1))
+    return Calibration(float(test.statistic), float(test.pvalue), counts, edges, values)
