@@ -5,5 +5,6 @@ Other laws build on `tabulated` (a full law from a CDF or a quantile function), 
 """
 
 from .cdf import from_cdf
+from .pdf import from_pdf
 
-__all__ = ["from_cdf"]
+__all__ = ["from_cdf", "from_pdf"]

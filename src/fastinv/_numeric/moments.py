@@ -55,8 +55,7 @@ def _half(integrand: Function, noise: float, unbounded: bool) -> float:
         bands = np.r_[bands, _bands(integrand, len(bands), stop, abs(bands).sum())]
         finite = np.isfinite(bands)
         negligible = abs(bands[-1]) <= 1e-14 * abs(bands).sum()
-        steady = unbounded and abs(bands[-1] / bands[-2] * (bands[-3] / bands[-2]) - 1) < 1e-12
-        if stop >= deepest or not finite.all() or negligible or steady:
+        if stop >= deepest or not finite.all() or negligible or (unbounded and _is_power(bands)):
             break
     if not finite[:3].all():
         return float(bands.sum())
@@ -70,6 +69,14 @@ def _half(integrand: Function, noise: float, unbounded: bool) -> float:
     if ratio > (0.995 if noise else 1 - 1e-9):
         return float(bands[-1] * np.inf)
     return float(bands.sum() + bands[-1] * ratio / (1 - ratio))
+
+
+def _is_power(bands: Array) -> bool:
+    """Return whether the last bands are near enough to a geometric series to stand for the rest."""
+    before, ratio = bands[-2:] / bands[-3:-1]
+    if ratio > 1 - 1e-9:
+        return bool(abs(ratio / before - 1) < 1e-4)
+    return bool(abs((ratio - before) * bands[-1]) < 1e-11 * (1 - ratio) ** 2 * abs(bands).sum())
 
 
 def _bands(integrand: Function, first: int, stop: int, size_so_far: float) -> Array:

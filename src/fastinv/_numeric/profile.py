@@ -8,7 +8,8 @@ from .._types import Array
 from .brackets import NotMonotone, solve
 from .callbacks import UserFunction
 from .differences import MOST_NOISE, PROBE_TAILS, roughness
-from .doubles import ladder, ordinals, roundest, subdivide
+from .doubles import ladder, ordinals, subdivide
+from .support import support_end
 
 _NEGLIGIBLE = 1e-13  # the mass that may lie where the function is NaN
 _SHORTFALL = 1e-9  # how far from 0 and 1 the function may end
@@ -74,20 +75,13 @@ class Profile:
         grain = 0.02 * PROBE_TAILS * np.spacing(abs(x)) / span
         return np.where(span > 0, np.maximum(roughness(self, x, span / 64) - grain / 2, 0), 0)
 
-    def end(self, sign: float) -> float:
-        """Return the end of the support on one side.
-
-        Rounding ends every tail somewhere. A true end is one that the quantiles close in on.
-        """
-        bound = self.domain[sign < 0]
-        edge, near, far = self.quantiles(sign * np.array([5e-324, 2.0**-44, 2.0**-22]))
-        if abs(near - edge) > 0.05 * abs(far - edge) or abs(edge) > 1e300:
-            return bound
+    def end(self, sign: int) -> float:
+        """Return the lower (sign 1) or the upper end of the support."""
+        edge = float(self.quantiles(np.array([sign * 5e-324]))[0])
         before, at, after = self(np.nextafter(edge, [-np.inf, edge, np.inf]))
-        if near == edge and (sign < 0 or at - before > 64 * (after - at)):
-            return float(edge)  # an atom, or the place where the CDF arrives at 1
-        beyond = np.nextafter(edge + (edge - near), -sign * np.inf)
-        return bound if sign * (beyond - bound) <= 0 else roundest(edge, beyond)
+        atom = at - before > max(64 * (after - at), 2.0**-48 * (sign < 0 or at > 1e-17), 1e-300)
+        doubt = 0 if atom else 2.0**-44
+        return support_end(self.quantiles, edge, sign, self.domain[sign < 0], doubt)
 
     def check_order(self) -> None:
         falls = np.nan_to_num(self._levels - self._raw, nan=0.0)

@@ -1,0 +1,123 @@
+"""A user's density or mass function: scaled to a total near one, and counted against a budget."""
+
+from typing import NoReturn
+
+import numpy as np
+
+from .._types import Array
+from .callbacks import UserFunction
+from .doubles import LARGEST, ordinals, subdivide
+
+TINY = float(np.finfo(np.float64).tiny)  # nothing nearer to zero is read, except zero
+
+
+class Density:
+    """On a `lattice` only integers are read, and integer k stands for the interval [k, k + 1)."""
+
+    def __init__(
+        self,
+        source: UserFunction,
+        domain: tuple[float, float],
+        *,
+        log: bool = False,
+        lattice: bool = False,
+    ) -> None:
+        self.source, self.domain, self.log, self.lattice = source, domain, log, lattice
+        self.low, self.high = max(domain[0], -LARGEST), min(domain[1] + lattice, LARGEST)
+        self.nothing = -np.inf if log else 0.0
+        self.evaluations = 0
+        self._shift, self._factor = 0.0, 1.0  # the factor applies twice, to stay in range
+        self._typical = 0.0  # a scaled value where there is much mass
+
+    @property
+    def quantum(self) -> float:
+        """What the least subnormal value of the source amounts to."""
+        return max(5e-324 * self._factor * self._factor, 5e-324)
+
+    def raw(self, x: Array) -> Array:
+        """Return the source's own values during set-up."""
+        self.evaluations += x.size
+        if not self.lattice:
+            return self.source(x)
+        return np.where(x > self.domain[1], 0.0, self.source(np.minimum(x, self.domain[1])))
+
+    def anywhere(self, x: Array) -> Array:
+        """Return the source's own values, but no mass where it is not to be read or is NaN."""
+        inside = (self.domain[0] <= x) & (x <= self.domain[1]) & np.isfinite(x)
+        if self.lattice:
+            inside &= x == np.floor(x)
+        raw = np.full(x.shape, self.nothing)
+        raw[inside] = np.fmax(self.source(x[inside]), self.nothing)
+        return raw
+
+    def defined(self, raw: Array) -> Array:
+        """Replace NaN and infinity, of which `singularities` takes care, by no mass."""
+        return np.where(raw < np.inf, raw, self.nothing)
+
+    def scaled(self, raw: Array) -> Array:
+        return np.exp(raw - self._shift) if self.log else raw * self._factor * self._factor
+
+    def log_scaled(self, raw: Array) -> Array:
+        return raw - self._shift if self.log else np.log(raw) + 2 * float(np.log(self._factor))
+
+    def __call__(self, x: Array) -> Array:
+        """Return finite values >= 0 during set-up, once the scale is chosen."""
+        return self.positive(x, self.scaled(self.defined(self.raw(x))))
+
+    def choose_scale(self, x: Array, raw: Array) -> None:
+        peak = float(raw.max())
+        relative = np.exp(raw - peak) if self.log else raw / peak
+        masses = relative[1:] * np.diff(x)
+        heaviest = np.argmax(masses)
+        mass = max(float(masses[heaviest]), TINY)
+        if self.log:
+            self._shift = peak + float(np.log(mass))
+        else:
+            self._factor = 2.0 ** -round((np.log2(peak) + np.log2(mass)) / 2)
+        self._typical = float(self.scaled(raw[heaviest + 1]))
+
+    def positive(self, x: Array, values: Array) -> Array:
+        """Return scaled values with the rounding errors below zero removed."""
+        if values.max() == np.inf:
+            self.refuse_divergence(float(x.flat[values.argmax()]))
+        if values.min() >= 0:
+            return values
+        wrong = (values < -1e-13 * self._typical) | (values * abs(x) < -1e-9)
+        if wrong.any():
+            self.refuse_negative(float(x[wrong][np.argmin(abs(x[wrong]))]))
+        return np.maximum(values, 0)
+
+    def refuse_negative(self, x: float) -> NoReturn:
+        value = self.source(np.array([x]))[0]
+        raise ValueError(f"{self.source.name} must not be negative, but is {value} at {self.at(x)}")
+
+    def refuse_divergence(self, x: float) -> NoReturn:
+        verb = "summable" if self.lattice else "integrable"
+        raise ValueError(
+            f"{self.source.name} is not {verb} in double precision: "
+            f"its mass does not settle near {self.at(x)}"
+        )
+
+    def at(self, x: float) -> str:
+        return f"{self.source.variable} = {x}"
+
+    def snapped(self, x: Array) -> Array:
+        """Move points onto the nearest that may be read."""
+        if self.lattice:
+            return np.rint(x)
+        return np.where(abs(x) < TINY, np.sign(x) * TINY, x)
+
+    def cuts(self, low: Array, high: Array, parts: int) -> Array:
+        """Return rows of sorted points within intervals, of which some may coincide."""
+        x = subdivide(low, high, parts)
+        if self.lattice:  # no tiny numbers crowd in beside zero
+            beside_zero = (low == 0) | (high == 0)
+            x[beside_zero] = np.linspace(low, high, parts + 1, axis=1)[beside_zero, 1:-1]
+        return np.clip(self.snapped(x), low[:, None], high[:, None])
+
+    def grains(self, low: Array, high: Array) -> Array:
+        """Return how many steps from one readable point to the next make up each interval."""
+        count = (ordinals(high) - ordinals(low)).astype(np.float64)
+        if self.lattice:
+            return np.minimum(count, high - low)
+        return np.where(np.maximum(abs(low), abs(high)) <= TINY, 1.0, count)

@@ -1,0 +1,75 @@
+"""A law from its density."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from .._distribution import Continuous
+from .._evaluate import quantiles
+from .._kernels.blocks import Side
+from .._kernels.pieces import CurvedPieces
+from .._types import Array, Values
+from .callbacks import UserFunction, checked_domain
+from .density import Density
+from .integrated import Integral
+from .quadrature import Effort
+from .rebuilt import Rebuilt, public
+from .search import MOST_POINTS, scan
+from .tabulated import Tabulated
+from .vectors import finite_vector, refuse_where
+
+
+@public
+def from_pdf(
+    pdf: Callable[..., Any],
+    domain: tuple[float, float] = (-np.inf, np.inf),
+    *,
+    points: Values = (),
+    log: bool = False,
+) -> "FromPdf":
+    """Return the law whose density is proportional to `pdf`, or to its exponential if `log`.
+
+    The whole domain is searched for mass, but a feature narrower than 1/256 of its distance from
+    zero can hide: name it in `points`. `pdf` may be vectorised or take one float.
+    """
+    low, high = checked_domain(domain)
+    hints = finite_vector(np.ravel(points), "points", least=0)
+    if hints.size > MOST_POINTS:
+        raise ValueError(f"points must have at most {MOST_POINTS} items, but has {hints.size}")
+    refuse_where((hints < low) | (hints > high), hints, "points", f"in the domain {(low, high)}")
+    law = FromPdf(Density(UserFunction(pdf, "pdf"), (low, high), log=bool(log)), hints, Effort())
+    law._call = partial(from_pdf, pdf, (low, high), points=hints, log=log)
+    return law
+
+
+class FromPdf(Rebuilt, Tabulated, Continuous):
+    def __init__(self, density: Density, points: Array, effort: Effort) -> None:
+        with np.errstate(all="ignore"):
+            integral = Integral(density, scan(density, points, dense=effort.dense), effort)
+            exact = CurvedPieces(integral.steps, integral.edges, integral.shares)
+
+            def invert(tails: Array) -> Array:
+                return quantiles(exact, tails, Side.SIGNED)[0]
+
+            self._density, self._integral = density, integral
+            self._tabulate(invert, integral.support(invert), exact)
+
+    @cached_property
+    def u_error(self) -> float:
+        """The measured error of the inversion, plus the estimated error of the integration."""
+        return super().u_error + self._integral.error
+
+    def _cdf(self, x: Array) -> Array:
+        return self._integral.below(x)
+
+    def _sf(self, x: Array) -> Array:
+        return self._integral.above(x)
+
+    def _pdf(self, x: Array) -> Array:
+        return self._density.scaled(self._density.anywhere(x)) / self._integral.total
+
+    def _logpdf(self, x: Array) -> Array:
+        total = float(np.log(self._integral.total))
+        return self._density.log_scaled(self._density.anywhere(x)) - total

@@ -1,0 +1,114 @@
+"""What panels cannot settle: poles, stretches of NaN, and tails that run out of doubles."""
+
+import numpy as np
+
+from .._types import Array
+from .density import TINY, Density
+from .quadrature import Panels, nodes
+
+_NEGLIGIBLE = 1e-12  # the share of the mass that may be undefined or out of range
+_POLE_DOUBT = 1e-7  # and the share that may be uncertain beside a pole
+_REACH = 4096  # doubles beside a pole, whose mass comes from a power law
+
+
+def settle(density: Density, panels: Panels) -> None:
+    """Correct the masses beside poles, in place, and refuse what has no right answer."""
+    _check_far_tails(density, panels)
+    _check_undefined(density, panels)
+    single = density.grains(panels["low"], panels["high"]) == 1
+    panels["error"][single] = 0  # no finer position exists
+    if density.lattice:
+        return
+    total = panels["mass"].sum()
+    heavy = single & (panels["most"] * (panels["high"] - panels["low"]) > 1e-18 * total)
+    for index in np.flatnonzero(heavy & (panels["least"] == 0)):
+        heavy[_fit_pole(density, panels, int(index), total)] = False
+    if heavy.any():
+        _check_spike(density, panels[heavy][np.argmax(panels["mass"][heavy])], total)
+
+
+def _check_far_tails(density: Density, panels: Panels) -> None:
+    """A formula that overflows far out looks like a law that ends there, but is none."""
+    occupied, total = panels[panels["most"] > 0], panels["mass"].sum()
+    for side, sign, field in ((0, -1, "low"), (1, 1, "high")):
+        x = float(occupied[field][-side])
+        if np.isinf(density.domain[side]) and sign * x > 1e30:
+            outermost = sign * occupied[field] > sign * x / 2
+            if not occupied["mass"][outermost].sum() <= _NEGLIGIBLE * total < np.inf:
+                density.refuse_divergence(x)
+
+
+def _check_undefined(density: Density, panels: Panels) -> None:
+    """Refuse NaN or infinity unless the density beside it shows that it hides no mass."""
+    borders = panels[(panels["least"] == 0) & (panels["most"] > 0)]
+    x = nodes(density, borders["low"], borders["high"])
+    raw = density.raw(x)
+    undefined = ~(raw < np.inf)
+    row, column = np.nonzero(np.diff(undefined, axis=1))
+    if not row.size:
+        return
+    starts = undefined[row, column + 1]
+    edge, inner = x[row, column + ~starts], x[row, column + starts]
+    # A stretch runs to the next panel with mass, at the most.
+    occupied = panels[panels["mass"] > 0]
+    ahead = np.r_[occupied["low"], density.high][np.searchsorted(occupied["low"], inner)]
+    behind = np.r_[density.low, occupied["high"]][np.searchsorted(occupied["high"], inner, "right")]
+    low, high = np.where(starts, inner, behind), np.where(starts, ahead, inner)
+    masses = np.cumsum(occupied["mass"])
+    quartiles = np.searchsorted(masses, masses[-1] * np.array([0.25, 0.75]))
+    spread = occupied["high"][quartiles[1]] - occupied["low"][quartiles[0]]
+    value = density(edge)
+    hidden = value * np.minimum(high - low + density.lattice, np.maximum(abs(edge), spread))
+    harmless = hidden <= _NEGLIGIBLE * masses[-1]
+    if not density.lattice:
+        further = density(np.clip(edge + 64 * (edge - inner), density.low, density.high))
+        harmless |= (value < further / 2) | (high - low <= 2 * abs(edge - inner))
+    if not harmless.all():
+        worst = float(inner[np.argmax(np.where(harmless, 0, hidden))])
+        if np.isnan(density.raw(np.array([worst]))[0]):
+            density.source.refuse_nan(worst)
+        raise ValueError(
+            f"{density.source.name} is infinite at {density.at(worst)}: "
+            "it overflows there, or has no finite total"
+        )
+
+
+def _fit_pole(density: Density, panels: Panels, index: int, total: float) -> slice:
+    """If this panel ends in a pole, take the density nearby for a * distance**-power + b.
+
+    Returns the panels that were given new masses.
+    """
+    ends = np.array([panels["low"][index], panels["high"][index]])
+    pole, beside = ends if density(ends)[0] == 0 else ends[::-1]
+    sign, reach = np.sign(beside - pole), _REACH * max(np.spacing(abs(pole)), TINY)
+    x = pole + sign * reach * np.array([1, 2, 4, 8])
+    if not density.low <= x[-1] <= density.high:
+        return slice(0)
+    values = density(x)
+    drops = -np.diff(values)
+    powers = np.log2(drops[:-1] / drops[1:])
+    if not (drops.min() > 1e-6 * values[0] and powers.min() > 1e-3):
+        return slice(0)
+
+    def mass_within(distance: Array, power: float) -> Array:
+        a = drops[0] / (1 - 2**-power)
+        singular = a * reach * (distance / reach) ** (1 - power) / (1 - power)
+        return np.asarray(singular + (values[0] - a) * distance)
+
+    doubt = abs(np.subtract(*(mass_within(np.array(reach), power) for power in powers)))
+    if powers[0] > 0.9999 or not doubt <= _POLE_DOUBT * total:
+        density.refuse_divergence(pole)
+    low, high = sorted([pole, x[0]])
+    near = slice(np.searchsorted(panels["low"], low), np.searchsorted(panels["high"], high, "right"))
+    before, after = (mass_within(abs(panels[end][near] - pole), powers[0]) for end in ("low", "high"))
+    panels["mass"][near] = abs(after - before)
+    panels["error"][index] = doubt
+    return near
+
+
+def _check_spike(density: Density, panel: Panels, total: float) -> None:
+    """Refuse a pole that lies between two doubles, if the mass that it hides could matter."""
+    x = float(panel["low"])
+    beside = np.clip(x + 64 * np.spacing(x) * np.array([-1, 1]), density.low, density.high)
+    if panel["mass"] > _POLE_DOUBT * total and panel["most"] > 2 * density(beside).max():
+        density.refuse_divergence(x)
