@@ -1,6 +1,5 @@
 """Regenerate _kernels/gamma_polynomials.pxd: ``python tools/make_gamma_polynomials.py``."""
 
-import textwrap
 from fractions import Fraction
 
 import make_polynomials
@@ -59,16 +58,20 @@ def uniform_source() -> str:
     ]
     for k, term in enumerate(uniform_coefficients()[1:], 1):
         highest, *rest = (repr(float(c)) for c in term[k % 2 :: 2][::-1])
-        value = "(" * len(rest) + highest + "".join(f" * x + {c})" for c in rest)
-        value = (value + " * d" * (k % 2)).replace("+ -", "- ")
-        lines += [f"f[{k}] = (", *(f"    {part}" for part in textwrap.wrap(value, 92)), ")"]
+        value = f"splat({highest})"
+        for start in range(0, len(rest), 2):
+            steps = [f"* x + {c}".replace("+ -", "- ") for c in rest[start : start + 2]]
+            lines.append(f"f[{k}] = {'(' * (len(steps) - 1)}{value} {') '.join(steps)}")
+            value = f"f[{k}]"
+        if k % 2:
+            lines.append(f"f[{k}] = {value} * d")
     return "\n    ".join(lines) + "\n"
 
 
 if __name__ == "__main__":
     header = (
         "# Written by tools/make_gamma_polynomials.py; change that script, not this file.\n\n"
-        f"from .simd cimport vd\n\n\ncdef enum:\n    UNIFORM_TERMS = {TERMS}\n"
+        f"from .simd cimport splat, vd\n\n\ncdef enum:\n    UNIFORM_TERMS = {TERMS}\n"
     )
     fits = [(wide_log_series, 0, 0.1112, 11), (stirling_series, 1e-20, 1 / 64, 6)]
     parts = [header, *(make_polynomials.source(*fit) for fit in fits), uniform_source()]

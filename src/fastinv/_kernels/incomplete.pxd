@@ -75,13 +75,17 @@ cdef inline Law gamma_law(vd a) noexcept nogil:
     return law_with_peak(a, maximum(splat(1e50), 1e25 * a), -stirling_remainder(a))
 
 
+cdef inline vd product_less(vd a, vd b, vd c) noexcept nogil:
+    # a b - c, without rounding the product.
+    return mul_add(a, b, -c) if HAS_FMA else (a * b - c) + product_error(a, b)
+
+
 cdef inline vd beta_excess(vd a, vd b, vd x) noexcept nogil:
     # (a + b) x - a, to a few ulp of itself, for exact a, b and x.
     cdef vd total = a + b
     cdef vd lost = minimum(a, b) - (total - maximum(a, b))
-    if HAS_FMA:
-        return mul_add(total, x, -a) + lost * x
-    return (total * x - a) + (product_error(total, x) + lost * x)
+    cdef vd from_one = -product_less(total, 1.0 - x, b) - lost * (1.0 - x)
+    return where(less(x, splat(0.5)), product_less(total, x, a) + lost * x, from_one)
 
 
 cdef inline void set_deviance(const Law* law, Point* point) noexcept nogil:
@@ -155,7 +159,7 @@ cdef inline vd uniform_expansion(vd size, vd d, vd deviance) noexcept nogil:
 
 
 cdef inline vd continued_fraction(
-    vd a, vd b, vd x, vd y, vd shortfall, vmask active, double tolerance
+    vd a, vd b, vd x, vd y, vd shortfall, vmask active
 ) noexcept nogil:
     # The lower tail over the kernel, for x < (a + 1) / (a + b + 2) and shortfall = -excess.
     # DiDonato and Morris (1992), formula 40, summed as the differences of its convergents.
@@ -175,7 +179,7 @@ cdef inline vd continued_fraction(
         numerator = -numerator * alpha
         term = numerator / (older * newer)
         total = where(active, total + term, total)
-        active = active & less(tolerance * total, absolute(term))
+        active = active & less(2e-16 * total, absolute(term))
         n += 1
     return total * scale / a
 
@@ -208,8 +212,7 @@ cdef inline void power_series(
     tail.kernel = where(wanted, where(flip, kernel * (1.0 + growth), kernel), tail.kernel)
 
 
-cdef inline Tail tail_within(const Law* law, const Point* point, double tolerance) noexcept nogil:
-    # `tail_at`, with a tolerance for the continued fraction.
+cdef inline Tail tail_at(const Law* law, const Point* point) noexcept nogil:
     cdef Tail tail
     cdef vmask central = at_most(splat(12), law.size) & less(point.deviance, 0.39 * law.size)
     cdef vmask upper = less(where(central, splat(0), point.y - point.x), point.excess)
@@ -220,7 +223,7 @@ cdef inline Tail tail_within(const Law* law, const Point* point, double toleranc
     if any_of(~(central | tiny)):
         tail.factor = law.peak * continued_fraction(
             a, b, where(upper, point.y, point.x), where(upper, point.x, point.y),
-            where(upper, point.excess, -point.excess), ~(central | tiny), tolerance,
+            where(upper, point.excess, -point.excess), ~(central | tiny),
         )
     if any_of(central):
         ratio = uniform_expansion(
@@ -230,10 +233,6 @@ cdef inline Tail tail_within(const Law* law, const Point* point, double toleranc
     if any_of(tiny):
         power_series(law, point, upper, tiny, &tail)
     return tail
-
-
-cdef inline Tail tail_at(const Law* law, const Point* point) noexcept nogil:
-    return tail_within(law, point, 2e-16)
 
 
 cdef inline vd lower_tail(const Tail* tail) noexcept nogil:

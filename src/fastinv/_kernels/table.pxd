@@ -1,6 +1,10 @@
 from .kernel cimport Block, Kernel
 
 
+cdef enum:
+    TERMS = 8  # of a cell's polynomial
+
+
 # A cell passes when its error is at most
 #     rtol * |y| + atol + |dy/dv| * (tail_rtol * v + tail_atol[side]),
 # where y is the tabulated value, v the tail probability and side 0 the lower tail.
@@ -30,3 +34,6 @@ cdef class Table(Kernel):
 
 
 cdef Table lazy_table(Kernel solver, const double* parameters, Finish finish, bint logarithmic)
+cdef double node_argument(int k) noexcept nogil
+cdef void interpolate(const double* y, double* c) noexcept nogil
+cdef void* allocate(size_t size) except NULL nogil

@@ -23,15 +23,15 @@ from .intrinsics cimport (
     trailing_zeros,
 )
 from .kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, pad
+from .rows cimport argument, evaluate
 from .simd cimport (
     WIDTH, any_of, below, from_bits, is_nan, load, load_bits, load_columns, mask_bits, maximum,
-    mul_add, splat, splat_bits, store, store_bits, to_bits, vd, vmask, vu, where,
+    splat, splat_bits, store, store_bits, to_bits, vd, vmask, vu, where,
 )
 
 import numpy as np
 
 cdef enum:
-    TERMS = 8
     MAX_CHECKS = 7
     PARTS = 16
     MAX_DEPTH = 9  # deeper cells would have nodes between doubles
@@ -68,22 +68,6 @@ NODES[:] = [k / 512 for k in (0, 25, 96, 199, 313, 416, 487, 512, 144, 368, 256,
 # Cleaned roots, so that a stream of new parameters does not fill 128 KB for each.
 cdef Root* spare_roots[SPARE_ROOTS]
 cdef int spare_count = 0
-
-
-cdef inline vd argument(vu bits) noexcept nogil:
-    # The bits below the cell's prefix, as a number in [-1/32, 1/32).
-    return from_bits((bits & 0x0000FFFFFFFFFFFFULL) | 0x3FF0000000000000ULL) - 1.03125
-
-
-cdef inline vd evaluate(const uint64_t* rows, vd s) noexcept nogil:
-    # Explicit mul_add: the fast and the slow loop must round alike.
-    cdef vd[TERMS] c
-    load_columns(rows, 0, c)
-    load_columns(rows, 4, c + 4)
-    cdef vd square = s * s
-    cdef vd high = mul_add(mul_add(c[7], s, c[6]), square, mul_add(c[5], s, c[4]))
-    cdef vd middle = mul_add(high, square, mul_add(c[3], s, c[2]))
-    return mul_add(mul_add(middle, s, c[1]), s, c[0])
 
 
 cdef inline void descend(
@@ -193,6 +177,11 @@ ARGUMENTS[:] = [(node - 0.5) / 16 for node in NODES]
 for order in range(1, TERMS):
     for node in range(order, TERMS):
         INVERSE_GAPS[order][node] = 1 / (ARGUMENTS[node] - ARGUMENTS[node - order])
+
+
+cdef double node_argument(int k) noexcept nogil:
+    """Return the argument of node k, or from TERMS on that of a point to check a fit at."""
+    return ARGUMENTS[k]
 
 
 cdef void interpolate(const double* y, double* c) noexcept nogil:

@@ -1,0 +1,4 @@
+from .kernel cimport Kernel
+
+
+cdef Kernel new_curve()

@@ -1,0 +1,5 @@
+from .kernel cimport Block
+
+
+cdef int solve(const Block* block, double* slopes) except -1 nogil
+cdef int solve_missed(const Block* block) except -1 nogil

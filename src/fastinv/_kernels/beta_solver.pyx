@@ -1,0 +1,187 @@
+"""The exact quantile of w = log((G_a / a) / (G_b / b)), for gamma variables of shapes a and b.
+
+The gamma (b infinite), beta, F and t laws are all functions of w. Its density is log-concave, so
+Newton's method on the log of a tail converges from anywhere. Two evaluations usually suffice.
+"""
+
+from libc.math cimport NAN
+from libc.stdint cimport uint16_t
+
+from .elementary cimport absolute, reduced_expm1, vexp, vlog, vlog1p
+from .formula cimport is_upper, log_lower_probability, log_upper_probability, parameter
+from .incomplete cimport Law, Point, Tail, beta_law, odds_point, tail_at
+from .kernel cimport BLOCK, Block, Kernel, pad
+from .normal cimport normal_quantiles
+from .simd cimport (
+    WIDTH, any_of, equal, is_nan, less, load, maximum, minimum, splat, square_root, store,
+    times_power_of_two, vd, vmask, where,
+)
+from .stirling cimport log_of_ratio
+
+cdef enum:
+    MAX_STEPS = 60
+
+# Near the end of shape a, the density is a power law, with which that tail has a closed form.
+cdef struct End:
+    vd per_shape
+    vd offset  # the power law has tail p at w = offset + log(p) / a, and bounds the true one
+    vd reach  # it is off by about reach * exp(w)
+
+cdef struct Problem:
+    Law law
+    End lower, upper
+
+
+cdef inline End end_of(vd a, vd b, vd p, vd q, vd log_peak) noexcept nogil:
+    cdef End end
+    cdef vd log_q = log_of_ratio(q, -p)
+    end.per_shape, end.reach = splat(1) / a, a / (q * (a + 1.0))
+    end.offset = (
+        0.5 * (vlog(6.283185307179586 * a) - log_q) - log_peak + (a + b) * log_q
+    ) * end.per_shape
+    return end
+
+
+cdef inline Problem problem_of(vd a, vd b) noexcept nogil:
+    # Shapes beyond these limits give the same doubles as the limits do.
+    a = minimum(splat(1e50), maximum(a, splat(1e-250)))
+    b = minimum(splat(1e50), maximum(b, splat(1e-250)))
+    cdef Problem problem
+    problem.law = beta_law(a, b)
+    problem.lower = end_of(a, b, problem.law.p, problem.law.q, problem.law.log_peak)
+    problem.upper = end_of(b, a, problem.law.q, problem.law.p, problem.law.log_peak)
+    return problem
+
+
+cdef inline vd cube_root_guess(const Problem* problem, vd z) noexcept nogil:
+    # Paulson (1942): the cube roots of both gamma variables are nearly normal. NaN where it fails.
+    cdef vmask above = less(splat(0), z)
+    cdef vd top = where(above, problem.lower.per_shape, problem.upper.per_shape) * (1.0 / 9)
+    cdef vd bottom = where(above, problem.upper.per_shape, problem.lower.per_shape) * (1.0 / 9)
+    cdef vd m = 1.0 - top, n = 1.0 - bottom, room = n * n - z * z * bottom
+    cdef vd spread = absolute(z) * square_root(m * m * bottom + room * top)
+    cdef vd w = 3.0 * vlog1p((n * (bottom - top) + z * z * bottom + spread) / room)
+    return where(less(splat(0), minimum(n, room)), where(above, w, -w), splat(NAN))
+
+
+cdef inline vd first_guess(const Problem* problem, vd z, vd low, vd high) noexcept nogil:
+    cdef vd from_low = problem.lower.reach * vexp(low)
+    cdef vd from_high = problem.upper.reach * vexp(-high)
+    cdef vmask lower = less(from_low, from_high)
+    cdef vd error = minimum(splat(1), minimum(from_low, from_high))
+    cdef vd shift = error * (1.0 + 0.5 * error), central = cube_root_guess(problem, z)
+    cdef vd shape = where(lower, problem.law.a, problem.law.b)
+    cdef vmask power_law = less(error * error * (shape + 1.0), splat(0.15)) | is_nan(central)
+    return where(power_law, where(lower, low + shift, high - shift), central)
+
+
+cdef inline vd series_step(
+    const Law* law, const Point* point, vd h, vd d, vd* stretch
+) noexcept nogil:
+    # Taylor's series of w in the log of the tail, to h**5, where d is Newton's step for h.
+    # With R = d / h, dR/dw = 1 + R excess. `stretch` is set to the factor by which R changes.
+    cdef vd xy = point.x * point.y, k = h + d * point.excess
+    cdef vd e1 = ((law.a + law.b) * xy * d) * d  # the derivatives of `excess`, scaled
+    cdef vd e2 = e1 * d * (point.y - point.x), e3 = (e1 * d) * d * (1.0 - 6.0 * xy)
+    cdef vd e1_slope = 2.0 * k * e1 + e2, twice = 2.0 * k - h
+    cdef vd k1 = k * (k - h) + e1, k2 = k1 * twice + e1_slope
+    cdef vd k3 = k2 * twice + 2.0 * (k1 * (k1 + e1) + k * e1_slope) + (3.0 * k * e2 + e3)
+    cdef vd r2 = k * k + k1, r3 = k * (r2 + 2.0 * k1) + k2
+    cdef vd r4 = k * (r3 + 3.0 * (k * k1 + k2)) + (3.0 * k1 * k1 + k3)
+    stretch[0] = 1.0 + (k + (0.5 * r2 + (r3 * (1.0 / 6) + r4 * (1.0 / 24))))
+    return d + d * (0.5 * k + (r2 * (1.0 / 6) + (r3 * (1.0 / 24) + r4 * (1.0 / 120))))
+
+
+cdef inline vd long_step(vd d, vd k) noexcept nogil:
+    # Exact if the slope of the log tail grows exponentially, as in the gamma law's upper tail.
+    k = maximum(-k, splat(-0.9))
+    return where(less(absolute(k), splat(1e-6)), d, d * vlog1p(k) / k)
+
+
+cdef inline vd quantile(const Problem* problem, vd t, vd z, vd* slope) noexcept nogil:
+    cdef const Law* law = &problem.law
+    cdef vd low = problem.lower.offset + log_lower_probability(t) * problem.lower.per_shape
+    cdef vd high = -(problem.upper.offset + log_upper_probability(t) * problem.upper.per_shape)
+    cdef vd w = first_guess(problem, z, low, high), result = w
+    cdef vd n, growth, power, target, h, ratio, d, k, size, step, stretch, rounding
+    cdef vmask active = equal(t, t), last
+    cdef Point point
+    cdef Tail tail
+    cdef int _
+    slope[0] = splat(NAN)
+    for _ in range(MAX_STEPS):
+        w = minimum(maximum(w, low), high)
+        growth = reduced_expm1(-absolute(w), &n)
+        power = times_power_of_two(splat(1), n)
+        point = odds_point(law, w, power * growth + power, power * growth + (power - 1.0))
+        tail = tail_at(law, &point)
+        target = where(tail.upper ^ is_upper(t), 1.0 - absolute(t), absolute(t))
+        h = vlog(target / tail.factor) - tail.exponent
+        ratio = tail.factor / tail.kernel
+        d = where(tail.upper, -ratio, ratio) * h
+        k = h + d * point.excess
+        size = absolute(h) + absolute(k) + absolute(d)
+        step = series_step(law, &point, h, d, &stretch)
+        rounding = 4e-15 * (4.0 + absolute(tail.exponent))  # with tiny shapes it makes d large
+        last = active & (less(size, splat(3e-3)) | less(absolute(h), rounding))
+        result = where(active, w + where(less(size, splat(1)), step, d), result)
+        slope[0] = where(last, ratio * stretch / target, slope[0])
+        active = active & ~last
+        if not any_of(active):
+            break
+        if any_of(active & ~less(size, splat(1))):
+            step = where(less(size, splat(1)), step, long_step(d, k))
+        w = where(active, w + step, w)
+    return result
+
+
+cdef int solve(const Block* block, double* slopes) except -1 nogil:
+    """Map a block of signed tails to w. Unless `slopes` is NULL, it gets dw/du."""
+    cdef double[BLOCK] z
+    cdef Problem problem
+    cdef vd slope
+    cdef Py_ssize_t i
+    normal_quantiles(block.x, z, block.n)
+    for i from 0 <= i < block.n by WIDTH:
+        if i == 0 or block.array[0] or block.array[1]:
+            problem = problem_of(parameter(block, 0, i), parameter(block, 1, i))
+        store(block.out + i, quantile(&problem, load(block.x + i), load(z + i), &slope))
+        if slopes:
+            store(slopes + i, slope)
+    return 0
+
+
+cdef int solve_missed(const Block* block) except -1 nogil:
+    """Solve for the values of block.out that an approximation has left as NaN."""
+    cdef double[3][BLOCK] inputs
+    cdef double[BLOCK] w
+    cdef uint16_t[BLOCK] missed
+    cdef Block few = block[0]
+    cdef Py_ssize_t i, count = 0
+    cdef int which
+    for i in range(block.n):
+        missed[count] = i
+        count += block.out[i] != block.out[i]
+    cdef const double* sources[3]
+    sources[:] = [block.array[0], block.array[1], block.x]
+    for which in range(3):
+        if sources[which] and count:
+            for i in range(count):
+                inputs[which][i] = sources[which][missed[i]]
+            pad(inputs[which], count)
+            sources[which] = inputs[which]
+    few.array[0], few.array[1], few.x = sources[0], sources[1], sources[2]
+    few.out, few.n = w, count
+    solve(&few, NULL)
+    for i in range(count):
+        block.out[missed[i]] = w[i]
+    pad(block.out, block.n)
+    return 0
+
+
+cdef class Solver(Kernel):
+    cdef int map(self, const Block* block) except -1 nogil:
+        return solve(block, NULL)
+
+
+SOLVER = Solver()

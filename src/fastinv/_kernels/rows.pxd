@@ -1,0 +1,21 @@
+# Polynomials of degree 7, each lane from its own row of coefficients.
+
+from libc.stdint cimport uint64_t
+
+from .simd cimport from_bits, load_columns, mul_add, vd, vu
+
+
+cdef inline vd argument(vu bits) noexcept nogil:
+    # The bits below the cell's prefix, as a number in [-1/32, 1/32).
+    return from_bits((bits & 0x0000FFFFFFFFFFFFULL) | 0x3FF0000000000000ULL) - 1.03125
+
+
+cdef inline vd evaluate(const uint64_t* rows, vd s) noexcept nogil:
+    # Explicit mul_add: the fast and the slow loop must round alike.
+    cdef vd[8] c
+    load_columns(rows, 0, c)
+    load_columns(rows, 4, c + 4)
+    cdef vd square = s * s
+    cdef vd high = mul_add(mul_add(c[7], s, c[6]), square, mul_add(c[5], s, c[4]))
+    cdef vd middle = mul_add(high, square, mul_add(c[3], s, c[2]))
+    return mul_add(mul_add(middle, s, c[1]), s, c[0])
