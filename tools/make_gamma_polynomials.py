@@ -58,13 +58,12 @@ def uniform_source() -> str:
     ]
     for k, term in enumerate(uniform_coefficients()[1:], 1):
         highest, *rest = (repr(float(c)) for c in term[k % 2 :: 2][::-1])
-        value = f"splat({highest})"
+        lines.append(f"f[{k}] = splat({highest})")
         for start in range(0, len(rest), 2):
             steps = [f"* x + {c}".replace("+ -", "- ") for c in rest[start : start + 2]]
-            lines.append(f"f[{k}] = {'(' * (len(steps) - 1)}{value} {') '.join(steps)}")
-            value = f"f[{k}]"
+            lines.append(f"f[{k}] = {'(' * (len(steps) - 1)}f[{k}] {') '.join(steps)}")
         if k % 2:
-            lines.append(f"f[{k}] = {value} * d")
+            lines.append(f"f[{k}] *= d")
     return "\n    ".join(lines) + "\n"
 
 

@@ -8,9 +8,10 @@ the table engine, cells are fitted on first use, without a lock, and hold NaN un
 cimport cython
 from libc.math cimport M_PI, M_SQRT1_2, NAN, cos, erfc, exp, fabs, sqrt
 from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
 
 from .beta_solver cimport solve, solve_missed
-from .intrinsics cimport ACQUIRE, RELEASE, atomic_load, atomic_store
+from .intrinsics cimport ACQUIRE, RELEASE, atomic_load, atomic_store, trailing_zeros
 from .kernel cimport BLOCK, Block, Kernel
 from .normal cimport normal_quantiles
 from .rows cimport evaluate
@@ -67,23 +68,38 @@ cdef inline void multiply(const double* x, Matrix matrix, double* y) noexcept no
         store(y + j, even + odd)
 
 
-cdef int fit(const Block* block, int cell, double* row) except -1 nogil:
+cdef void fit(int cell, const double* w, const double* slopes, double* row) noexcept nogil:
     """Fill the row, unless its polynomial would be too coarse."""
     cdef double[TERMS] data, series, powers
-    cdef Block nodes = block[0]
-    nodes.x, nodes.out, nodes.n = TAILS[cell], data, NODES
-    solve(&nodes, data + NODES)
-    cdef double middle = data[3], size = max(fabs(data[0]), fabs(data[NODES - 1]))
     cdef int k
     for k from 0 <= k < NODES by WIDTH:
-        store(data + k, load(data + k) - middle)
-        store(data + NODES + k, load(data + NODES + k) * load(SPEEDS[cell] + k))
+        store(data + k, load(w + k) - w[3])
+        store(data + NODES + k, load(slopes + k) * load(SPEEDS[cell] + k))
     multiply(data, TO_CHEBYSHEV, series)
     # The error is well below the last terms. Where w is large, so is the effect of rounding z.
-    if fabs(series[TERMS - 1]) + 0.2 * fabs(series[TERMS - 2]) < 1e-13 and size < 200:
+    cdef double last = fabs(series[TERMS - 1]) + 0.2 * fabs(series[TERMS - 2])
+    if last < 1e-13 and fabs(w[0]) < 200 and fabs(w[NODES - 1]) < 200:
         multiply(series, TO_POWERS, powers)
         for k in range(TERMS):
-            row[k] = powers[k] + (0 if k else middle)
+            row[k] = powers[k] + (0 if k else w[3])
+
+
+cdef int settle(Curve curve, const Block* block, uint64_t wanted) except -1 nogil:
+    """Fit the cells whose bits are set, from one call of the solver."""
+    cdef double[CELLS * NODES] tails, w, slopes
+    cdef int[CELLS] cells
+    cdef int count = 0, k
+    while wanted:
+        cells[count] = trailing_zeros(wanted)
+        memcpy(tails + count * NODES, TAILS[cells[count]], sizeof(TAILS[0]))
+        count += 1
+        wanted &= wanted - 1
+    cdef Block nodes = block[0]
+    nodes.x, nodes.out, nodes.n = tails, w, count * NODES
+    solve(&nodes, slopes)
+    for k in range(count):
+        fit(cells[k], w + k * NODES, slopes + k * NODES, curve.rows[cells[k]])
+        atomic_store(curve.settled + cells[k], True, RELEASE)
     return 0
 
 
@@ -102,7 +118,7 @@ cdef class Curve(Kernel):
         cdef vu row
         cdef vmask missed = is_nan(splat(0))
         cdef Py_ssize_t i
-        cdef size_t cell, origin = <size_t>self.rows
+        cdef size_t cell, wanted = 0, origin = <size_t>self.rows
         normal_quantiles(block.x, z, block.n)
         for i from 0 <= i < block.n by WIDTH:
             s = minimum(maximum(load(z + i), splat(-REACH)), splat(REACH))
@@ -113,9 +129,9 @@ cdef class Curve(Kernel):
             store(z + i, 2.0 * (s - (centre - (2.0 ** 52 + REACH))))
         for i in range(block.n):
             cell = (rows[i] - origin) >> 7
-            if not atomic_load(self.settled + cell, ACQUIRE):
-                fit(block, cell, self.rows[cell])
-                atomic_store(self.settled + cell, True, RELEASE)
+            wanted |= (1 - atomic_load(self.settled + cell, ACQUIRE)) << cell
+        if wanted:
+            settle(self, block, wanted)
         for i from 0 <= i < block.n by WIDTH:
             s = load(z + i)
             s4 = (s * s) * (s * s)

@@ -9,7 +9,7 @@ from libc.stdint cimport uint16_t
 
 from .elementary cimport absolute, reduced_expm1, vexp, vlog, vlog1p
 from .formula cimport is_upper, log_lower_probability, log_upper_probability, parameter
-from .incomplete cimport Law, Point, Tail, beta_law, odds_point, tail_at
+from .incomplete cimport Law, Point, Tail, beta_law, is_tiny, odds_point, tail_at
 from .kernel cimport BLOCK, Block, Kernel, pad
 from .normal cimport normal_quantiles
 from .simd cimport (
@@ -32,13 +32,12 @@ cdef struct Problem:
     End lower, upper
 
 
-cdef inline End end_of(vd a, vd b, vd p, vd q, vd log_peak) noexcept nogil:
+cdef inline End end_of(vd a, vd b, vd p, vd q, vd log_peak, vd lead) noexcept nogil:
     cdef End end
     cdef vd log_q = log_of_ratio(q, -p)
     end.per_shape, end.reach = splat(1) / a, a / (q * (a + 1.0))
-    end.offset = (
-        0.5 * (vlog(6.283185307179586 * a) - log_q) - log_peak + (a + b) * log_q
-    ) * end.per_shape
+    cdef vd usual = 0.5 * (vlog(6.283185307179586 * a) - log_q) - log_peak + b * log_q
+    end.offset = where(is_tiny(a), -(lead + log_q), usual) * end.per_shape + log_q
     return end
 
 
@@ -48,8 +47,9 @@ cdef inline Problem problem_of(vd a, vd b) noexcept nogil:
     b = minimum(splat(1e50), maximum(b, splat(1e-250)))
     cdef Problem problem
     problem.law = beta_law(a, b)
-    problem.lower = end_of(a, b, problem.law.p, problem.law.q, problem.law.log_peak)
-    problem.upper = end_of(b, a, problem.law.q, problem.law.p, problem.law.log_peak)
+    cdef const Law* law = &problem.law
+    problem.lower = end_of(a, b, law.p, law.q, law.log_peak, law.lead_a)
+    problem.upper = end_of(b, a, law.q, law.p, law.log_peak, law.lead_b)
     return problem
 
 

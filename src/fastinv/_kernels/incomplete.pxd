@@ -167,7 +167,7 @@ cdef inline vd continued_fraction(
     cdef vd scale = splat(1) / (shortfall + 30.0), r = splat(1) / (a + 1.0)
     cdef vd base = (shortfall + 1.0) * scale, rise = (1.0 + y) * scale
     cdef vd older = splat(1), newer = base * r, numerator = splat(1), previous = splat(1)
-    cdef vd total = numerator / newer, shared, alpha, beta, term
+    cdef vd total = splat(0), shared, alpha, beta, term
     cdef double n = 1
     x = x * scale
     while any_of(active) and n < 200:
@@ -178,7 +178,8 @@ cdef inline vd continued_fraction(
         older, newer = newer, beta * newer + alpha * older
         numerator = -numerator * alpha
         term = numerator / (older * newer)
-        total = where(active, total + term, total)
+        # The first convergent has a pole at the edge of the region, so the sum starts after it.
+        total = beta / newer if n == 1 else where(active, total + term, total)
         active = active & less(2e-16 * total, absolute(term))
         n += 1
     return total * scale / a
