@@ -8,6 +8,14 @@ import numpy as np
 from .._types import Array
 
 _MATH_ERRORS = ("math domain error", "expected a ")  # the wording changed in Python 3.14
+_REFUSALS_OF_ARRAYS = (
+    TypeError,
+    ValueError,
+    ArithmeticError,
+    AttributeError,
+    AssertionError,
+    IndexError,
+)
 
 
 class UserFunction:
@@ -21,6 +29,7 @@ class UserFunction:
         if not callable(function):
             raise TypeError(f"{name} must be callable, but is {function!r}")
         self.function, self.name, self.variable = function, name, variable
+        self.takes_ints = False
         self._vectorised: bool | None = None
 
     def __call__(self, x: Array) -> Array:
@@ -29,9 +38,20 @@ class UserFunction:
         with np.errstate(all="ignore"):
             return self._real(self._values(x.ravel()), x.size).reshape(x.shape)
 
+    def adapt_to_integers(self, k: Array) -> bool:
+        """Make the first call, on whole numbers. Return whether the function is scalar-only.
+
+        Floats are tried first, because `k**3` on an array of int64 overflows silently.
+        """
+        try:
+            self(k)
+        except (TypeError, IndexError):
+            self.takes_ints, self._vectorised = True, False
+        return not self._vectorised
+
     def refuse_nan(self, x: float) -> NoReturn:
         with np.errstate(all="ignore"):
-            self.function(np.array([x]) if self._vectorised else np.float64(x))
+            self.function(np.array([x]) if self._vectorised else self._scalar(x))
         raise ValueError(f"{self.name} is NaN at {self.variable} = {x}, where there is mass")
 
     def _values(self, x: Array) -> Any:
@@ -49,7 +69,7 @@ class UserFunction:
             if np.shape(values) == (x.size + 1,):
                 self._vectorised = True
                 return np.asarray(values)[:-1]
-        except (TypeError, ValueError, ArithmeticError, AttributeError, AssertionError) as error:
+        except _REFUSALS_OF_ARRAYS as error:
             failure = error
         try:
             values = [self._one(point) for point in x]
@@ -61,9 +81,12 @@ class UserFunction:
             return values
         raise failure  # it was not about being given an array
 
+    def _scalar(self, x: float) -> float:
+        return int(x) if self.takes_ints else np.float64(x)
+
     def _one(self, x: float) -> Any:
         try:
-            return self.function(x)
+            return self.function(self._scalar(x))
         except (OverflowError, ZeroDivisionError):
             return np.nan
         except ValueError as error:
@@ -80,11 +103,15 @@ class UserFunction:
         return array.astype(np.float64, copy=False)
 
 
-def checked_domain(domain: Any) -> tuple[float, float]:
+def checked_domain(domain: Any, *, integers: bool = False) -> tuple[float, float]:
     try:
         low, high = map(float, domain)
     except (TypeError, ValueError):
         raise TypeError(f"domain must be a pair of numbers, but is {domain!r}") from None
-    if not low < high:
+    if integers:
+        low, high = float(np.ceil(low)), float(np.floor(high))
+        if not (low <= high and low < 2.0**53 and high > -(2.0**53)):
+            raise ValueError(f"domain must hold an integer below 2**53 in size, but is {domain!r}")
+    elif not low < high:
         raise ValueError(f"domain must be (low, high) with low < high, but is {domain!r}")
     return low, high

@@ -57,6 +57,10 @@ class Density:
     def scaled(self, raw: Array) -> Array:
         return np.exp(raw - self._shift) if self.log else raw * self._factor * self._factor
 
+    def unscaled(self, mass: float) -> float:
+        """Return a mass in the source's own units."""
+        return float(mass * np.exp(self._shift) / self._factor / self._factor)
+
     def log_scaled(self, raw: Array) -> Array:
         return raw - self._shift if self.log else np.log(raw) + 2 * float(np.log(self._factor))
 
@@ -90,6 +94,26 @@ class Density:
     def refuse_negative(self, x: float) -> NoReturn:
         value = self.source(np.array([x]))[0]
         raise ValueError(f"{self.source.name} must not be negative, but is {value} at {self.at(x)}")
+
+    def refuse_undefined(self, x: float) -> NoReturn:
+        if np.isnan(self.source(np.array([x]))[0]):
+            self.source.refuse_nan(x)
+        raise ValueError(
+            f"{self.source.name} is infinite at {self.at(x)}: "
+            "it overflows there, or has no finite total"
+        )
+
+    def refuse_empty(self, x: Array, raw: Array) -> NoReturn:
+        if raw.min() < self.nothing:
+            self.refuse_negative(x[np.argmin(raw)])
+        probe = float(np.clip(1.0, self.low, self.domain[1]))
+        if not self.source(np.array([probe]))[0] < np.inf:
+            self.refuse_undefined(probe)
+        hint = "a domain around it" if self.lattice else "a place where it lies in `points`"
+        raise ValueError(
+            f"{self.source.name} has no mass at any point searched in {self.domain}; "
+            f"if it has some, pass {hint}"
+        )
 
     def refuse_divergence(self, x: float) -> NoReturn:
         verb = "summable" if self.lattice else "integrable"

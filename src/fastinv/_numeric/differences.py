@@ -36,6 +36,9 @@ class Noise(NamedTuple):
         absolute = np.clip(((seen - relative) * PROBE_TAILS[2:-2]).max(axis=1), 0, MOST_NOISE)
         return cls(relative, (absolute[0], absolute[1]))
 
+    def at_least(self, lower: float, upper: float) -> "Noise":
+        return self._replace(absolute=(max(self.absolute[0], lower), max(self.absolute[1], upper)))
+
 
 def roughness(function: Function, x: Array, span: Array) -> Array:
     """Return how far the function strays from a smooth curve within `span` of each x.

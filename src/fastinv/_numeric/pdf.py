@@ -48,12 +48,13 @@ class FromPdf(Rebuilt, Tabulated, Continuous):
     def __init__(self, density: Density, points: Array, effort: Effort) -> None:
         with np.errstate(all="ignore"):
             integral = Integral(density, scan(density, points, dense=effort.dense), effort)
-            exact = CurvedPieces(integral.steps, integral.edges, integral.shares)
+            exact = CurvedPieces(integral.steps, integral.edges, integral.polynomials)
 
             def invert(tails: Array) -> Array:
                 return quantiles(exact, tails, Side.SIGNED)[0]
 
             self._density, self._integral = density, integral
+            self._total = density.unscaled(integral.total)
             self._tabulate(invert, integral.support(invert), exact)
 
     @cached_property

@@ -57,7 +57,7 @@ def scan(density: Density, points: Array, *, dense: bool = True) -> Scan:
     if dense and not (raw != density.nothing).any():
         x, raw = _with(density, x, raw, _mirrored([_binades(-44, 44, 2**14)]))
     if not (raw > density.nothing).any():
-        _refuse_empty(density, x, raw)
+        density.refuse_empty(x, raw)
 
     x, raw, peaks = _climbed(density, x, raw)
     top = x[[np.argmax(raw)]]
@@ -78,7 +78,10 @@ def _readable(density: Density, x: Array, grid: Array | None = None) -> Array:
         return x
     grid = grid[np.searchsorted(grid, density.low, "right") : np.searchsorted(grid, density.high)]
     if density.lattice:
-        return np.unique(np.concatenate([x, np.rint(grid)]))
+        # The grid's large numbers are all even, which would miss a law on the odd ones.
+        uneven = grid + np.arange(grid.size) % 7
+        origin = np.clip(0, density.low, density.high) + np.arange(-(2**15), 2**15)
+        return _readable(density, np.concatenate([x, grid, uneven[grid < 2.0**53], origin]))
     place = np.searchsorted(grid, x)
     new = np.searchsorted(grid, x, "right") == place
     return np.insert(grid, place[new], x[new])
@@ -142,16 +145,3 @@ def _climbed(density: Density, x: Array, raw: Array) -> tuple[Array, Array, Arra
         left, right, climbing = row[rows, before][again], row[rows, after][again], climbing[again]
     x, raw = _merged(x, raw, *map(np.concatenate, zip(*seen, strict=True)))
     return x, raw, tops[np.argsort(-heights, kind="stable")]
-
-
-def _refuse_empty(density: Density, x: Array, raw: Array) -> None:
-    if (raw < density.nothing).any():
-        density.refuse_negative(x[np.argmin(raw)])
-    probe = float(np.clip(1.0, density.low, density.domain[1]))
-    if np.isnan(density.raw(np.array([probe]))[0]):
-        density.source.refuse_nan(probe)
-    hint = "a narrower domain" if density.lattice else "points=[x] for an x where it is positive"
-    raise ValueError(
-        f"{density.source.name} has no mass at any of the {density.evaluations} points searched "
-        f"in {density.domain}; pass {hint}"
-    )

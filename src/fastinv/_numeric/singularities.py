@@ -64,13 +64,7 @@ def _check_undefined(density: Density, panels: Panels) -> None:
         further = density(np.clip(edge + 64 * (edge - inner), density.low, density.high))
         harmless |= (value < further / 2) | (high - low <= 2 * abs(edge - inner))
     if not harmless.all():
-        worst = float(inner[np.argmax(np.where(harmless, 0, hidden))])
-        if np.isnan(density.raw(np.array([worst]))[0]):
-            density.source.refuse_nan(worst)
-        raise ValueError(
-            f"{density.source.name} is infinite at {density.at(worst)}: "
-            "it overflows there, or has no finite total"
-        )
+        density.refuse_undefined(float(inner[np.argmax(np.where(harmless, 0, hidden))]))
 
 
 def _fit_pole(density: Density, panels: Panels, index: int, total: float) -> slice:
@@ -99,8 +93,12 @@ def _fit_pole(density: Density, panels: Panels, index: int, total: float) -> sli
     if powers[0] > 0.9999 or not doubt <= _POLE_DOUBT * total:
         density.refuse_divergence(pole)
     low, high = sorted([pole, x[0]])
-    near = slice(np.searchsorted(panels["low"], low), np.searchsorted(panels["high"], high, "right"))
-    before, after = (mass_within(abs(panels[end][near] - pole), powers[0]) for end in ("low", "high"))
+    near = slice(
+        np.searchsorted(panels["low"], low), np.searchsorted(panels["high"], high, "right")
+    )
+    before, after = (
+        mass_within(abs(panels[end][near] - pole), powers[0]) for end in ("low", "high")
+    )
     panels["mass"][near] = abs(after - before)
     panels["error"][index] = doubt
     return near

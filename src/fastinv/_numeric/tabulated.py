@@ -100,7 +100,7 @@ class Tabulated(Numeric):
                 _check_agreement(lower, upper)
             noise = Noise.covering(lower.noise(1), upper.noise(-1))
             if sf is None:
-                noise = noise._replace(absolute=(noise.absolute[0], max(noise.absolute[1], 2**-51)))
+                noise = noise.at_least(0, 2.0**-51)
             for profile in (lower, upper):
                 profile.allowed_fall = min(1e-10 + 100 * max(noise.absolute), MOST_NOISE)
                 profile.check_order()

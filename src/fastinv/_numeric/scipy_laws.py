@@ -1,0 +1,116 @@
+"""Laws from SciPy's frozen distributions and from its newer distribution objects."""
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._types import Array
+from .atoms import Atoms
+from .callbacks import UserFunction
+from .cdf import FromCdf
+from .density import Density
+from .pdf import FromPdf
+from .pmf import ListedPmf, WidePmf, lattice_law
+from .quadrature import Effort
+from .rebuilt import public
+
+# SciPy's densities add up to one, which shows whether a glance has found all the mass.
+_GLANCE = Effort(dense=False, budget=2**17)
+_TOTAL_ERROR = 1e-11
+
+
+@public
+def from_scipy(dist: Any) -> FromPdf | FromCdf | Atoms | WidePmf:
+    """Return the law of a `scipy.stats` distribution with scalar parameters.
+
+    It may be frozen, as `gamma(2.5)` is, or a newer object such as `Normal()` or `Mixture(...)`.
+    """
+    frozen = _frozen(dist)
+    low, high = frozen.support()
+    if np.ndim(low):
+        raise ValueError(f"dist must have scalar parameters, but they have shape {np.shape(low)}")
+    if not low <= high:
+        raise ValueError(f"dist has invalid parameters: its support is ({low}, {high})")
+    build = _discrete if _is_discrete(frozen) else _continuous
+    with warnings.catch_warnings(action="ignore"):  # about the extreme arguments of the search
+        law = build(frozen, (float(low), float(high)))
+    law._call = partial(from_scipy, dist)
+    return law
+
+
+def _frozen(dist: Any) -> Any:
+    from scipy import stats
+
+    if isinstance(dist, stats.rv_continuous | stats.rv_discrete):
+        if dist.numargs:
+            raise TypeError(f"dist must be frozen: call {dist.name}({dist.shapes}) with values")
+        return dist()
+    if isinstance(dist, type) or not (hasattr(dist, "support") and hasattr(dist, "cdf")):
+        raise TypeError(f"dist must be a univariate scipy.stats distribution, but is {dist!r}")
+    return dist
+
+
+def _is_discrete(dist: Any) -> bool:
+    # The newer objects all have both methods, and the base of the discrete ones is not public.
+    bases = {base.__name__ for base in type(dist).__mro__}
+    return not hasattr(dist, "pdf") or "DiscreteDistribution" in bases
+
+
+def _tolerant(method: Callable[[Array], Array]) -> Callable[[Array], Array]:
+    """Wrap a method that may overflow with an exception, to give NaN there instead."""
+
+    def call(x: Array) -> Array:
+        try:
+            return method(x)
+        except ArithmeticError:
+            if np.size(x) == 1:
+                return np.full(np.shape(x), np.nan)
+            return np.concatenate([call(half) for half in np.array_split(x, 2)])
+
+    return call
+
+
+def _continuous(dist: Any, support: tuple[float, float]) -> FromPdf | FromCdf:
+    """Prefer the density, because SciPy often gets the CDF from it by slow quadrature."""
+    pdf, cdf = _tolerant(dist.pdf), _tolerant(dist.cdf)
+    try:
+        law = FromPdf(Density(UserFunction(pdf, "pdf"), support), np.empty(0), _GLANCE)
+        if abs(law._total - 1) <= _TOTAL_ERROR:
+            law._ends = support
+            return law
+        fault = f"pdf integrates to {law._total}"
+    except ValueError as error:
+        fault = str(error)
+    try:
+        return FromCdf(cdf, support, _tolerant(getattr(dist, "sf", None) or dist.ccdf), pdf)
+    except ValueError as error:
+        raise ValueError(f"dist is inconsistent: its {fault}, and its {error}") from None
+
+
+def _discrete(dist: Any, support: tuple[float, float]) -> Atoms | WidePmf:
+    shift = 0.0
+    if family := getattr(dist, "dist", None):
+        shapes = {name: value for name, value in dist.kwds.items() if name != "loc"}
+        shift = dist.kwds.get("loc", (*dist.args[family.numargs :], 0)[0])
+        if hasattr(family, "xk"):  # rv_discrete(values=...)
+            return _shifted(family.xk[family.pk > 0], family.pk[family.pk > 0], shift)
+        if shift := shift * (shift % 1 != 0):
+            dist = family(*dist.args[: family.numargs], **shapes)
+            support = tuple(map(float, dist.support()))
+    density = Density(UserFunction(_tolerant(dist.pmf), "pmf", "k"), support, lattice=True)
+    law = lattice_law(density, Effort())
+    if abs(law._total - 1) > 1e-9:
+        raise ValueError(f"dist is inconsistent: its pmf adds up to {law._total}")
+    if not shift:
+        return law
+    if not isinstance(law, ListedPmf):
+        raise ValueError(f"loc must be whole for a law on so many integers, but is {shift}")
+    return _shifted(law._x, law._masses, shift)
+
+
+def _shifted(values: Any, masses: Array, shift: float) -> Atoms:
+    values = values + shift
+    return Atoms(values.astype(np.int64 if values.dtype.kind in "iu" else np.float64), masses)
