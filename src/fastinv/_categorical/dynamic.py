@@ -1,0 +1,68 @@
+"""A categorical law whose weights change."""
+
+import threading
+from typing import Any
+
+from .._distribution import is_qmc_engine
+from .._seeds import source_for
+from .._types import Array, Out, Result, Seed, Size, Values
+from .changing import ChangingWeights
+from .fixed import Categorical
+
+
+class DynamicCategorical:
+    """Weights over the indices 0 to K - 1, with updates and draws in O(log K).
+
+    Weights lie from 0 to 1e290, and may all be zero between draws. Rounding errors do not build
+    up over updates. Python threads may share one.
+    """
+
+    __module__ = "fastinv"  # the name in pickles
+
+    def __init__(self, weights: Values) -> None:
+        self._changing = ChangingWeights(weights)
+        self._lock = threading.RLock()
+
+    def update(self, indices: Values, weights: Values) -> None:
+        """Set the weights at these indices; the last wins where an index repeats.
+
+        `weights` broadcasts to the shape of `indices`. An error changes nothing.
+        """
+        with self._lock:
+            self._changing.update(indices, weights)
+
+    def sample(
+        self, size: Size = None, rng: Seed = None, replace: bool = True, *, out: Out = None
+    ) -> Result:
+        """Draw indices in proportion to the current weights. A QMC engine costs O(K) a call."""
+        if is_qmc_engine(rng):
+            return Categorical(self.weights).sample(size, rng, replace, out=out)
+        source = source_for(rng)
+        with self._lock:
+            return self._changing.draw(source, size, out, replace)
+
+    @property
+    def total(self) -> float:
+        """The sum of the current weights."""
+        with self._lock:
+            return self._changing.total
+
+    @property
+    def weights(self) -> Array:
+        """A copy of the current weights."""
+        weights: Array = self[:]
+        return weights
+
+    def __getitem__(self, indices: Any) -> Result:
+        """Return a copy of the current weights at these indices."""
+        with self._lock:
+            return self._changing.weights[indices].copy()
+
+    def __len__(self) -> int:
+        return len(self._changing.weights)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.weights,)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.weights!r})"

@@ -1,0 +1,265 @@
+"""The Categorical distribution."""
+
+from collections.abc import Mapping
+from functools import cached_property, partial
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._distribution import Discrete, is_qmc_engine
+from .._kernels.blocks import Side
+from .._kernels.kernel import Kernel
+from .._kernels.steps import Steps
+from .._outputs import check_output, output_dtype
+from .._seeds import source_for
+from .._types import Array, DType, Out, Result, Seed, Size, Values
+from .distinct import draw_distinct
+from .items import are_numbers, as_items, in_value_order, look_up
+from .laws import as_vector, given_law, masses_of, steps_of
+
+
+class Categorical(Discrete):
+    """A law over K items, from `weights` or `logits` that need not be normalised.
+
+    The items are 0 to K - 1, or else `values`. Numbers are sorted and equal ones merged. Other
+    values are labels: they keep their order, and have `sample`, quantiles and `pmf` but no CDF.
+    """
+
+    __module__ = "fastinv"  # the name in pickles
+
+    _name: str  # "weights" or "logits"
+    _law: Array
+    _steps: Steps
+    _numbers: NDArray[Any] | None = None
+    _labels: NDArray[Any] | None = None
+
+    def __init__(
+        self, weights: Values | None = None, *, logits: Values | None = None, values: Any = None
+    ) -> None:
+        given, name = given_law(weights, logits)
+        law = as_vector(given, name, values is None)
+        if values is not None:
+            masses_of(law, logits is not None)  # so that an error has the index as given
+            items = as_items(values, len(law))
+            if are_numbers(items):
+                law, items = in_value_order(law, logits is not None, items)
+                self._numbers = items
+            else:
+                law, items = law.copy(), items.copy()
+                self._labels = items
+            law.flags.writeable = items.flags.writeable = False
+        fields = self.__dict__  # __setattr__ would take longer than all the rest
+        fields["_name"], fields["_law"] = name, law
+        fields["_steps"] = steps_of(law, logits is not None, self._numbers)
+
+    @property
+    def params(self) -> Mapping[str, NDArray[Any]]:
+        """The weights or logits, and any values, as read-only arrays in the law's own order."""
+        values = self._numbers if self._labels is None else self._labels
+        named = {} if values is None else {"values": values}
+        return MappingProxyType({self._name: self._law, **named})
+
+    def sample(
+        self,
+        size: Size = None,
+        rng: Seed = None,
+        replace: bool = True,
+        *,
+        dtype: DType = None,
+        out: Out = None,
+    ) -> Result:
+        """Draw items. `rng` is a seed, a Generator or a `scipy.stats.qmc` engine.
+
+        Without replacement, each draw is in proportion to the weights of the items still left.
+        """
+        if self._labels is not None:
+            return self._sample_labels(self._labels, size, rng, replace, dtype, out)
+        if not replace:
+            return self._sample_distinct(size, rng, dtype, out)
+        if is_qmc_engine(rng):
+            return self._sample_quasi(size, rng, dtype, out)
+        return source_for(rng).sample(self._steps, (), size, dtype, out)
+
+    def pmf(self, x: Any) -> Result:
+        """Return P(X = x)."""
+        if self._labels is None:
+            return super().pmf(x)
+        return self._of_labels(x, self._indices.pmf, np.add)
+
+    def logpmf(self, x: Any) -> Result:
+        """Return log P(X = x), also where that probability underflows."""
+        if self._labels is None:
+            return super().logpmf(x)
+        return self._of_labels(x, self._indices.logpmf, np.logaddexp)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(type(self), **self.params), ()
+
+    def __repr__(self) -> str:
+        shown = (f"{name}={value!r}" for name, value in self.params.items())
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Categorical):
+            return NotImplemented
+        ours, theirs = self.params, other.params
+        return list(ours) == list(theirs) and all(np.array_equal(ours[k], theirs[k]) for k in ours)
+
+    def __hash__(self) -> int:
+        return hash((self._name, len(self._law), *self._law[:16].tolist()))
+
+    def _sample_distinct(self, size: Size, rng: Seed, dtype: DType, out: Out) -> Result:
+        if is_qmc_engine(rng):
+            raise ValueError("a QMC engine cannot draw without replacement")
+        kind = output_dtype(self._steps.integer, dtype, out)
+        if out is not None:
+            check_output(out, size, kind)
+            size = out.shape
+        logits = self._name == "logits"
+        items = draw_distinct(source_for(rng), self._law, logits, self._name, size, None)
+        drawn = np.asarray(self._value_of(items), kind)
+        if out is None:
+            return drawn.item() if size is None else drawn
+        out[...] = drawn
+        return out
+
+    # Labels
+
+    @cached_property
+    def _indices(self) -> "Categorical":
+        """The law of the labels' indices, which shares this one's memory."""
+        indices = object.__new__(Categorical)
+        indices._name, indices._law, indices._steps = self._name, self._law, self._steps
+        return indices
+
+    def _sample_labels(
+        self, labels: NDArray[Any], size: Size, rng: Seed, replace: bool, dtype: DType, out: Out
+    ) -> Result:
+        if dtype is not None:
+            raise TypeError(f"labels are drawn as they are, but dtype is {dtype!r}")
+        if not is_qmc_engine(rng):
+            draw = partial(self._indices.sample, rng=source_for(rng), replace=replace)
+            return look_up(labels, 0, size, out, draw, whole=not replace)
+        shape = (*np.empty(() if size is None else size, []).shape, rng.d)
+        return look_up(
+            labels,
+            0,
+            shape if size is not None or out is None else None,
+            out,
+            lambda shape: self._indices.sample(rng=rng, replace=replace, out=np.empty(shape, int)),
+            whole=True,
+        )
+
+    def _of_labels(self, x: Any, at_index: Any, merge: np.ufunc) -> Result:
+        wanted = as_items(x, len(x)) if isinstance(x, list) else x
+        places = self._places
+        if not isinstance(wanted, np.ndarray):
+            return merge.reduce(at_index(places.get(wanted, [])))
+        each = [merge.reduce(at_index(places.get(label, []))) for label in wanted.flat]
+        return np.reshape(each, wanted.shape)
+
+    @cached_property
+    def _places(self) -> dict[Any, list[int]]:
+        places: dict[Any, list[int]] = {}
+        for index, label in enumerate(self.params["values"]):
+            places.setdefault(label, []).append(index)
+        return places
+
+    def _quantiles(self, p: Values, side: Side, *, as_drawn: bool = False) -> Array:
+        if self._labels is None:
+            return super()._quantiles(p, side, as_drawn=as_drawn)
+        items = self._indices._quantiles(p, side)
+        if np.isnan(items).any():
+            raise ValueError("labels have no quantile at NaN or at a probability outside [0, 1]")
+        return self._labels[items.astype(np.intp)[..., None]].squeeze(items.ndim)
+
+    def _require_numbers(self) -> None:
+        if self._labels is not None:
+            raise TypeError("this needs a Categorical of numbers, but its values are labels")
+
+    # Numbers
+
+    @property
+    def _kernel(self) -> Kernel:  # type: ignore[override]
+        self._require_numbers()
+        return self._steps
+
+    def _value_of(self, items: NDArray[Any]) -> NDArray[Any]:
+        self._require_numbers()
+        return items if self._numbers is None else self._numbers[items]
+
+    def _count_up_to(self, x: Array) -> NDArray[Any]:
+        """Return how many values are <= x."""
+        self._require_numbers()
+        if self._numbers is None:
+            return np.fmin(np.fmax(np.floor(x) + 1, 0), len(self._law)).astype(np.int64)
+        if self._numbers.dtype == np.float64:
+            return self._numbers.searchsorted(x, "right")
+        # Searching for a float would round the values, and convert all of them on every call.
+        whole = np.floor(x).astype(np.int64)
+        count = self._numbers.searchsorted(whole, "right")
+        return np.where(x >= 2.0**63, len(self._law), np.where(x < -(2.0**63), 0, count))
+
+    def _cdf(self, x: Array) -> Array:
+        return self._steps.mass_before(self._count_up_to(x))
+
+    def _sf(self, x: Array) -> Array:
+        return self._steps.mass_from(self._count_up_to(x))
+
+    @cached_property
+    def _peak(self) -> float:
+        return float(self._law.max())
+
+    @cached_property
+    def _others(self) -> float:
+        """The mass of all but the heaviest item, in units of that one's."""
+        masses = self._relative_masses(self._law)
+        masses[masses.argmax()] = 0
+        return float(masses.sum())
+
+    def _relative_masses(self, law: Array) -> Array:
+        return np.exp(law - self._peak) if self._name == "logits" else law / self._peak
+
+    def _probabilities(self, law: Array) -> Array:
+        if self._name == "weights" and self._steps.total < np.inf:
+            return law / self._steps.total
+        return self._relative_masses(law) / (1 + self._others)
+
+    def _law_at(self, x: Array) -> Array:
+        items = np.maximum(self._count_up_to(x) - 1, 0)
+        nothing = -np.inf if self._name == "logits" else 0.0
+        return np.where(self._value_of(items) == x, self._law[items], nothing)
+
+    def _pmf(self, x: Array) -> Array:
+        return self._probabilities(self._law_at(x))
+
+    def _logpmf(self, x: Array) -> Array:
+        law = self._law_at(x)
+        if self._name == "logits":
+            relative = law - self._peak
+        else:
+            ratio = law / self._peak
+            relative = np.where(ratio > 1e-300, np.log(ratio), np.log(law) - np.log(self._peak))
+        return relative - float(np.log1p(self._others))
+
+    @cached_property
+    def _end_items(self) -> NDArray[Any]:
+        has_mass = self._law > (-np.inf if self._name == "logits" else 0)
+        return np.array([has_mass.argmax(), len(has_mass) - 1 - has_mass[::-1].argmax()])
+
+    def _support(self) -> tuple[Any, Any]:
+        low, high = self._value_of(self._end_items)
+        return low, high
+
+    def _mean(self) -> Any:
+        return (self._probabilities(self._law) * self._value_of(np.arange(len(self._law)))).sum()
+
+    def _std(self) -> Any:
+        # Measured from a value that has mass, and scaled, so that no square overflows or cancels.
+        p, values = self._probabilities(self._law), self._value_of(np.arange(len(self._law)))
+        halves = values / 2 - values[p.argmax()] / 2
+        spread = np.sqrt(p) * (halves - (p * halves).sum())
+        unit = abs(spread).max()
+        return unit and 2 * np.sqrt(((spread / unit) ** 2).sum()) * unit
