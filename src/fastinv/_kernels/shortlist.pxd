@@ -4,6 +4,8 @@ cdef enum:
 # Tokens in id order. Past `size`, a group of NaN logits and zero weights pads the columns.
 cdef struct Shortlist:
     Py_ssize_t size
+    double total  # of the weights
+    bint has_gaps  # a dropped token leaves a NaN logit and a zero weight until `close_gaps`
     double* ids  # as float64, so that all the columns move alike
     double* logits
     double* weights
@@ -18,6 +20,7 @@ cdef struct Cut:
 
 cdef void set_size(Shortlist* tokens, Py_ssize_t size) noexcept nogil
 cdef void weigh_equally(Shortlist* tokens) noexcept nogil
+cdef void close_gaps(Shortlist* tokens) noexcept nogil
 cdef Cut find_cut(const Shortlist* tokens, const double* keys, double mass) noexcept nogil
 cdef void keep(Shortlist* tokens, const double* keys, Cut cut) noexcept nogil
 cdef double add_up(const double* weights, Py_ssize_t n) noexcept nogil

@@ -17,9 +17,10 @@ cdef struct Filters:
 # The law of the next token. A kept token weighs 2**((logit - top) * scale).
 cdef struct Law:
     Row row
-    double top, scale, total
+    double top, scale
     bint keeps_all  # if so `masses` describes the law, and if not `kept` does
     double* masses  # the weight of each block
+    double total  # of the masses
     Shortlist kept
     double* keys  # room for a number for each token
 

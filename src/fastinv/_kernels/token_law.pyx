@@ -13,7 +13,9 @@ from libc.string cimport memcpy, memset
 from .elementary cimport absolute
 from .exp2_terms cimport EXP2_DEGREE, exp2_term
 from .logits cimport SPAN, read_block
-from .shortlist cimport GROUP, Cut, add_up, find_cut, keep, search, set_size, weigh_equally
+from .shortlist cimport (
+    GROUP, Cut, add_up, close_gaps, find_cut, keep, search, set_size, weigh_equally,
+)
 from .simd cimport (
     WIDTH, at_most, from_bits, less, load, mask_bits, maximum, minimum, splat, store, to_bits, vd,
     where,
@@ -68,7 +70,7 @@ cdef void weigh_blocks(Law* law) noexcept nogil:
 
 
 cdef void weigh_kept(Law* law) noexcept nogil:
-    law.total = weigh(law, law.kept.logits, law.kept.size, law.kept.weights)
+    law.kept.total = weigh(law, law.kept.logits, law.kept.size, law.kept.weights)
 
 
 cdef inline void set_temperature(Law* law, double temperature) noexcept nogil:
@@ -83,13 +85,26 @@ cdef double floor_for_ratio(const Law* law, double ratio) noexcept nogil:
 
 
 cdef double floor_for_count(Law* law, Py_ssize_t count) noexcept nogil:
-    # Peaks are logits, so at least `count` logits reach the peak of that rank.
-    cdef Py_ssize_t block
-    if count > law.row.blocks:
+    # If the row is split into parts, `count` logits reach the peak of that rank among the parts.
+    # The parts are the blocks or, if those are too few, sixteen interleaved parts of each.
+    cdef double[SPAN] logits
+    cdef double* peaks = law.kept.logits
+    cdef Py_ssize_t parts = 1 if 3 * count <= 2 * law.row.blocks else 16, block, first, i
+    cdef vd peak
+    if count > parts * law.row.blocks:
         return -DBL_MAX
-    for block from 0 <= block < law.row.blocks by WIDTH:
-        store(law.kept.logits + block, maximum(load(law.row.peaks + block), splat(-DBL_MAX)))
-    law.kept.size = law.row.blocks
+    if parts == 1:
+        for block from 0 <= block < law.row.blocks by WIDTH:
+            store(peaks + block, maximum(load(law.row.peaks + block), splat(-DBL_MAX)))
+    else:
+        for block in range(law.row.blocks):
+            read_block(&law.row, block, logits)
+            for first from 0 <= first < 16 by WIDTH:
+                peak = splat(-DBL_MAX)
+                for i from first <= i < SPAN by 16:
+                    peak = maximum(load(logits + i), peak)
+                store(peaks + 16 * block + first, peak)
+    law.kept.size = parts * law.row.blocks
     weigh_equally(&law.kept)
     return find_cut(&law.kept, law.kept.logits, count).key
 
@@ -109,8 +124,8 @@ cdef double floor_for_mass(Law* law, double share) noexcept nogil:
     return floor_for_ratio(law, level / SPAN)
 
 
-cdef void list_tokens(Law* law, double floor) noexcept nogil:
-    """List the tokens whose logits reach the floor."""
+cdef void list_tokens(Law* law, double floor, Py_ssize_t count) noexcept nogil:
+    """List the tokens whose logits reach the floor, of which only the best `count` matter."""
     cdef double[SPAN] buffer
     cdef double* ids = law.kept.ids
     cdef double* logits = law.kept.logits
@@ -118,7 +133,7 @@ cdef void list_tokens(Law* law, double floor) noexcept nogil:
     cdef unsigned chosen
     cdef Py_ssize_t size = 0, block, i
     for block in range(law.row.blocks):
-        if law.row.peaks[block] >= floor:
+        if law.row.peaks[block] > floor or (law.row.peaks[block] == floor and size < count):
             read_block(&law.row, block, buffer)
             numbers = load(LANE_NUMBERS) + <double>(block * SPAN)
             for i from 0 <= i < SPAN by WIDTH:
@@ -129,33 +144,32 @@ cdef void list_tokens(Law* law, double floor) noexcept nogil:
 
 
 cdef void keep_count(Law* law, Py_ssize_t count) noexcept nogil:
+    close_gaps(&law.kept)
     if count < law.kept.size:
         weigh_equally(&law.kept)
         keep(&law.kept, law.kept.logits, find_cut(&law.kept, law.kept.logits, count))
-
-
-cdef void cut_at(Law* law, const double* keys, Cut cut) noexcept nogil:
-    keep(&law.kept, keys, cut)
-    law.total = add_up(law.kept.weights, law.kept.size)
+        close_gaps(&law.kept)
 
 
 cdef void keep_mass(Law* law, const double* keys, double mass) noexcept nogil:
-    cut_at(law, keys, find_cut(&law.kept, keys, max(mass * (1 - SLACK), DBL_MIN)))
+    close_gaps(&law.kept)
+    keep(&law.kept, keys, find_cut(&law.kept, keys, max(mass * (1 - SLACK), DBL_MIN)))
 
 
 cdef void keep_typical(Law* law, double share) noexcept nogil:
     # Surprise less entropy is the mean log-weight less the token's own.
     cdef vd moment = splat(0), top = splat(-INFINITY), exponent, each
     cdef Py_ssize_t i
+    close_gaps(&law.kept)
     for i from 0 <= i < law.kept.size by WIDTH:
         exponent = maximum(splat(-2000), (load(law.kept.logits + i) - law.top) * law.scale)
         each = load(law.kept.weights + i)
         moment += where(less(splat(0), each), each * exponent, splat(0))
         store(law.keys + i, exponent)
-    cdef double mean = sum_of_lanes(moment) / law.total
+    cdef double mean = sum_of_lanes(moment) / law.kept.total
     for i from 0 <= i < law.kept.size by WIDTH:
         store(law.keys + i, -absolute(load(law.keys + i) - mean))
-    keep_mass(law, law.keys, share * law.total)
+    keep_mass(law, law.keys, share * law.kept.total)
     # The likeliest token may be gone.
     for i from 0 <= i < law.kept.size by WIDTH:
         top = maximum(load(law.kept.logits + i), top)
@@ -185,14 +199,13 @@ cdef void apply_filters(Law* law, double top, Filters filters) noexcept nogil:
         by_ratio and not surprise_first and (filters.order == VLLM or not by_mass)
     )
     cdef bint mass_first = by_mass and not (by_count or ratio_first or surprise_first)
-    cdef double floor = floor_for_count(law, filters.top_k) if by_count else -DBL_MAX
+    cdef double whole, floor = floor_for_count(law, filters.top_k) if by_count else -DBL_MAX
     if mass_first:
         weigh_blocks(law)
         floor = floor_for_mass(law, filters.top_p)
     if ratio_first or (by_ratio and mass_first):
         floor = max(floor, floor_for_ratio(law, filters.min_p))
-    cdef double whole_row = law.total
-    list_tokens(law, floor)
+    list_tokens(law, floor, filters.top_k if by_count else law.row.size)
 
     if by_count:
         keep_count(law, filters.top_k)
@@ -200,9 +213,10 @@ cdef void apply_filters(Law* law, double top, Filters filters) noexcept nogil:
     if surprise_first:
         keep_typical(law, filters.typical_p)
     if by_mass:
-        keep_mass(law, law.kept.logits, filters.top_p * (whole_row if mass_first else law.total))
+        whole = law.total if mass_first else law.kept.total
+        keep_mass(law, law.kept.logits, filters.top_p * whole)
     if by_ratio and not (ratio_first or mass_first):
-        cut_at(law, law.kept.logits, Cut(floor_for_ratio(law, filters.min_p), INFINITY))
+        keep(&law.kept, law.kept.logits, Cut(floor_for_ratio(law, filters.min_p), INFINITY))
     if by_surprise and not surprise_first:
         keep_typical(law, filters.typical_p)
     if heats_last:
@@ -210,14 +224,18 @@ cdef void apply_filters(Law* law, double top, Filters filters) noexcept nogil:
         weigh_kept(law)
 
 
-cdef inline double log_probability(const Law* law, double logit) noexcept nogil:
-    return (logit - law.top) * law.scale * M_LN2 - log(law.total)
+cdef inline double total_weight(const Law* law) noexcept nogil:
+    return law.total if law.keeps_all else law.kept.total
+
+
+cdef inline double log_weight(const Law* law, double logit) noexcept nogil:
+    return (logit - law.top) * law.scale * M_LN2
 
 
 cdef Py_ssize_t draw(const Law* law, double u, double* logprob) noexcept nogil:
     """Return the token at u, and set its log-probability unless that is NULL."""
     cdef double[SPAN] logits, weights
-    cdef double mass = u * law.total if u < 1 else INFINITY, logit
+    cdef double mass = u * total_weight(law) if u < 1 else INFINITY, logit
     cdef Py_ssize_t token, block, i
     if law.keeps_all:
         block = search(law.masses, law.row.blocks, &mass)
@@ -229,13 +247,13 @@ cdef Py_ssize_t draw(const Law* law, double u, double* logprob) noexcept nogil:
         i = search(law.kept.weights, law.kept.size, &mass)
         token, logit = <Py_ssize_t>law.kept.ids[i], law.kept.logits[i]
     if logprob:
-        logprob[0] = log_probability(law, logit)
+        logprob[0] = log_weight(law, logit) - log(total_weight(law))
     return token
 
 
 cdef void write_probabilities(const Law* law, double* out) noexcept nogil:
     cdef double[SPAN] values
-    cdef double total = law.total
+    cdef double total = total_weight(law)
     cdef Py_ssize_t block, i
     if not law.keeps_all:
         memset(out, 0, 8 * law.row.size)
@@ -264,8 +282,9 @@ cdef void write_likeliest(Law* law, Py_ssize_t n, int64_t* ids, double* logprobs
     """
     cdef const double** ranked = <const double**>law.keys
     cdef Py_ssize_t i
+    cdef double log_total = log(total_weight(law))
     if law.keeps_all:
-        list_tokens(law, floor_for_count(law, n))
+        list_tokens(law, floor_for_count(law, n), n)
     keep_count(law, n)
     for i in range(law.kept.size):
         ranked[i] = law.kept.logits + i
@@ -274,4 +293,4 @@ cdef void write_likeliest(Law* law, Py_ssize_t n, int64_t* ids, double* logprobs
         ids[i], logprobs[i] = -1, -INFINITY
         if i < law.kept.size:
             ids[i] = <int64_t>law.kept.ids[ranked[i] - law.kept.logits]
-            logprobs[i] = log_probability(law, ranked[i][0])
+            logprobs[i] = log_weight(law, ranked[i][0]) - log_total

@@ -12,7 +12,7 @@ cdef enum:
     SLOTS = 256
     MOST_BLOCKS_KEPT = 32768  # a workspace for more than 2**22 tokens is freed after use
     LINE = 64  # bytes in a cache line, and in the widest vector
-    STAGGER = 448  # bytes between arrays: padding, which also spreads them over the cache's sets
+    STAGGER = 448  # bytes between arrays: a GROUP of padding, and an offset among cache sets
 
 cdef size_t[SLOTS] idle  # addresses of workspaces, or 0
 
