@@ -1,0 +1,4 @@
+from .kernel import Kernel
+
+WALD: Kernel
+WALD_TAIL: Kernel
