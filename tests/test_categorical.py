@@ -145,6 +145,8 @@ def test_any_container_gives_the_same_law_and_is_not_kept():
     forms = [WEIGHTS.astype(kind) for kind in ("f2", "f4", ">f8", "g", "u1", "O")]
     for form in [*forms, WEIGHTS.tolist(), WEIGHTS.repeat(2)[::2], pd.Series(WEIGHTS)]:
         assert np.array_equal(fi.Categorical(form).sample(99, 0), expected)
+    for values in (range(5), np.arange(5).astype(object), pd.Series(range(5), dtype="u1")):
+        assert fi.Categorical(WEIGHTS, values=values).mean() == pytest.approx(2.6)
     weights, values = WEIGHTS.copy(), np.arange(5)
     C = fi.Categorical(weights, values=values)
     weights[:] = values[:] = 1
@@ -205,7 +207,9 @@ def test_each_distinct_draw_inverts_one_uniform(count):
     assert fi.Categorical(logits=logits).sample(count, 1, False).tolist() == expected
     assert fi.Categorical(weights).sample(count, 1, False).tolist() == expected
     assert fi.DynamicCategorical(weights).sample(count, 1, False).tolist() == expected
-    assert fi.default_rng(1).choice(count, count, False, weights / weights.sum()).tolist() == expected
+    assert (
+        fi.default_rng(1).choice(count, count, False, weights / weights.sum()).tolist() == expected
+    )
 
 
 def test_distinct_draws_go_on_where_masses_underflow():
@@ -216,7 +220,10 @@ def test_distinct_draws_go_on_where_masses_underflow():
 
 
 def test_distinct_draws_follow_the_law_far_below_the_largest_logit():
-    C, rng = fi.Categorical(logits=[*np.log([1, 2, 5]) - 5000, 0, -1e308, -1e308]), fi.default_rng(0)
+    C, rng = (
+        fi.Categorical(logits=[*np.log([1, 2, 5]) - 5000, 0, -1e308, -1e308]),
+        fi.default_rng(0),
+    )
     drawn = np.array([C.sample(5, rng, False) for _ in range(4000)])
     assert (drawn[:, 0] == 3).all()
     w, pairs = [1, 2, 5], list(itertools.permutations(range(3), 2))

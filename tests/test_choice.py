@@ -33,7 +33,11 @@ def outcome(call, *arguments):
 
 @pytest.mark.parametrize("a", POPULATIONS, ids=repr)
 def test_choice_takes_and_returns_what_numpys_does(a):
-    theirs, ours, own = np.random.default_rng(0), fi.Generator(np.random.PCG64(0)), fi.default_rng(0)
+    theirs, ours, own = (
+        np.random.default_rng(0),
+        fi.Generator(np.random.PCG64(0)),
+        fi.default_rng(0),
+    )
     for arguments in itertools.product([a], SIZES, (True, False), PROBABILITIES, (0, -1, 2)):
         _, size, replace, p, _ = arguments
         ours.bit_generator.state = theirs.bit_generator.state
@@ -87,7 +91,7 @@ def test_choice_fills_out(a, replace, p):
     assert np.array_equal(out, expected)
 
 
-@pytest.mark.parametrize("population", [4, 7])
+@pytest.mark.parametrize("population", [2, 4, 7])
 def test_unweighted_distinct_pairs_are_uniform(population):
     rng = fi.default_rng(0)
     pairs = np.array([rng.choice(population, 2, False) for _ in range(20_000)])
@@ -96,7 +100,7 @@ def test_unweighted_distinct_pairs_are_uniform(population):
     assert stats.chisquare(counts[~np.eye(population, dtype=bool)]).pvalue > 1e-3
 
 
-@pytest.mark.parametrize("population", [50_000, 150_001, 2**40, 2**63 - 1])
+@pytest.mark.parametrize("population", [50_000, 149_000, 150_001, 2**40, 2**63 - 1])
 def test_a_large_unweighted_sample_is_distinct(population):
     drawn = fi.default_rng(0).choice(population, 50_000, replace=False)
     assert len(np.unique(drawn)) == 50_000
@@ -131,7 +135,14 @@ def test_each_row_inverts_its_uniform(width, bits):
 @pytest.mark.parametrize("width", [5, 70])
 @pytest.mark.parametrize(
     ("rows", "size"),
-    [((), (3, 4)), ((11,), (6, 11)), ((3, 4), None), ((3, 1), (2, 3, 9)), ((1,), 20), ((0,), None)],
+    [
+        ((), (3, 4)),
+        ((11,), (6, 11)),
+        ((3, 4), None),
+        ((3, 1), (2, 3, 9)),
+        ((1,), 20_000),
+        ((0,), None),
+    ],
 )
 def test_rows_broadcast_with_size(width, rows, size):
     weights = np.random.default_rng(0).random((*rows, width), np.float32)
@@ -192,5 +203,16 @@ def test_shuffles_along_an_axis_are_numpys(axis, order):
         in_place, shuffled = x.copy("K"), x.copy("K")
         rng.permuted(in_place, axis=axis, out=in_place)
         rng.shuffle(shuffled, axis or 0)
-        results.append([in_place, shuffled, rng.permuted(x, axis=axis), rng.permutation(x, axis or 0)])
+        results.append(
+            [in_place, shuffled, rng.permuted(x, axis=axis), rng.permutation(x, axis or 0)]
+        )
     assert np.array_equal(*results)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_tensors_are_taken_as_arrays(dtype):
+    torch = pytest.importorskip("torch")
+    logits = np.random.default_rng(0).integers(-3, 3, (50, 9))
+    tensor = torch.tensor(logits, dtype=getattr(torch, dtype), requires_grad=True)
+    drawn = [fi.default_rng(0).categorical(logits=form) for form in (logits, tensor)]
+    assert np.array_equal(*drawn)

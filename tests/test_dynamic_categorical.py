@@ -29,7 +29,9 @@ def test_draws_invert_the_current_weights(count):
 
 def test_updates_leave_no_trace():
     rng, D = np.random.default_rng(0), fi.DynamicCategorical(np.ones(1000))
-    for item, weight in zip(rng.integers(1000, size=20_000), rng.lognormal(0, 20, 20_000), strict=True):
+    for item, weight in zip(
+        rng.integers(1000, size=20_000), rng.lognormal(0, 20, 20_000), strict=True
+    ):
         D.update(item, weight)
     for item in range(1000):
         D.update(item, 2.0**-30)

@@ -131,7 +131,8 @@ def choose(rng, a, size, bint replace, p, axis, shuffle, out, /):
         return draw_indices(rng, population, replace, p, shuffle, size, out)
     if size is None and out is None:
         index = draw_indices(rng, population, replace, p, shuffle, None)
-        return items[index] if items.ndim == 1 and not cnp.PyArray_ISFLEXIBLE(items) else items.take(index, axis)
+        is_plain = items.ndim == 1 and not cnp.PyArray_ISFLEXIBLE(items)  # a record would be a view
+        return items[index] if is_plain else items.take(index, axis)
     if replace and p is not None:
         draw = partial(rng._source.sample, table_of(p), ())
     else:

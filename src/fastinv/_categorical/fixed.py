@@ -173,7 +173,8 @@ class Categorical(Discrete):
         items = self._indices._quantiles(p, side)
         if np.isnan(items).any():
             raise ValueError("labels have no quantile at NaN or at a probability outside [0, 1]")
-        return self._labels[items.astype(np.intp)[..., None]].squeeze(items.ndim)
+        # The extra axis keeps a single label inside an array.
+        return np.squeeze(self._labels[items.astype(np.intp)[..., None]], items.ndim)
 
     def _require_numbers(self) -> None:
         if self._labels is not None:
@@ -186,7 +187,7 @@ class Categorical(Discrete):
         self._require_numbers()
         return self._steps
 
-    def _value_of(self, items: NDArray[Any]) -> NDArray[Any]:
+    def _value_of(self, items: NDArray[Any]) -> Any:
         self._require_numbers()
         return items if self._numbers is None else self._numbers[items]
 

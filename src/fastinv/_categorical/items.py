@@ -11,12 +11,15 @@ from .._outputs import check_output
 from .._types import Array, Out, Size
 
 _INDICES_AT_ONCE = 2**19
+_NUMBERS = (int, float, np.number, np.bool_)
 
 
 def as_items(values: Any, count: int) -> NDArray[Any]:
     """Return numbers as a float64 or int64 vector, and labels as any other array."""
     if hasattr(values, "__array__"):
         items = np.asarray(values)
+        if items.dtype == object and items.ndim == 1 and _all_plain(items, _NUMBERS):
+            items = np.array(items.tolist())
     elif isinstance(values, range) and max(abs(values.start), abs(values.stop)) < 2**62:
         items = np.arange(values.start, values.stop, values.step)
     else:
@@ -35,14 +38,17 @@ def as_items(values: Any, count: int) -> NDArray[Any]:
 
 def _from_sequence(values: list[Any]) -> NDArray[Any]:
     """Leave as objects what numpy would change: tuples, or strings mixed with numbers."""
-    kinds = set(map(type, values))
-    for alike in ((int, float, np.number, np.bool_), str):
-        if all(issubclass(kind, alike) and kind.__module__ in _PLAIN for kind in kinds):
-            return np.array(values)
+    if _all_plain(values, _NUMBERS) or _all_plain(values, (str,)):
+        return np.array(values)
     return np.fromiter(values, object, len(values))
 
 
-_PLAIN = ("builtins", "numpy")  # an enum is an int or a str too
+def _all_plain(values: Any, kinds: tuple[type, ...]) -> bool:
+    # An enum is an int or a str too, but comes from another module.
+    return all(
+        issubclass(kind, kinds) and kind.__module__ in ("builtins", "numpy")
+        for kind in set(map(type, values))
+    )
 
 
 def are_numbers(items: NDArray[Any]) -> bool:
@@ -60,9 +66,12 @@ def in_value_order(law: Array, logits: bool, values: NDArray[Any]) -> tuple[Arra
         return law[order], values
     values, starts = values[is_first], np.flatnonzero(is_first)
     # Equal values add up in the order given, however this CPU's sort arranged them.
-    order += (np.cumsum(is_first) - 1) * len(order)
+    group = is_first * len(order)
+    order += np.cumsum(group, out=group)
+    del group
     order.sort()
     law = law[np.remainder(order, len(order), out=order)]
+    del order
     with np.errstate(over="ignore", under="ignore"):
         if logits:
             return _merged_logits(law, starts), values
@@ -89,7 +98,8 @@ def look_up(
         return items.take(draw(None), axis)
     before, after = items.shape[: axis % items.ndim], items.shape[axis % items.ndim + 1 :]
     if size is None:
-        size = np.shape(out)[len(before) : np.ndim(out) - len(after)]
+        whole_shape = getattr(out, "shape", ())
+        size = whole_shape[len(before) : len(whole_shape) - len(after)]
     shape = np.empty(size, []).shape
     if out is None:
         out = np.empty(before + shape + after, items.dtype)

@@ -2,6 +2,7 @@
 
 cimport cython
 cimport numpy as cnp
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int64_t
 from libc.stdlib cimport free, malloc
 
@@ -76,13 +77,18 @@ cdef int replace_uniforms(cnp.ndarray laws, bint logits, cnp.ndarray slots, int 
     cdef Py_ssize_t rows = cnp.PyArray_SIZE(laws) // task.width
     if rows == 0:
         return 0
-    task.slots = Slots(<int64_t*>cnp.PyArray_DATA(slots), cnp.PyArray_SIZE(slots) // rows, rows)
+    # Many draws from each row go in batches, between which Ctrl-C is heard.
+    cdef Py_ssize_t repeats = cnp.PyArray_SIZE(slots) // rows, batch = max(task.width, 8192), done
+    cdef double cost = task.width * (0.7 if logits else 0.3) + 10.0 * min(repeats, batch)
+    cdef int64_t* first = <int64_t*>cnp.PyArray_DATA(slots)
     task.first_invalid = rows
-    cdef double cost = task.width * (1.0 if logits else 0.4) + 10.0 * task.slots.count
-    task.run(rows, cost, PADDING if task.width < TILE else 1, threads)
-    if task.first_invalid < <size_t>rows:
-        index = tuple(map(int, np.unravel_index(task.first_invalid, np.shape(laws)[:laws.ndim - 1])))
-        refuse_law(laws[index], logits, index)
+    for done from 0 <= done < max(repeats, 1) by batch:
+        PyErr_CheckSignals()
+        task.slots = Slots(first + done * rows, min(batch, repeats - done), rows)
+        task.run(rows, cost, PADDING if task.width < TILE else 1, threads)
+        if task.first_invalid < <size_t>rows:
+            index = np.unravel_index(task.first_invalid, np.shape(laws)[:laws.ndim - 1])
+            refuse_law(laws[index], logits, tuple(map(int, index)))
     return 0
 
 

@@ -81,7 +81,7 @@ cdef inline Py_ssize_t draw_last_partners(
 cdef Py_ssize_t shuffle_down_to(
     Stream* stream, char* data, Py_ssize_t last, Py_ssize_t stop, Py_ssize_t stride, size_t size
 ) noexcept nogil:
-    """Settle the items from `last` down to about `stop`, and return the last one left."""
+    """Settle the items from `last` down to `stop` + 1 or further, and return the last one left."""
     cdef uint64_t[BLOCK] partners
     cdef Py_ssize_t drawn, i
     while last > stop:
@@ -103,18 +103,27 @@ cdef Py_ssize_t shuffle_down_to(
 
 
 cdef int shuffle_items(
-    Stream* stream, cnp.ndarray array, char* data, int axis, size_t size
+    Source source, cnp.ndarray array, char* data, int axis, size_t size, Py_ssize_t stop=0
 ) except -1:
     cdef Py_ssize_t last = array.shape[axis] - 1, stride = array.strides[axis]
     cdef Py_ssize_t piece = BYTES_BETWEEN_SIGNALS // (size + 8) + 1
-    if last * size < CACHED or array.dtype.hasobject:
-        shuffle_down_to(stream, data, last, 0, stride, size)
+    if last * size < CACHED and not source.lock.claims:
+        shuffle_down_to(source.stream, data, last, stop, stride, size)
         return 0
-    while last > 0:
-        PyErr_CheckSignals()
-        with nogil:
-            last = shuffle_down_to(stream, data, last, max(last - piece, 0), stride, size)
+    with source.lock:
+        if array.dtype.hasobject:
+            last = shuffle_down_to(source.stream, data, last, stop, stride, size)
+        while last > stop:
+            PyErr_CheckSignals()
+            with nogil:
+                last = shuffle_down_to(
+                    source.stream, data, last, max(last - piece, stop), stride, size
+                )
     return 0
+
+
+cdef inline void shuffle_list(Stream* stream, list items) noexcept:
+    shuffle_down_to(stream, <char*>PySequence_Fast_ITEMS(items), len(items) - 1, 0, 8, 8)
 
 
 cpdef bint can_shuffle(Source source, x, axis) except -1:
@@ -133,8 +142,11 @@ cpdef bint can_shuffle(Source source, x, axis) except -1:
 def shuffle(Source source, x, axis, /):
     """Shuffle a list, or the slices of an array if each is contiguous. Return whether it did."""
     if source.is_own and type(x) is list and type(axis) is int and axis == 0:
-        with source.lock:
-            shuffle_down_to(source.stream, <char*>PySequence_Fast_ITEMS(x), len(x) - 1, 0, 8, 8)
+        if source.lock.claims:
+            with source.lock:
+                shuffle_list(source.stream, x)
+        else:
+            shuffle_list(source.stream, x)
         return True
     if not can_shuffle(source, x, axis):
         return False
@@ -146,8 +158,7 @@ def shuffle(Source source, x, axis, /):
             if array.strides[other] != size:
                 return False
             size *= array.shape[other]
-    with source.lock:
-        shuffle_items(source.stream, array, cnp.PyArray_BYTES(array), along, size)
+    shuffle_items(source, array, cnp.PyArray_BYTES(array), along, size)
     return True
 
 
@@ -155,12 +166,11 @@ def shuffle_each(Source source, cnp.ndarray array, axis, /):
     """Shuffle each line along the axis on its own. `can_shuffle` must hold."""
     cdef int along = axis % array.ndim
     cdef cnp.flatiter lines = cnp.PyArray_IterAllButAxis(array, &along)
-    with source.lock:
-        while cnp.PyArray_ITER_NOTDONE(lines):
-            PyErr_CheckSignals()
-            line = <char*>cnp.PyArray_ITER_DATA(lines)
-            shuffle_items(source.stream, array, line, along, cnp.PyArray_ITEMSIZE(array))
-            cnp.PyArray_ITER_NEXT(lines)
+    while cnp.PyArray_ITER_NOTDONE(lines):
+        PyErr_CheckSignals()
+        line = <char*>cnp.PyArray_ITER_DATA(lines)
+        shuffle_items(source, array, line, along, cnp.PyArray_ITEMSIZE(array))
+        cnp.PyArray_ITER_NEXT(lines)
 
 
 cdef int fill_with_distinct(Source source, Py_ssize_t population, cnp.ndarray result) except -1:
@@ -170,11 +180,11 @@ cdef int fill_with_distinct(Source source, Py_ssize_t population, cnp.ndarray re
     cdef cnp.ndarray everyone
     if count == 0:
         return 0
-    if population <= 3 * count:
+    if population <= min(3 * count, 0xFFFFFFFFLL):
         everyone = cnp.PyArray_Arange(0, population, 1, cnp.NPY_INT64)
-        if not shuffle(source, everyone, 0):
-            np.random.Generator(source.bit_generator).shuffle(everyone)
-        memcpy(drawn, cnp.PyArray_DATA(everyone), count * sizeof(int64_t))
+        start = cnp.PyArray_BYTES(everyone)
+        shuffle_items(source, everyone, start, 0, 8, max(population - count - 1, 0))
+        memcpy(drawn, start + 8 * (population - count), 8 * count)
         return 0
     # Draw with replacement and drop the repeats, which a hash table finds.
     cdef cnp.npy_intp places = 2 * count + 64, kept = 0, place, i

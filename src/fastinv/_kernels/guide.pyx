@@ -46,7 +46,11 @@ cdef void find_items(
     while left:
         searched, left = left, 0
         for k in range(searched):
-            prefetch(ends + middle_line(items[unsettled[k]], last[unsettled[k]]))
+            # The ends too, so that a range of up to three lines waits for memory only once.
+            low, high = items[unsettled[k]], last[unsettled[k]]
+            prefetch(ends + middle_line(low, high))
+            prefetch(ends + low)
+            prefetch(ends + high - 1)
         for k in range(searched):
             i = unsettled[k]
             line = middle_line(items[i], last[i])

@@ -89,7 +89,7 @@ cdef Py_ssize_t draw_in_rows(
 
     Return the first row that is not a valid law, or -1.
     """
-    cdef Py_ssize_t row
+    cdef Py_ssize_t row, taken
     cdef unsigned failed
     if width > NARROW:
         for row in range(count):
@@ -99,7 +99,8 @@ cdef Py_ssize_t draw_in_rows(
             slots.first += 1
         return -1
     for row from 0 <= row < count by WIDTH:
-        failed = draw_in_lanes(rows + row * width, min(count - row, <int>WIDTH), width, logits, slots)
+        taken = min(count - row, <int>WIDTH)
+        failed = draw_in_lanes(rows + row * width, taken, width, logits, slots)
         if failed:
             return row + trailing_zeros(failed)
         slots.first += WIDTH
