@@ -54,6 +54,8 @@ def verdict(dist):
     if not error <= TOLERANCE and isinstance(law, fi.Continuous):
         error, judge = error_by_density(law, dist), f"pdf ({error:.0e} by cdf)"
     details = f"{type(law).__name__}, {seconds:.2f} s, error {error:.0e} by {judge}"
+    if law.support() != dist.support():
+        details += f", support {tuple(map(float, law.support()))}"
     return "right" if error <= TOLERANCE else "wrong", details
 
 

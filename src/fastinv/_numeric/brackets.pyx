@@ -13,7 +13,6 @@ cdef enum:
 cdef struct Search:
     Py_ssize_t index
     double target, slack
-    double smooth_step  # the most that a function with no jump here rises from double to double
     double low, high, low_level, high_level  # low_level < target <= high_level
     double x[3]  # the latest points, newest first
     double residual[3]
@@ -74,10 +73,18 @@ cdef void record(Search* search, double x, double level) noexcept:
 
 
 cdef double closing_point(const Search* search) noexcept:
-    cdef double step = search.high_level - search.low_level
-    if step <= search.smooth_step and search.target - search.low_level < step / 2:
-        return search.low
-    return search.high
+    """Choose between two neighbouring doubles. Only a slope, not a jump, allows the lower."""
+    cdef double below = search.target - search.low_level, above = search.high_level - search.target
+    cdef double slope = 0
+    cdef int k
+    if search.slack == 0 or above <= below:
+        return search.high
+    for k in range(1, 3):
+        if search.x[k] < search.low:
+            slope = max(slope, (search.residual[k] + below) / (search.x[k] - search.low))
+        elif search.x[k] > search.high:
+            slope = max(slope, (search.residual[k] - above) / (search.x[k] - search.high))
+    return search.low if below + above <= 4 * slope * (search.high - search.low) else search.high
 
 
 def solve(
@@ -108,9 +115,6 @@ def solve(
             search.x[0], search.residual[0] = grid[third], levels[third] - targets[i]
             record(search, grid[k - 1], levels[k - 1])
             record(search, grid[k], levels[k])
-            search.smooth_step = 1.5 * (levels[k] - levels[k - 1]) / (doubles_inside(search) + 1)
-            if slack[i] == 0 or doubles_inside(search) < 2:
-                search.smooth_step = 0
             active += doubles_inside(search) > 0
 
     cdef int rounds = 0

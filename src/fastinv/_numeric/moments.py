@@ -7,13 +7,14 @@ from .._kernels.blocks import Side
 from .._types import Array
 from .doubles import LARGEST, Function
 
-# Lobatto's rule on [0, 1]. It reads both ends, so a jump cannot hide beside them.
-_LEGENDRE = np.polynomial.Legendre.basis(7)
-_ROOTS = np.r_[-1, _LEGENDRE.deriv().roots(), 1]
-_NODES, _WEIGHTS = (_ROOTS + 1) / 2, 1 / (56 * _LEGENDRE(_ROOTS) ** 2)
+# Clenshaw and Curtis's rule on [0, 1]. It reads both ends, so a jump cannot hide beside them.
+_NODES = (1 - np.cos(np.pi * np.arange(17) / 16)) / 2
+_TO_CHEBYSHEV = np.linalg.inv(np.polynomial.chebyshev.chebvander(2 * _NODES - 1, 16))
+_WEIGHTS = 1 / (1 - np.arange(0, 17, 2) ** 2) @ _TO_CHEBYSHEV[::2]
 
 _BAND = 4  # binades of tail probability that are integrated together
-_MOST_PANELS = 2**15
+_MOST_SPLITS = 2**13  # in one round
+_MOST_PANELS = 2**18
 
 
 def mean(law: Distribution, noise: tuple[float, float] = (0.0, 0.0)) -> float:
@@ -61,10 +62,11 @@ def _half(integrand: Function, noise: float, unbounded: bool) -> float:
         return float(bands.sum())
     bands = bands[np.logical_and.accumulate(finite)]
     # The bands of a power tail form a geometric series.
-    ratio = bands[-1] / bands[-2]
+    before, ratio = bands[-2:] / bands[-3:-1]
     if not (unbounded and 0 < ratio < np.inf):
         return float(bands.sum())
-    if noise and ratio < 1 / 8:  # a light tail is no power, and its noise matters little
+    if noise and ratio < max(1 / 8, min(0.95 * before, 0.5)):
+        # A light tail is no power, and its noise matters little.
         return _half(integrand, 0.0, unbounded=False)
     if ratio > (0.995 if noise else 1 - 1e-9):
         return float(bands[-1] * np.inf)
@@ -80,23 +82,18 @@ def _is_power(bands: Array) -> bool:
 
 
 def _bands(integrand: Function, first: int, stop: int, size_so_far: float) -> Array:
-    """Return the integrals over these bands, halving panels until their halves agree."""
+    """Return the integrals over these bands, halving panels until polynomials fit them."""
     start: Array = np.ldexp(1.0, -np.arange(first * _BAND + 2, stop * _BAND + 2))
     width, band = start.copy(), np.arange(start.size) // _BAND
-    totals = np.zeros(stop - first)
-
-    def rule(start: Array, width: Array) -> Array:
-        values = integrand(start[:, None] + width[:, None] * _NODES)
-        return np.asarray((values * _WEIGHTS).sum(axis=1) * width)
-
-    whole = rule(start, width)
-    tolerance = 1e-14 * (size_so_far + abs(whole[np.isfinite(whole)]).sum())
+    totals, tolerance, used = np.zeros(stop - first), 0.0, 0
     while start.size:
-        width = np.repeat(width / 2, 2)
-        start = np.repeat(start, 2) + width * np.tile([0, 1], start.size)
-        halves, band = rule(start, width), np.repeat(band, 2)
-        again = np.repeat(abs(halves[::2] + halves[1::2] - whole) > tolerance, 2)
-        again &= (width > start * 2.0**-50) & (start.size < _MOST_PANELS)
-        np.add.at(totals, band[~again], halves[~again])
-        start, width, band, whole = start[again], width[again], band[again], halves[again]
+        values = integrand(start[:, None] + width[:, None] * _NODES) * width[:, None]
+        parts, used = values @ _WEIGHTS, used + start.size
+        tolerance = tolerance or 1e-14 * (size_so_far + abs(parts[np.isfinite(parts)]).sum())
+        doubt = np.nan_to_num(abs(values @ _TO_CHEBYSHEV[-3:].T).sum(axis=1), posinf=0)
+        again = (doubt > tolerance) & (width > start * 2.0**-50) & (used < _MOST_PANELS)
+        again[np.argsort(-doubt)[_MOST_SPLITS:]] = False
+        np.add.at(totals, band[~again], parts[~again])
+        width, band = np.repeat(width[again] / 2, 2), np.repeat(band[again], 2)
+        start = np.repeat(start[again], 2) + width * (np.arange(width.size) % 2)
     return totals

@@ -62,6 +62,17 @@ class Profile:
             self.source.refuse_nan(x)
         self._refuse_order(f"near x = {x}")
 
+    def learn_atoms(self, quantiles: Array) -> None:
+        """Bracket in the grid each value that repeats, so that no later search must find it."""
+        values, counts = np.unique(quantiles, return_counts=True)
+        atoms = values[(counts > 2) & (values > self._x[0])]
+        new = np.setdiff1d([atoms, np.nextafter(atoms, -np.inf)], self._x)
+        if new.size:
+            place = np.searchsorted(self._x, new)
+            self._x = np.insert(self._x, place, new)
+            self._raw = np.insert(self._raw, place, self._rising(new))
+            self._levels = np.fmax.accumulate(np.fmax(self._raw, self._bottom))
+
     def spacing(self, x: Array) -> Array:
         """Return a distance over which the tail probability changes by a few percent at most."""
         index = np.clip(np.searchsorted(self._marks, x), 1, self._marks.size - 1)
@@ -79,7 +90,7 @@ class Profile:
         """Return the lower (sign 1) or the upper end of the support."""
         edge = float(self.quantiles(np.array([sign * 5e-324]))[0])
         before, at, after = self(np.nextafter(edge, [-np.inf, edge, np.inf]))
-        atom = at - before > max(64 * (after - at), 2.0**-48 * (sign < 0 or at > 1e-17), 1e-300)
+        atom = abs(edge) > 1e-300 and at - before > max(64 * (after - at), 2.0**-44)
         doubt = 0 if atom else 2.0**-44
         return support_end(self.quantiles, edge, sign, self.domain[sign < 0], doubt)
 
@@ -145,7 +156,7 @@ class Profile:
             x, order = np.unique(np.concatenate([x, new]), return_index=True)
             raw = np.concatenate([raw, self._rising(new)])[order]
         if doubtful.any():
-            self.source.refuse_nan(x[np.flatnonzero(doubtful)[np.count_nonzero(doubtful) // 2]])
+            self.source.refuse_nan(x[doubtful][np.argmin(abs(x[doubtful]))])
         self._x, self._raw, self._levels = x, raw, levels
         # One point for each few percent of the tail, without the clusters around zero and jumps.
         odds = np.log(levels - bottom + 1e-320) - np.log(abs(bottom + 1 - levels) + 1e-320)

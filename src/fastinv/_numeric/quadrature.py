@@ -22,6 +22,7 @@ class Effort(NamedTuple):
     dense: bool = True  # whether to search for mass that may hide
     least_tail: float = 1e-300
     budget: int = 2**22  # evaluations, after the search
+    tolerance: float = 2e-14  # of each panel's mass, relative to the tail beyond it
 
 
 def nodes(density: Density, low: Array, high: Array) -> Array:
@@ -46,7 +47,7 @@ def integrate(density: Density, scan: Scan, effort: Effort) -> Panels:
         spent = (density.evaluations - start) / effort.budget
         # Far tails get a few rounds and a small part of the budget.
         least = 1e-17 if spent > 1 / 16 else 1e-30 if rounds > 3 else 0
-        urgency = _urgency(density, panels, noisy, max(least, effort.least_tail))
+        urgency = _urgency(density, panels, noisy, max(least, effort.least_tail), effort.tolerance)
         chosen = np.flatnonzero(urgency)
         if not chosen.size:
             return panels
@@ -83,13 +84,15 @@ def _first_edges(scan: Scan, least_tail: float) -> Array:
     return np.unique(np.concatenate([x[np.concatenate(cuts)], scan.landmarks]))
 
 
-def _urgency(density: Density, panels: Panels, noisy: NDArray[np.bool_], least: float) -> Array:
+def _urgency(
+    density: Density, panels: Panels, noisy: NDArray[np.bool_], least: float, tolerance: float
+) -> Array:
     """Return the share of the mass in doubt for each panel that should be split, and else 0."""
     low, high, total = panels["low"], panels["high"], max(panels["mass"].sum(), 1e-300)
     mass, error = panels["mass"] / total, panels["error"] / total
     bound = np.maximum(panels["most"] * (high - low), panels["surprise"]) / total
     beyond = np.minimum(np.cumsum(np.r_[0, mass[:-1]]), np.cumsum(np.r_[0, mass[:0:-1]])[::-1])
-    split = (error > np.where(beyond > 1e-18, 2e-14, 1e-11) * beyond) & ~noisy
+    split = (error > np.where(beyond > 1e-18, 1, 500) * tolerance * beyond + least) & ~noisy
     split |= mass > 32 * beyond  # rounding within it would swamp the tail
     split |= (panels["least"] == 0) & (bound > 1e-30)  # the edge of a gap
     split |= panels["surprise"] > 0

@@ -19,7 +19,9 @@ from .rebuilt import public
 
 # SciPy's densities add up to one, which shows whether a glance has found all the mass.
 _GLANCE = Effort(dense=False, budget=2**17)
-_TOTAL_ERROR = 1e-11
+# These take about a millisecond for each value, and are good to some ten digits.
+_SLOW = ("levy_stable", "studentized_range")
+_FRUGAL = Effort(dense=False, least_tail=1e-14, budget=2**13, tolerance=1e-11)
 
 
 @public
@@ -47,7 +49,9 @@ def _frozen(dist: Any) -> Any:
     if isinstance(dist, stats.rv_continuous | stats.rv_discrete):
         if dist.numargs:
             raise TypeError(f"dist must be frozen: call {dist.name}({dist.shapes}) with values")
-        return dist()
+        dist = dist()
+    if isinstance(getattr(dist, "dist", None), type(stats.vonmises)):
+        return stats.vonmises_line(*dist.args, **dist.kwds)  # one turn of an endless density
     if isinstance(dist, type) or not (hasattr(dist, "support") and hasattr(dist, "cdf")):
         raise TypeError(f"dist must be a univariate scipy.stats distribution, but is {dist!r}")
     return dist
@@ -74,20 +78,37 @@ def _tolerant(method: Callable[[Array], Array]) -> Callable[[Array], Array]:
 
 
 def _continuous(dist: Any, support: tuple[float, float]) -> FromPdf | FromCdf:
-    """Prefer the density, because SciPy often gets the CDF from it by slow quadrature."""
-    pdf, cdf = _tolerant(dist.pdf), _tolerant(dist.cdf)
+    """Prefer the density, whose tails SciPy gets right more often. Failing that, use the CDF."""
+    from scipy import stats
+
+    def by_density(effort: Effort, allowed: float) -> FromPdf:
+        density = Density(UserFunction(_tolerant(dist.pdf), "pdf"), support)
+        law = FromPdf(density, np.empty(0), effort)
+        if not abs(law._total - 1) <= allowed:
+            raise ValueError(f"pdf integrates to {law._total}, not 1")
+        return law
+
+    def by_cdf() -> FromCdf:
+        sf = getattr(dist, "sf", None) or dist.ccdf
+        return FromCdf(_tolerant(dist.cdf), support, _tolerant(sf), _tolerant(dist.pdf))
+
+    def inherits(method: str) -> bool:
+        """Whether SciPy gets this one from the other, by quadrature or by differences."""
+        return getattr(type(family), method, None) is getattr(stats.rv_continuous, method)
+
+    family = getattr(dist, "dist", None)
+    name = getattr(family, "name", None)
+    if name in _SLOW:
+        return by_density(_FRUGAL, 1e-9)
+    if name == "kstwo":  # its density comes from differences, and its survival function is slow
+        return FromCdf(dist.cdf, support, None, dist.pdf)
+    if inherits("_pdf"):
+        return by_cdf()
     try:
-        law = FromPdf(Density(UserFunction(pdf, "pdf"), support), np.empty(0), _GLANCE)
-        if abs(law._total - 1) <= _TOTAL_ERROR:
-            law._ends = support
-            return law
-        fault = f"pdf integrates to {law._total}"
-    except ValueError as error:
-        fault = str(error)
-    try:
-        return FromCdf(cdf, support, _tolerant(getattr(dist, "sf", None) or dist.ccdf), pdf)
-    except ValueError as error:
-        raise ValueError(f"dist is inconsistent: its {fault}, and its {error}") from None
+        return by_density(_GLANCE, 1e-11)
+    except ValueError:
+        pass  # the next way reports what is still wrong
+    return by_density(Effort(), 1e-9) if inherits("_cdf") else by_cdf()
 
 
 def _discrete(dist: Any, support: tuple[float, float]) -> Atoms | WidePmf:

@@ -100,7 +100,8 @@ def _fit_pole(density: Density, panels: Panels, index: int, total: float) -> sli
         mass_within(abs(panels[end][near] - pole), powers[0]) for end in ("low", "high")
     )
     panels["mass"][near] = abs(after - before)
-    panels["error"][index] = doubt
+    # The subnormals are not read, so where among them their mass lies is unknown.
+    panels["error"][index] = doubt + panels["mass"][index] * (pole == 0)
     return near
 
 

@@ -4,6 +4,10 @@ import numpy as np
 
 from .doubles import Function, roundest
 
+# From a tail in the second row to one in the first, the distance to a true end shrinks this much.
+_DEPTHS = np.ldexp(1.0, [[-44, -46, -800], [-22, -36, -400]])
+_CLOSING = np.array([0.05, 0.3, 0.05])
+
 
 def support_end(quantiles: Function, edge: float, sign: int, bound: float, doubt: float) -> float:
     """Return the lower (sign 1) or the upper end, given the `edge` of the mass that was seen.
@@ -11,10 +15,12 @@ def support_end(quantiles: Function, edge: float, sign: int, bound: float, doubt
     A true end is one that the quantiles close in on. Otherwise the law only fades, and reaches
     the `bound` of its domain. The edge may fall short by as far as a tail of `doubt` spans.
     """
-    nearest, near, far = quantiles(sign * np.array([doubt or 0.5, 2.0**-44, 2.0**-22]))
-    if doubt and sign * bound <= 0 <= sign * edge < 1e-3 * sign * nearest:
+    nearest = quantiles(np.array([sign * doubt or 0.5]))[0]
+    near, far = abs(quantiles(sign * _DEPTHS.ravel()) - edge).reshape(2, -1)
+    beside_zero = doubt and sign * edge < max(1e-3 * sign * nearest, 1e-300)
+    if beside_zero and sign * bound <= 0 <= sign * edge:
         return 0.0
-    if abs(near - edge) > 0.05 * abs(far - edge) or abs(edge) > 1e300:
+    if (near > _CLOSING * far).any() or abs(edge) > 1e300:
         return bound
     if not doubt:
         return edge

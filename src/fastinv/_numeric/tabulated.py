@@ -1,6 +1,6 @@
 """The base of every law that is sampled from a table of its quantile function."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -74,7 +74,7 @@ class Tabulated(Numeric):
                 exact or Callback(np.errstate(all="ignore")(quantiles)),
                 *support,
                 rtol=2.0**-52,
-                atol=1e-305,
+                atol=2e-323,
                 tail_rtol=self._noise.relative,
                 tail_atol=self._noise.absolute,
                 least_tail=2.0**-54,
@@ -106,20 +106,24 @@ class Tabulated(Numeric):
                 profile.check_order()
             support = support or (lower.end(1), upper.end(-1))
 
-        def quantiles(tails: Array, precision: float) -> Array:
+        def quantiles(tails: Array, *, rough: bool = False) -> Array:
             x = np.empty(tails.size)
             for side, profile in enumerate((lower, upper)):
                 part = tails[here := (tails < 0) == side]
-                slack = precision * (noise.relative * abs(part) + noise.absolute[side])
-                # The median has a cell to itself, which no check would fail.
-                slack = np.minimum(slack, abs(part) / 4) * (abs(part) < 0.5)
-                x[here] = profile.quantiles(part, slack)
+                x[here] = profile.quantiles(part, _slack(part, noise, side) if rough else None)
+                if rough:
+                    profile.learn_atoms(x[here])
             return x
 
         self._noise = noise
-        exact = Callback(lambda tails: quantiles(tails, 0.0))
-        self._tabulate(lambda tails: quantiles(tails, 0.25), support, exact)
+        self._tabulate(partial(quantiles, rough=True), support, Callback(quantiles))
         return lower, upper
+
+
+def _slack(tails: Array, noise: Noise, side: int) -> Array:
+    """Return by how much the table's nodes may miss their tails."""
+    slack = np.minimum(noise.relative * abs(tails) + noise.absolute[side], abs(tails)) / 4
+    return slack * (abs(tails) < 0.5)  # the median has a cell to itself, which no check can fail
 
 
 def _two_doubles_around(x: Array) -> tuple[Array, Array]:
