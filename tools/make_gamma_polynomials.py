@@ -23,6 +23,11 @@ def stirling_series(z: mpf) -> mpf:
     return a * (mp.loggamma(a) - (a - 0.5) * mp.log(a) + a - mp.log(2 * mp.pi) / 2)
 
 
+def log_gamma_series(a: mpf) -> mpf:
+    """P(a), where log Gamma(1 + a) = a P(a)."""
+    return mp.loggamma(1 + a) / a
+
+
 def polynomial(*coefficients: float) -> Polynomial:
     return np.array([Fraction(c) for c in coefficients])
 
@@ -72,6 +77,6 @@ if __name__ == "__main__":
         "# Written by tools/make_gamma_polynomials.py; change that script, not this file.\n\n"
         f"from .simd cimport splat, vd\n\n\ncdef enum:\n    UNIFORM_TERMS = {TERMS}\n"
     )
-    fits = [(wide_log_series, 0, 0.1112, 11), (stirling_series, 1e-20, 1 / 64, 6)]
+    fits = [(wide_log_series, 0, 0.1112, 11), (stirling_series, 1e-20, 1 / 64, 6), (log_gamma_series, 1e-20, 0.2, 12)]
     parts = [header, *(make_polynomials.source(*fit) for fit in fits), uniform_source()]
     OUTPUT.write_text("\n\n".join(parts))

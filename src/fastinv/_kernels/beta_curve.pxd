@@ -1,4 +1,5 @@
 from .kernel cimport Kernel
 
 
-cdef Kernel new_curve()
+cdef int cells_per_unit(double least_shape) noexcept
+cdef Kernel new_curve(int density)

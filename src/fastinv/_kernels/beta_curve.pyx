@@ -1,17 +1,19 @@
 """The solver's w for one pair of shapes, as polynomials in the normal quantile z.
 
-A cell spans one unit of z and interpolates the values and slopes of one vector of solutions, so a
-few cells serve nearly all draws. That is what keeps small calls with new parameters cheap. As in
-the table engine, cells are fitted on first use, without a lock, and hold NaN until then.
+A cell interpolates the values and slopes of one vector of solutions, and unless a shape is small
+it spans a whole unit of z. So a few cells serve nearly all draws, which keeps small calls with new
+parameters cheap. Cells are fitted on first use, by any thread: a race writes the same numbers.
 """
 
 cimport cython
-from libc.math cimport M_PI, M_SQRT1_2, NAN, cos, erfc, exp, fabs, sqrt
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from libc.math cimport NAN, fabs
 from libc.stdint cimport uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memset
 
-from .beta_solver cimport solve, solve_missed
-from .intrinsics cimport ACQUIRE, RELEASE, atomic_load, atomic_store, trailing_zeros
+from .beta_solver cimport solve_given_normal, solve_missed
+from .elementary cimport absolute, flip_sign, mills_ratio, product_error, vexp
+from .intrinsics cimport ACQUIRE, RELEASE, atomic_load, atomic_store
 from .kernel cimport BLOCK, Block, Kernel
 from .normal cimport normal_quantiles
 from .rows cimport evaluate
@@ -24,37 +26,30 @@ import numpy as np
 cdef enum:
     NODES = 8
     TERMS = 2 * NODES
-    REACH = 10  # cells are centred on the whole numbers up to here; the outermost stay empty
-    CELLS = 2 * REACH + 1
+    REACH = 10  # the cells that are centred at this |z| stand for all beyond, and stay unfit
+    MAX_DENSITY = 8
+    BATCH = BLOCK >> 3
 
 # Row k of a matrix is what input k adds to each output.
 ctypedef double Matrix[TERMS][TERMS]
 
 cdef Matrix TO_CHEBYSHEV, TO_POWERS
-cdef double[CELLS][NODES] TAILS, SPEEDS  # the signed tail at each node, and du/ds
+cdef double[NODES] ARGUMENTS  # of a polynomial at its nodes; it runs from -1 to 1
 
 
-cdef int prepare_nodes() except -1:
-    # The polynomial's argument is s = 2 (z - centre).
-    global TO_CHEBYSHEV, TO_POWERS
-    cdef int cell, k
-    cdef double z
-    for cell in range(CELLS):
-        for k in range(NODES):
-            z = cell - REACH + 0.5 * cos(M_PI * (k + 0.5) / NODES)
-            TAILS[cell][k] = (0.5 if z < 0 else -0.5) * erfc(fabs(z) * M_SQRT1_2)
-            SPEEDS[cell][k] = 0.5 * exp(-0.5 * z * z) / sqrt(2 * M_PI)
+cdef int prepare_matrices() except -1:
+    global ARGUMENTS, TO_CHEBYSHEV, TO_POWERS
     angles, orders = np.pi * (np.arange(NODES) + 0.5) / <double>NODES, np.arange(TERMS)[:, None]
     values, slopes = np.cos(orders * angles), orders * np.sin(orders * angles) / np.sin(angles)
-    TO_CHEBYSHEV = np.linalg.inv(np.hstack([values, slopes])).tolist()
     powers = np.eye(TERMS)
     for k in range(2, TERMS):
         powers[k] = 2 * np.roll(powers[k - 1], 1) - powers[k - 2]
-    TO_POWERS = powers.tolist()
+    ARGUMENTS, TO_POWERS = values[1].tolist(), powers.tolist()
+    TO_CHEBYSHEV = np.linalg.inv(np.hstack([values, slopes])).tolist()
     return 0
 
 
-prepare_nodes()
+prepare_matrices()
 
 
 cdef inline void multiply(const double* x, Matrix matrix, double* y) noexcept nogil:
@@ -68,38 +63,68 @@ cdef inline void multiply(const double* x, Matrix matrix, double* y) noexcept no
         store(y + j, even + odd)
 
 
-cdef void fit(int cell, const double* w, const double* slopes, double* row) noexcept nogil:
-    """Fill the row, unless its polynomial would be too coarse."""
+cdef inline void fit(
+    const double* w, const double* dw_du, const double* du_ds, bint outermost, double* row
+) noexcept nogil:
+    """Fill the row, with NaN if its polynomial is too coarse."""
     cdef double[TERMS] data, series, powers
     cdef int k
     for k from 0 <= k < NODES by WIDTH:
         store(data + k, load(w + k) - w[3])
-        store(data + NODES + k, load(slopes + k) * load(SPEEDS[cell] + k))
+        store(data + NODES + k, load(dw_du + k) * load(du_ds + k))
     multiply(data, TO_CHEBYSHEV, series)
+    multiply(series, TO_POWERS, powers)
     # The error is well below the last terms. Where w is large, so is the effect of rounding z.
     cdef double last = fabs(series[TERMS - 1]) + 0.2 * fabs(series[TERMS - 2])
-    if last < 1e-13 and fabs(w[0]) < 200 and fabs(w[NODES - 1]) < 200:
-        multiply(series, TO_POWERS, powers)
-        for k in range(TERMS):
-            row[k] = powers[k] + (0 if k else w[3])
+    cdef bint passes = last < 2e-13 and fabs(w[0]) < 200 and fabs(w[NODES - 1]) < 200
+    row[0] = powers[0] + w[3] if passes and not outermost else NAN
+    for k in range(1, TERMS):
+        row[k] = powers[k]
 
 
-cdef int settle(Curve curve, const Block* block, uint64_t wanted) except -1 nogil:
-    """Fit the cells whose bits are set, from one call of the solver."""
-    cdef double[CELLS * NODES] tails, w, slopes
-    cdef int[CELLS] cells
-    cdef int count = 0, k
-    while wanted:
-        cells[count] = trailing_zeros(wanted)
-        memcpy(tails + count * NODES, TAILS[cells[count]], sizeof(TAILS[0]))
-        count += 1
-        wanted &= wanted - 1
+cdef inline vd normal_density(vd z) noexcept nogil:
+    return vexp(-0.5 * (z * z)) * (0.3989422804014327 * (1.0 - 0.5 * product_error(z, z)))
+
+
+cdef int settle(Curve curve, const Block* block, const int* cells, int count) except -1 nogil:
+    """Fit these cells, from one call of the solver."""
+    cdef double[BLOCK] z, tails, du_ds, w, dw_du
+    cdef int middle = REACH * curve.density, i, k
+    cdef double width = 1.0 / curve.density
+    cdef vd node, density
+    for i in range(count):
+        for k from i * NODES <= k < (i + 1) * NODES by WIDTH:
+            node = (0.5 * load(ARGUMENTS + k % NODES) + (<double>cells[i] - middle)) * width
+            density = normal_density(node)
+            store(z + k, node)
+            store(tails + k, flip_sign(-density * mills_ratio(absolute(node)), node))
+            store(du_ds + k, density * (0.5 * width))
     cdef Block nodes = block[0]
     nodes.x, nodes.out, nodes.n = tails, w, count * NODES
-    solve(&nodes, slopes)
-    for k in range(count):
-        fit(cells[k], w + k * NODES, slopes + k * NODES, curve.rows[cells[k]])
-        atomic_store(curve.settled + cells[k], True, RELEASE)
+    solve_given_normal(&nodes, z, dw_du)
+    for i in range(count):
+        k = i * NODES
+        fit(w + k, dw_du + k, du_ds + k, cells[i] == 0 or cells[i] == 2 * middle,
+            curve.rows + cells[i] * TERMS)
+        atomic_store(curve.settled + cells[i], True, RELEASE)
+    return 0
+
+
+cdef int settle_all(Curve curve, const Block* block, const uint64_t* rows) except -1 nogil:
+    cdef unsigned char[2 * REACH * MAX_DENSITY + 1] reached
+    cdef int[BATCH] cells
+    cdef int count = 0, first = sizeof(reached), last = 0, cell
+    cdef Py_ssize_t i
+    memset(reached, 0, sizeof(reached))
+    for i in range(block.n):
+        cell = (rows[i] - <size_t>curve.rows) >> 7
+        reached[cell], first, last = True, min(first, cell), max(last, cell)
+    for cell in range(first, last + 1):
+        cells[count] = cell
+        count += reached[cell] & (1 - atomic_load(curve.settled + cell, ACQUIRE))
+        if count == BATCH or (count and cell == last):
+            settle(curve, block, cells, count)
+            count = 0
     return 0
 
 
@@ -108,8 +133,12 @@ cdef int settle(Curve curve, const Block* block, uint64_t wanted) except -1 nogi
 cdef class Curve(Kernel):
     """Every block must hold the same two scalar shapes."""
 
-    cdef double[CELLS][TERMS] rows
-    cdef size_t[CELLS] settled
+    cdef int density  # cells to a unit of z
+    cdef double* rows
+    cdef size_t* settled
+
+    def __dealloc__(self):
+        PyMem_Free(self.rows)
 
     cdef int map(self, const Block* block) except -1 nogil:
         cdef double[BLOCK] z
@@ -118,20 +147,20 @@ cdef class Curve(Kernel):
         cdef vu row
         cdef vmask missed = is_nan(splat(0))
         cdef Py_ssize_t i
-        cdef size_t cell, wanted = 0, origin = <size_t>self.rows
+        cdef double density = self.density, shift = 2.0 ** 52 + REACH * density
         normal_quantiles(block.x, z, block.n)
         for i from 0 <= i < block.n by WIDTH:
             s = minimum(maximum(load(z + i), splat(-REACH)), splat(REACH))
-            centre = s + (2.0 ** 52 + REACH)
-            row = origin + ((to_bits(centre) & 31) << 7)
+            centre = s * density + shift
+            row = <size_t>self.rows + ((to_bits(centre) & 255) << 7)
             store_bits(rows + i, row)
             store_bits(high_rows + i, row + 64)
-            store(z + i, 2.0 * (s - (centre - (2.0 ** 52 + REACH))))
+            store(z + i, 2.0 * (s * density - (centre - shift)))
+        cdef size_t settled = True
         for i in range(block.n):
-            cell = (rows[i] - origin) >> 7
-            wanted |= (1 - atomic_load(self.settled + cell, ACQUIRE)) << cell
-        if wanted:
-            settle(self, block, wanted)
+            settled &= atomic_load(self.settled + ((rows[i] - <size_t>self.rows) >> 7), ACQUIRE)
+        if not settled:
+            settle_all(self, block, rows)
         for i from 0 <= i < block.n by WIDTH:
             s = load(z + i)
             s4 = (s * s) * (s * s)
@@ -141,10 +170,17 @@ cdef class Curve(Kernel):
         return solve_missed(block) if any_of(missed) else 0
 
 
-cdef Kernel new_curve():
+cdef int cells_per_unit(double least_shape) noexcept:
+    # A small shape gives w a bend, about as wide in z as the shape itself.
+    return 1 + <int>(0.45 / least_shape) if least_shape > 0.45 / MAX_DENSITY else MAX_DENSITY
+
+
+cdef Kernel new_curve(int density):
     cdef Curve curve = Curve.__new__(Curve)
-    cdef int k
-    for k from 0 <= k < CELLS * TERMS by WIDTH:
-        store(<double*>curve.rows + k, splat(NAN))
-    curve.settled[0] = curve.settled[CELLS - 1] = True
+    cdef size_t cells = 2 * REACH * density + 1
+    curve.density = density
+    curve.rows = <double*>PyMem_Malloc(cells * (TERMS + 1) * 8)
+    if not curve.rows:
+        raise MemoryError
+    curve.settled = <size_t*>memset(curve.rows + cells * TERMS, 0, cells * 8)
     return curve

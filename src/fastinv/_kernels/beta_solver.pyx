@@ -135,19 +135,23 @@ cdef inline vd quantile(const Problem* problem, vd t, vd z, vd* slope) noexcept 
     return result
 
 
-cdef int solve(const Block* block, double* slopes) except -1 nogil:
-    """Map a block of signed tails to w. Unless `slopes` is NULL, it gets dw/du."""
-    cdef double[BLOCK] z
+cdef void solve_given_normal(const Block* block, const double* z, double* slopes) noexcept nogil:
+    """Map a block of signed tails, whose normal quantiles are z, to w and to dw/du."""
     cdef Problem problem
     cdef vd slope
     cdef Py_ssize_t i
-    normal_quantiles(block.x, z, block.n)
     for i from 0 <= i < block.n by WIDTH:
         if i == 0 or block.array[0] or block.array[1]:
             problem = problem_of(parameter(block, 0, i), parameter(block, 1, i))
         store(block.out + i, quantile(&problem, load(block.x + i), load(z + i), &slope))
-        if slopes:
-            store(slopes + i, slope)
+        store(slopes + i, slope)
+
+
+cdef int solve(const Block* block) except -1 nogil:
+    """Map a block of signed tails to w."""
+    cdef double[BLOCK] z, slopes
+    normal_quantiles(block.x, z, block.n)
+    solve_given_normal(block, z, slopes)
     return 0
 
 
@@ -172,7 +176,7 @@ cdef int solve_missed(const Block* block) except -1 nogil:
             sources[which] = inputs[which]
     few.array[0], few.array[1], few.x = sources[0], sources[1], sources[2]
     few.out, few.n = w, count
-    solve(&few, NULL)
+    solve(&few)
     for i in range(count):
         block.out[missed[i]] = w[i]
     pad(block.out, block.n)
@@ -181,7 +185,7 @@ cdef int solve_missed(const Block* block) except -1 nogil:
 
 cdef class Solver(Kernel):
     cdef int map(self, const Block* block) except -1 nogil:
-        return solve(block, NULL)
+        return solve(block)
 
 
 SOLVER = Solver()

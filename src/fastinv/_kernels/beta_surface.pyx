@@ -65,7 +65,7 @@ cdef int solve_grid(double b, int band, int step, double* w) except -1 nogil:
     cdef Block block
     block.x, block.out, block.n = tails, w, SIDE * SIDE
     block.array[0], block.array[1], block.scalar[1] = shapes, NULL, b
-    return solve(&block, NULL)
+    return solve(&block)
 
 
 cdef bint passes(const double* cell, const double* w) noexcept nogil:

@@ -10,7 +10,7 @@ from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
-from .beta_curve cimport new_curve
+from .beta_curve cimport cells_per_unit, new_curve
 from .elementary cimport absolute, flip_sign, vexp, vlog
 from .formula cimport apply_to_output, parameter
 from .kernel cimport BLOCK, WORD_PAIRS, Block, Kernel, all_scalar, cached, remember
@@ -93,6 +93,9 @@ cdef class Family(Kernel):
         if size < TABLE_SIZE and self.fixed_b:
             return self
         cdef double first = block.scalar[0], second = block.scalar[1]
+        cdef int density = self.density(block)
+        if density > 1 and 1 < size < 20 * density:  # most values would need a cell to themselves
+            return self
         cdef int kind = CURVE if size < TABLE_SIZE else self.kind_of_table(block)
         if kind == TABLE_OF_W and self.fixed_b:
             second = 0  # every scale shares it
@@ -100,6 +103,9 @@ cdef class Family(Kernel):
         if planned is None:
             planned = remember(self, first, second, kind, self.new_plan(block, kind))
         return planned
+
+    cdef int density(self, const Block* block) noexcept:
+        return cells_per_unit(self.shape_per_parameter * min(block.scalar[0], block.scalar[1]))
 
     cdef int kind_of_table(self, const Block* block) noexcept:
         cdef int which
@@ -113,7 +119,7 @@ cdef class Family(Kernel):
         cdef Block inner
         cdef Planned planned = Planned.__new__(Planned)
         planned.family, planned.cost = self, 2
-        planned.source = self.source if self.fixed_b else new_curve()
+        planned.source = self.source if self.fixed_b else new_curve(self.density(block))
         if kind == TABLE_OF_X:
             return lazy_table(planned, block.scalar, NULL, False)
         if kind == TABLE_OF_W:

@@ -37,6 +37,25 @@ cdef inline vd stirling_series(vd x) noexcept nogil:
     return p1_2 * x4 + p2_0
 
 
+cdef inline vd log_gamma_series(vd x) noexcept nogil:
+    # P(a), where log Gamma(1 + a) = a P(a).
+    # On [1e-20, 0.2] the absolute error before rounding is 1.3e-17.
+    cdef vd p1_0 = 0.8224670334240941 * x - 0.5772156649015329
+    cdef vd p1_1 = 0.27058080799862216 * x - 0.4006856343819608
+    cdef vd p1_2 = 0.16955657493166962 * x - 0.20738553014407626
+    cdef vd p1_3 = 0.12537474303639556 * x - 0.14403883301664805
+    cdef vd p1_4 = 0.09390975958672815 * x - 0.11022234768262854
+    cdef vd p1_5 = 0.02962341231374388 * x - 0.06811519035306209
+    cdef vd x2 = x * x
+    cdef vd p2_0 = p1_1 * x2 + p1_0
+    cdef vd p2_1 = p1_3 * x2 + p1_2
+    cdef vd p2_2 = p1_5 * x2 + p1_4
+    cdef vd x4 = x2 * x2
+    cdef vd p4_0 = p2_1 * x4 + p2_0
+    cdef vd x8 = x4 * x4
+    return p2_2 * x8 + p4_0
+
+
 cdef inline void uniform_coefficients(vd d, vd* f) noexcept nogil:
     # The series of dw / d(eta) in eta, for a beta law whose mean is (1 - d) / 2.
     cdef vd x = d * d

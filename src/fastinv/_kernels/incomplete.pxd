@@ -16,7 +16,7 @@ from libc.float cimport DBL_MAX
 from .elementary cimport (
     absolute, log_of_sum, mills_ratio, product_error, vexp, vexpm1, vlog, vlog1p,
 )
-from .gamma_polynomials cimport UNIFORM_TERMS, uniform_coefficients
+from .gamma_polynomials cimport UNIFORM_TERMS, log_gamma_series, uniform_coefficients
 from .simd cimport (
     HAS_FMA, any_of, at_most, less, maximum, minimum, mul_add, splat, square_root, vd, vmask, where,
 )
@@ -52,8 +52,7 @@ cdef inline vmask is_tiny(vd shape) noexcept nogil:
 
 cdef inline vd lead(vd a, vd b, vd p) noexcept nogil:
     # log(p**a / (q a B(a, b))), with an error in proportion to a.
-    cdef vd steps = log_gamma_step(b + 1.0, a) - log_gamma_step(splat(1), a)
-    return a * vlog(p * (1.0 + b / (a + 9.0))) + steps
+    return a * (vlog(p * (a + b + 9.0)) - log_gamma_series(a)) + log_gamma_step(b + 1.0, a)
 
 
 cdef inline Law law_with_peak(vd a, vd b, vd log_peak) noexcept nogil:
@@ -198,7 +197,7 @@ cdef inline void power_series(
     while any_of(active):
         term = term * ((n - b) * x * (1 / n))
         total = where(active, total + term / (a + n), total)
-        active = active & less(splat(1e-16), absolute(term))
+        active = active & less(splat(1e-16), absolute(term) * (1 / n))
         n += 1
     total = a * total
     cdef vd exponent = (

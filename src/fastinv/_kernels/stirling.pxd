@@ -31,23 +31,25 @@ cdef inline vd log_gamma(vd a) noexcept nogil:
 
 cdef inline vd log_gamma_step(vd c, vd a) noexcept nogil:
     # log(Gamma(c + a) / Gamma(c)) - a log(c + a + 8) for c >= 1 >= a, to a few ulp of a.
-    cdef vd growth = splat(0), share
+    cdef vd r = splat(1) / (c + 8.0), s = splat(1) / (c + a + 8.0)
+    # The product of c + k over k < 8, and what adding a to each factor adds to it, both scaled.
+    cdef vd product = splat(1), growth = splat(0), factor
     cdef int k
     for k in range(8):
-        share = a / (c + <double>k)
-        growth = growth * (1.0 + share) + share
+        factor = (c + <double>k) * r
+        growth = growth * (factor + a * r) + product * (a * r)
+        product = product * factor
     # The divided difference of Stirling's series, between c + 8 and c + a + 8.
     cdef double[8] series = [
         -3617.0 / 122400, 1.0 / 156, -691.0 / 360360, 1.0 / 1188, -1.0 / 1680, 1.0 / 1260,
         -1.0 / 360, 1.0 / 12,
     ]
-    cdef vd r = splat(1) / (c + 8.0), s = splat(1) / (c + a + 8.0)
     cdef vd value = splat(0), slope = splat(0)
     for k in range(8):
         slope = slope * (s * s) + value
         value = value * (r * r) + series[k]
     cdef vd remainders = -a * r * s * (value + slope * s * (r + s))
-    return ((c + 7.5) * vlog1p(a * r) - a) + remainders - vlog1p(growth)
+    return ((c + 7.5) * vlog1p(a * r) - a) + remainders - vlog1p(growth / product)
 
 
 cdef inline vd log_of_ratio(vd ratio, vd ratio_less_one) noexcept nogil:
