@@ -77,6 +77,10 @@ if __name__ == "__main__":
         "# Written by tools/make_gamma_polynomials.py; change that script, not this file.\n\n"
         f"from .simd cimport splat, vd\n\n\ncdef enum:\n    UNIFORM_TERMS = {TERMS}\n"
     )
-    fits = [(wide_log_series, 0, 0.1112, 11), (stirling_series, 1e-20, 1 / 64, 6), (log_gamma_series, 1e-20, 0.2, 12)]
+    fits = [
+        (wide_log_series, 0, 0.1112, 11),
+        (stirling_series, 1e-20, 1 / 64, 6),
+        (log_gamma_series, 1e-20, 0.2, 12),
+    ]
     parts = [header, *(make_polynomials.source(*fit) for fit in fits), uniform_source()]
     OUTPUT.write_text("\n\n".join(parts))

@@ -14,8 +14,8 @@ from .._kernels.gamma_beta import (
     FISHER_DRAWS,
     GAMMA,
     STUDENT,
-    normalise_rows,
 )
+from .._kernels.simplex import exponentiate_rows, normalise_rows
 from .._outputs import check_output, output_dtype
 from .._types import Array, DType, Out, Result, Size, Values
 from .base import GeneratorBase
@@ -89,11 +89,12 @@ class GammaBetaMethods(GeneratorBase):
         if kind == np.float64 and (out is None or out.flags.c_contiguous):
             return self._dirichlet(alpha, shape, out)
         result = np.empty(shape, kind) if out is None else out
-        count = math.prod(rows)
-        for start, stop in _batches(count, length):
-            draws = self._dirichlet(alpha, (stop - start, length), None)
-            flat = result.reshape(-1) if result.flags.c_contiguous else result.flat
-            flat[start * length : stop * length] = draws.ravel()
+        flat = result.reshape(-1) if result.flags.c_contiguous else result.flat
+        # Rows are normalised in double precision, in batches that keep the temporary small.
+        count, batch = math.prod(rows), 1 + 2**18 // (length + 1)
+        for start in range(0, max(1, count), batch):
+            draws = self._dirichlet(alpha, (min(batch, count - start), length), None)
+            flat[start * length : start * length + draws.size] = draws.ravel()
         return result
 
     def _dirichlet(self, alpha: Array, shape: tuple[int, ...], out: Out) -> Result:
@@ -101,10 +102,7 @@ class GammaBetaMethods(GeneratorBase):
         if 0 < total < 0.1:  # every gamma variable of a row could underflow
             alpha = alpha * 1e120 if total < 1e-170 else alpha  # then only their ratios matter
             x = self._source.draw(ALPHA_LOG_GAMMA, shape, None, out, alpha)
-            for start, stop in _batches(x.size // alpha.size, alpha.size):
-                logs = x.reshape(-1, alpha.size)[start:stop]
-                with np.errstate(under="ignore"):
-                    np.exp(logs - logs.max(axis=1, keepdims=True), out=logs)
+            exponentiate_rows(x)
         else:
             x = self._source.draw(ALPHA_GAMMA, shape, None, out, alpha)
         normalise_rows(x)
@@ -116,9 +114,3 @@ def _as_tuple(size: Any) -> tuple[int, ...]:
         return () if size is None else (operator.index(size),)
     except TypeError:
         return tuple(size)
-
-
-def _batches(rows: int, length: int) -> list[tuple[int, int]]:
-    """Split rows into one or more ranges, whose temporary arrays stay small."""
-    step = 1 + 2**18 // (length + 1)
-    return [(start, min(rows, start + step)) for start in range(0, max(1, rows), step)]

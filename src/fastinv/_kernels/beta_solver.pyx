@@ -1,19 +1,22 @@
 """The exact quantile of w = log((G_a / a) / (G_b / b)), for gamma variables of shapes a and b.
 
 The gamma (b infinite), beta, F and t laws are all functions of w. Its density is log-concave, so
-Newton's method on the log of a tail converges from anywhere. Two evaluations usually suffice.
+Newton's method on the log of a tail converges from anywhere. One evaluation usually suffices.
 """
 
 from libc.math cimport NAN
 from libc.stdint cimport uint16_t
 
-from .elementary cimport absolute, reduced_expm1, vexp, vlog, vlog1p
-from .formula cimport is_upper, log_lower_probability, log_upper_probability, parameter
+from .elementary cimport absolute, reduced_expm1, vexp, vexpm1, vlog, vlog1p
+from .formula cimport (
+    is_upper, log_lower_probability, log_upper_probability, lower_probability, parameter,
+    upper_probability,
+)
 from .incomplete cimport Law, Point, Tail, beta_law, is_tiny, odds_point, tail_at
 from .kernel cimport BLOCK, Block, Kernel, pad
 from .normal cimport normal_quantiles
 from .simd cimport (
-    WIDTH, any_of, equal, is_nan, less, load, maximum, minimum, splat, square_root, store,
+    WIDTH, any_of, is_nan, less, load, maximum, minimum, splat, square_root, store,
     times_power_of_two, vd, vmask, where,
 )
 from .stirling cimport log_of_ratio
@@ -30,6 +33,13 @@ cdef struct End:
 cdef struct Problem:
     Law law
     End lower, upper
+
+# What is known at one w, about whichever tail could be computed directly there.
+cdef struct State:
+    vd w, x, y, excess  # as in a Point
+    vd target  # the value that this tail has at the root
+    vd h, rounding  # log(target / tail), and a bound on its error
+    vd ratio  # dw / d(log tail)
 
 
 cdef inline End end_of(vd a, vd b, vd p, vd q, vd log_peak, vd lead) noexcept nogil:
@@ -64,7 +74,9 @@ cdef inline vd cube_root_guess(const Problem* problem, vd z) noexcept nogil:
     return where(less(splat(0), minimum(n, room)), where(above, w, -w), splat(NAN))
 
 
-cdef inline vd first_guess(const Problem* problem, vd z, vd low, vd high) noexcept nogil:
+cdef inline vd first_guess(
+    const Problem* problem, vd z, vd low, vd high, vmask* inexact
+) noexcept nogil:
     cdef vd from_low = problem.lower.reach * vexp(low)
     cdef vd from_high = problem.upper.reach * vexp(-high)
     cdef vmask lower = less(from_low, from_high)
@@ -72,17 +84,24 @@ cdef inline vd first_guess(const Problem* problem, vd z, vd low, vd high) noexce
     cdef vd shift = error * (1.0 + 0.5 * error), central = cube_root_guess(problem, z)
     cdef vd shape = where(lower, problem.law.a, problem.law.b)
     cdef vmask power_law = less(error * error * (shape + 1.0), splat(0.15)) | is_nan(central)
+    # With a small q, the rounding of its log would show in the power law.
+    cdef vd q = where(lower, problem.law.q, problem.law.p)
+    inexact[0] = less(splat(1e-17), error) | less(q, splat(0.01)) | ~power_law
     return where(power_law, where(lower, low + shift, high - shift), central)
 
 
-cdef inline vd series_step(
-    const Law* law, const Point* point, vd h, vd d, vd* stretch
-) noexcept nogil:
-    # Taylor's series of w in the log of the tail, to h**5, where d is Newton's step for h.
-    # With R = d / h, dR/dw = 1 + R excess. `stretch` is set to the factor by which R changes.
-    cdef vd xy = point.x * point.y, k = h + d * point.excess
-    cdef vd e1 = ((law.a + law.b) * xy * d) * d  # the derivatives of `excess`, scaled
-    cdef vd e2 = e1 * d * (point.y - point.x), e3 = (e1 * d) * d * (1.0 - 6.0 * xy)
+cdef inline vd distance(const State* state) noexcept nogil:
+    # How far the state is from the root, on the scale that the series below converge on.
+    cdef vd d = state.ratio * state.h
+    return absolute(state.h) + absolute(state.h + d * state.excess) + absolute(d)
+
+
+cdef inline vd series_step(vd total, const State* state, vd* stretch) noexcept nogil:
+    # Taylor's series of w in the log of the tail, to h**5, from d(ratio)/dw = 1 + ratio excess.
+    # `total` is a + b, and `stretch` is set to the factor by which the step changes the ratio.
+    cdef vd h = state.h, d = state.ratio * h, xy = state.x * state.y, k = h + d * state.excess
+    cdef vd e1 = (total * xy * d) * d  # the derivatives of the excess, scaled
+    cdef vd e2 = e1 * d * (state.y - state.x), e3 = (e1 * d) * d * (1.0 - 6.0 * xy)
     cdef vd e1_slope = 2.0 * k * e1 + e2, twice = 2.0 * k - h
     cdef vd k1 = k * (k - h) + e1, k2 = k1 * twice + e1_slope
     cdef vd k3 = k2 * twice + 2.0 * (k1 * (k1 + e1) + k * e1_slope) + (3.0 * k * e2 + e3)
@@ -92,47 +111,84 @@ cdef inline vd series_step(
     return d + d * (0.5 * k + (r2 * (1.0 / 6) + (r3 * (1.0 / 24) + r4 * (1.0 / 120))))
 
 
-cdef inline vd long_step(vd d, vd k) noexcept nogil:
+cdef inline vd long_step(const State* state) noexcept nogil:
     # Exact if the slope of the log tail grows exponentially, as in the gamma law's upper tail.
-    k = maximum(-k, splat(-0.9))
+    cdef vd d = state.ratio * state.h, k = maximum(-(state.h + d * state.excess), splat(-0.9))
     return where(less(absolute(k), splat(1e-6)), d, d * vlog1p(k) / k)
 
 
+cdef inline void advance(vd total, State* state, vd step, vmask wanted) noexcept nogil:
+    # Take a short step by integrating the density, which is much cheaper than a new tail.
+    # In s, where x moves by x y s, it is (1 + y s)**(a - 1) (1 - x s)**(b - 1): a short series.
+    cdef vd growth = vexpm1(step), s = growth / (1.0 + state.x * growth)
+    cdef vd xy = state.x * state.y, skew = (state.x - state.y) * s, square = xy * s * s
+    cdef vd pull = -state.excess * s, curve = total * square
+    cdef vd older = splat(0), term = splat(1), density = term, area = term
+    cdef vmask active = wanted
+    cdef double n = 1
+    while any_of(active):
+        older, term = term, (pull * (1 / n) + skew) * term + (square - curve * (1 / n)) * older
+        density = where(active, density + term, density)
+        area = where(active, area + term * (1 / (n + 1)), area)
+        active = active & less(splat(1e-16), absolute(term) + absolute(older))
+        n += 1
+    cdef vd tail = state.ratio + area * s, rise = 1.0 + state.y * s, fall = 1.0 - state.x * s
+    cdef vd gap = (state.ratio * vexpm1(state.h) - area * s) / tail
+    state.w = where(wanted, state.w + step, state.w)
+    cdef vd h = gap * (1.0 - gap * (0.5 - gap * (1.0 / 3 - gap * (0.25 - 0.2 * gap))))  # log1p
+    state.h = where(wanted, h, state.h)
+    state.ratio = where(wanted, tail / (density * rise * fall), state.ratio)
+    state.excess = where(wanted, state.excess + total * xy * s, state.excess)
+    state.x = where(wanted, state.x * rise, state.x)
+    state.y = where(wanted, state.y * fall, state.y)
+
+
+cdef inline State state_at(const Law* law, vd w, vd t) noexcept nogil:
+    cdef vd n
+    cdef vd growth = reduced_expm1(-absolute(w), &n), power = times_power_of_two(splat(1), n)
+    cdef Point point = odds_point(law, w, power * growth + power, power * growth + (power - 1.0))
+    cdef Tail tail = tail_at(law, &point)
+    cdef State state
+    state.w, state.x, state.y, state.excess = w, point.x, point.y, point.excess
+    state.target = where(tail.upper ^ is_upper(t), 1.0 - absolute(t), absolute(t))
+    state.h = vlog(state.target / tail.factor) - tail.exponent
+    state.rounding = 4e-15 * (4.0 + absolute(tail.exponent))
+    state.ratio = where(tail.upper, -tail.factor, tail.factor) / tail.kernel
+    return state
+
+
 cdef inline vd quantile(const Problem* problem, vd t, vd z, vd* slope) noexcept nogil:
-    cdef const Law* law = &problem.law
     cdef vd low = problem.lower.offset + log_lower_probability(t) * problem.lower.per_shape
     cdef vd high = -(problem.upper.offset + log_upper_probability(t) * problem.upper.per_shape)
-    cdef vd w = first_guess(problem, z, low, high), result = w
-    cdef vd n, growth, power, target, h, ratio, d, k, size, step, stretch, rounding
-    cdef vmask active = equal(t, t), last
-    cdef Point point
-    cdef Tail tail
+    cdef vmask active, near, far
+    cdef vd w = first_guess(problem, z, low, high, &active), total = problem.law.a + problem.law.b
+    cdef vd step, stretch, later
+    cdef State state
     cdef int _
-    slope[0] = splat(NAN)
+    slope[0] = where(
+        less(w - low, high - w),
+        problem.lower.per_shape / lower_probability(t),
+        problem.upper.per_shape / upper_probability(t),
+    )
     for _ in range(MAX_STEPS):
-        w = minimum(maximum(w, low), high)
-        growth = reduced_expm1(-absolute(w), &n)
-        power = times_power_of_two(splat(1), n)
-        point = odds_point(law, w, power * growth + power, power * growth + (power - 1.0))
-        tail = tail_at(law, &point)
-        target = where(tail.upper ^ is_upper(t), 1.0 - absolute(t), absolute(t))
-        h = vlog(target / tail.factor) - tail.exponent
-        ratio = tail.factor / tail.kernel
-        d = where(tail.upper, -ratio, ratio) * h
-        k = h + d * point.excess
-        size = absolute(h) + absolute(k) + absolute(d)
-        step = series_step(law, &point, h, d, &stretch)
-        rounding = 4e-15 * (4.0 + absolute(tail.exponent))  # with tiny shapes it makes d large
-        last = active & (less(size, splat(3e-3)) | less(absolute(h), rounding))
-        result = where(active, w + where(less(size, splat(1)), step, d), result)
-        slope[0] = where(last, ratio * stretch / target, slope[0])
-        active = active & ~last
         if not any_of(active):
             break
-        if any_of(active & ~less(size, splat(1))):
-            step = where(less(size, splat(1)), step, long_step(d, k))
-        w = where(active, w + step, w)
-    return result
+        state = state_at(&problem.law, minimum(maximum(w, low), high), t)
+        step = series_step(total, &state, &stretch)
+        near = active & less(distance(&state), splat(0.4)) & less(splat(3e-3), distance(&state))
+        if any_of(near):
+            advance(total, &state, step, near)
+            step = where(near, series_step(total, &state, &later), step)
+            stretch = where(near, later, stretch)
+        far = ~less(distance(&state), splat(1))
+        if any_of(far):
+            step = where(far, long_step(&state), step)
+        w = where(active, state.w + step, w)
+        slope[0] = where(active, absolute(state.ratio) * stretch / state.target, slope[0])
+        # With minute shapes, the rounding of h alone can be a long way in w.
+        active = active & less(splat(3e-3), distance(&state))
+        active = active & less(state.rounding, absolute(state.h))
+    return w
 
 
 cdef void solve_given_normal(const Block* block, const double* z, double* slopes) noexcept nogil:

@@ -1,4 +1,3 @@
-from .._types import Array
 from .kernel import Kernel
 
 GAMMA: Kernel
@@ -10,5 +9,3 @@ FISHER: Kernel
 STUDENT: Kernel
 BETA_DRAWS: Kernel
 FISHER_DRAWS: Kernel
-
-def normalise_rows(x: Array) -> None: ...

@@ -5,7 +5,6 @@ shape is served by a surface, two scalar shapes by a curve, and two arrays by th
 """
 
 cimport cython
-cimport numpy as cnp
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
@@ -23,8 +22,6 @@ from .table cimport Finish, lazy_table
 from .beta_solver import SOLVER
 from .beta_surface import Surface
 from .kernel import NON_NEGATIVE, POSITIVE, Domain, Parameter, spread
-
-cnp.import_array()
 
 cdef enum:
     TABLE_SIZE = 8192  # from here on a new table pays for itself
@@ -280,19 +277,3 @@ STUDENT = family((shape("df"),), finish_student, 0.5, (0.5, 0), Surface(), 0.5)
 
 BETA_DRAWS = TwoGammas(BETA)
 FISHER_DRAWS = TwoGammas(FISHER)
-
-
-def normalise_rows(cnp.ndarray x):
-    """Divide each row of a C-contiguous float64 array by its sum, in place."""
-    cdef double* row = <double*>cnp.PyArray_DATA(x)
-    cdef double* end = row + cnp.PyArray_SIZE(x)
-    cdef Py_ssize_t length = x.shape[x.ndim - 1], i
-    cdef double total
-    while row < end:
-        total = 0
-        for i in range(length):
-            total += row[i]
-        total = 1 / total if total else 0
-        for i in range(length):
-            row[i] *= total
-        row += length

@@ -214,7 +214,7 @@ cdef inline void power_series(
 
 cdef inline Tail tail_at(const Law* law, const Point* point) noexcept nogil:
     cdef Tail tail
-    cdef vmask central = at_most(splat(12), law.size) & less(point.deviance, 0.39 * law.size)
+    cdef vmask central = at_most(splat(12), law.size) & less(point.deviance, 0.32 * law.size)
     cdef vmask upper = less(where(central, splat(0), point.y - point.x), point.excess)
     cdef vd a = where(upper, law.b, law.a), b = where(upper, law.a, law.b), ratio
     cdef vmask tiny = is_tiny(a)
