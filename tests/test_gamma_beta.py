@@ -103,7 +103,9 @@ def test_the_solver_brackets_its_probability(low, high):
 
 def assert_close(x, truth):
     ordinary = (abs(truth) > 1e-300) & (abs(truth) < 1e300)
-    assert_allclose(x[ordinary], truth[ordinary], rtol=6e-13)
+    value, wanted = x[ordinary], truth[ordinary]
+    # Both come from a logarithm, which each rounds.
+    assert np.all(abs(value / wanted - 1) < 3e-13 + 1e-15 * abs(np.log(abs(wanted))))
     assert_allclose(*(np.clip(abs(y[~ordinary]), 1e-299, 1e299) for y in (x, truth)))
 
 

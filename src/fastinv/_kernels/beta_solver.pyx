@@ -5,7 +5,6 @@ Newton's method on the log of a tail converges from anywhere. One evaluation usu
 """
 
 from libc.math cimport NAN
-from libc.stdint cimport uint16_t
 
 from .elementary cimport absolute, reduced_expm1, vexp, vexpm1, vlog, vlog1p
 from .formula cimport (
@@ -13,7 +12,7 @@ from .formula cimport (
     upper_probability,
 )
 from .incomplete cimport Law, Point, Tail, beta_law, is_tiny, odds_point, tail_at
-from .kernel cimport BLOCK, Block, Kernel, pad
+from .kernel cimport BLOCK, Block, Kernel
 from .normal cimport normal_quantiles
 from .simd cimport (
     WIDTH, any_of, is_nan, less, load, maximum, minimum, splat, square_root, store,
@@ -191,57 +190,25 @@ cdef inline vd quantile(const Problem* problem, vd t, vd z, vd* slope) noexcept 
     return w
 
 
-cdef void solve_given_normal(const Block* block, const double* z, double* slopes) noexcept nogil:
-    """Map a block of signed tails, whose normal quantiles are z, to w and to dw/du."""
+cdef int solve(const Block* block, double* slopes) except -1 nogil:
+    """Map a block of signed tails to w. Unless `slopes` is NULL, it gets dw/du."""
+    cdef double[BLOCK] z
     cdef Problem problem
     cdef vd slope
     cdef Py_ssize_t i
+    normal_quantiles(block.x, z, block.n)
     for i from 0 <= i < block.n by WIDTH:
         if i == 0 or block.array[0] or block.array[1]:
             problem = problem_of(parameter(block, 0, i), parameter(block, 1, i))
         store(block.out + i, quantile(&problem, load(block.x + i), load(z + i), &slope))
-        store(slopes + i, slope)
-
-
-cdef int solve(const Block* block) except -1 nogil:
-    """Map a block of signed tails to w."""
-    cdef double[BLOCK] z, slopes
-    normal_quantiles(block.x, z, block.n)
-    solve_given_normal(block, z, slopes)
-    return 0
-
-
-cdef int solve_missed(const Block* block) except -1 nogil:
-    """Solve for the values of block.out that an approximation has left as NaN."""
-    cdef double[3][BLOCK] inputs
-    cdef double[BLOCK] w
-    cdef uint16_t[BLOCK] missed
-    cdef Block few = block[0]
-    cdef Py_ssize_t i, count = 0
-    cdef int which
-    for i in range(block.n):
-        missed[count] = i
-        count += block.out[i] != block.out[i]
-    cdef const double* sources[3]
-    sources[:] = [block.array[0], block.array[1], block.x]
-    for which in range(3):
-        if sources[which] and count:
-            for i in range(count):
-                inputs[which][i] = sources[which][missed[i]]
-            pad(inputs[which], count)
-            sources[which] = inputs[which]
-    few.array[0], few.array[1], few.x = sources[0], sources[1], sources[2]
-    few.out, few.n = w, count
-    solve(&few)
-    for i in range(count):
-        block.out[missed[i]] = w[i]
-    pad(block.out, block.n)
+        if slopes:
+            store(slopes + i, slope)
     return 0
 
 
 cdef class Solver(Kernel):
     cdef int map(self, const Block* block) except -1 nogil:
-        return solve(block)
+        return solve(block, NULL)
 
 
 SOLVER = Solver()

@@ -9,7 +9,8 @@ from libc.math cimport M_SQRT1_2, NAN, erfc, fabs
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport free
 
-from .beta_solver cimport solve, solve_missed
+from .beta_solver cimport solve
+from .curve cimport solve_missed
 from .formula cimport parameter
 from .intrinsics cimport ACQUIRE, as_double, atomic_load, compare_and_swap
 from .kernel cimport BLOCK, Block, Kernel, pad
@@ -65,7 +66,7 @@ cdef int solve_grid(double b, int band, int step, double* w) except -1 nogil:
     cdef Block block
     block.x, block.out, block.n = tails, w, SIDE * SIDE
     block.array[0], block.array[1], block.scalar[1] = shapes, NULL, b
-    return solve(&block)
+    return solve(&block, NULL)
 
 
 cdef bint passes(const double* cell, const double* w) noexcept nogil:
@@ -143,4 +144,4 @@ cdef class Surface(Kernel):
             w = evaluate(rows + i, load(z + i))
             missed = missed | is_nan(w)
             store(block.out + i, w)
-        return solve_missed(block) if any_of(missed) else 0
+        return solve_missed(solve, block) if any_of(missed) else 0

@@ -9,7 +9,8 @@ from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
-from .beta_curve cimport cells_per_unit, new_curve
+from .beta_solver cimport solve
+from .curve cimport MAX_DENSITY, new_curve
 from .elementary cimport absolute, flip_sign, vexp, vlog
 from .formula cimport apply_to_output, parameter
 from .kernel cimport BLOCK, WORD_PAIRS, Block, Kernel, all_scalar, cached, remember
@@ -102,7 +103,11 @@ cdef class Family(Kernel):
         return planned
 
     cdef int density(self, const Block* block) noexcept:
-        return cells_per_unit(self.shape_per_parameter * min(block.scalar[0], block.scalar[1]))
+        # A small shape gives w a bend, about as wide in z as the shape itself.
+        cdef double least = self.shape_per_parameter * min(block.scalar[0], block.scalar[1])
+        if least > 0.45:
+            return 1
+        return 1 + <int>(0.45 / least) if least * MAX_DENSITY > 0.46 else MAX_DENSITY
 
     cdef int kind_of_table(self, const Block* block) noexcept:
         cdef int which
@@ -116,7 +121,7 @@ cdef class Family(Kernel):
         cdef Block inner
         cdef Planned planned = Planned.__new__(Planned)
         planned.family, planned.cost = self, 2
-        planned.source = self.source if self.fixed_b else new_curve(self.density(block))
+        planned.source = self.source if self.fixed_b else new_curve(solve, self.density(block))
         if kind == TABLE_OF_X:
             return lazy_table(planned, block.scalar, NULL, False)
         if kind == TABLE_OF_W:

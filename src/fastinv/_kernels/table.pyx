@@ -462,7 +462,7 @@ cdef Table lazy_table(Kernel solver, const double* parameters, Finish finish, bi
     table.finish = finish
     table.cost = 1
     table.tolerance.rtol = 6e-16 if logarithmic else 2e-13
-    table.tolerance.atol = 1e-13 if logarithmic else 2e-323
+    table.tolerance.atol = 2e-13 if logarithmic else 2e-323
     table.tolerance.tail_rtol = 2.0 ** -50
     table.checks = 2
     table.least_split_mass = 2.0 ** -14

@@ -1,24 +1,24 @@
-"""The solver's w for one pair of shapes, as polynomials in the normal quantile z.
+"""A solver's w for one set of parameters, as polynomials in the normal quantile z.
 
-A cell interpolates the values and slopes of one vector of solutions, and unless a shape is small
-it spans a whole unit of z. So a few cells serve nearly all draws, which keeps small calls with new
-parameters cheap. Cells are fitted on first use, by any thread: a race writes the same numbers.
+A cell interpolates the values and slopes of one vector of solutions, and usually spans a whole
+unit of z. So a few cells serve nearly all draws, which keeps small calls with new parameters cheap.
+Cells are fitted on first use, by any thread: a race writes the same numbers.
 """
 
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.math cimport NAN, fabs
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint16_t, uint64_t
 from libc.string cimport memset
 
-from .beta_solver cimport solve_given_normal, solve_missed
 from .elementary cimport absolute, flip_sign, mills_ratio, product_error, vexp
-from .intrinsics cimport ACQUIRE, RELEASE, atomic_load, atomic_store
-from .kernel cimport BLOCK, Block, Kernel
+from .intrinsics cimport ACQUIRE, RELEASE, atomic_load, atomic_store, trailing_zeros
+from .kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, pad
 from .normal cimport normal_quantiles
 from .rows cimport evaluate
 from .simd cimport (
-    WIDTH, any_of, is_nan, load, maximum, minimum, splat, store, store_bits, to_bits, vd, vmask, vu,
+    WIDTH, any_of, is_nan, load, mask_bits, maximum, minimum, splat, store, store_bits, to_bits, vd,
+    vmask, vu,
 )
 
 import numpy as np
@@ -27,7 +27,6 @@ cdef enum:
     NODES = 8
     TERMS = 2 * NODES
     REACH = 10  # the cells that are centred at this |z| stand for all beyond, and stay unfit
-    MAX_DENSITY = 8
     BATCH = BLOCK >> 3
 
 # Row k of a matrix is what input k adds to each output.
@@ -64,7 +63,8 @@ cdef inline void multiply(const double* x, Matrix matrix, double* y) noexcept no
 
 
 cdef inline void fit(
-    const double* w, const double* dw_du, const double* du_ds, bint outermost, double* row
+    const double* w, const double* dw_du, const double* du_ds, double centre, int density,
+    double* row
 ) noexcept nogil:
     """Fill the row, with NaN if its polynomial is too coarse."""
     cdef double[TERMS] data, series, powers
@@ -74,10 +74,11 @@ cdef inline void fit(
         store(data + NODES + k, load(dw_du + k) * load(du_ds + k))
     multiply(data, TO_CHEBYSHEV, series)
     multiply(series, TO_POWERS, powers)
-    # The error is well below the last terms. Where w is large, so is the effect of rounding z.
+    # The error is well below the last terms. Where w is steep, the rounding of z shows too.
     cdef double last = fabs(series[TERMS - 1]) + 0.2 * fabs(series[TERMS - 2])
-    cdef bint passes = last < 2e-13 and fabs(w[0]) < 200 and fabs(w[NODES - 1]) < 200
-    row[0] = powers[0] + w[3] if passes and not outermost else NAN
+    cdef double steepness = fabs(w[0] - w[NODES - 1]) * density * (fabs(centre) + 1)
+    cdef bint passes = last < 2e-13 and steepness < 500 and fabs(w[3]) < 200
+    row[0] = powers[0] + w[3] if passes and fabs(centre) < REACH - 0.01 else NAN
     for k in range(1, TERMS):
         row[k] = powers[k]
 
@@ -88,7 +89,7 @@ cdef inline vd normal_density(vd z) noexcept nogil:
 
 cdef int settle(Curve curve, const Block* block, const int* cells, int count) except -1 nogil:
     """Fit these cells, from one call of the solver."""
-    cdef double[BLOCK] z, tails, du_ds, w, dw_du
+    cdef double[BLOCK] tails, du_ds, w, dw_du
     cdef int middle = REACH * curve.density, i, k
     cdef double width = 1.0 / curve.density
     cdef vd node, density
@@ -96,15 +97,14 @@ cdef int settle(Curve curve, const Block* block, const int* cells, int count) ex
         for k from i * NODES <= k < (i + 1) * NODES by WIDTH:
             node = (0.5 * load(ARGUMENTS + k % NODES) + (<double>cells[i] - middle)) * width
             density = normal_density(node)
-            store(z + k, node)
             store(tails + k, flip_sign(-density * mills_ratio(absolute(node)), node))
             store(du_ds + k, density * (0.5 * width))
     cdef Block nodes = block[0]
     nodes.x, nodes.out, nodes.n = tails, w, count * NODES
-    solve_given_normal(&nodes, z, dw_du)
+    curve.solve(&nodes, dw_du)
     for i in range(count):
         k = i * NODES
-        fit(w + k, dw_du + k, du_ds + k, cells[i] == 0 or cells[i] == 2 * middle,
+        fit(w + k, dw_du + k, du_ds + k, (cells[i] - middle) * width, curve.density,
             curve.rows + cells[i] * TERMS)
         atomic_store(curve.settled + cells[i], True, RELEASE)
     return 0
@@ -131,8 +131,9 @@ cdef int settle_all(Curve curve, const Block* block, const uint64_t* rows) excep
 @cython.final
 @cython.no_gc
 cdef class Curve(Kernel):
-    """Every block must hold the same two scalar shapes."""
+    """Every block must hold the same scalar parameters."""
 
+    cdef Solve solve
     cdef int density  # cells to a unit of z
     cdef double* rows
     cdef size_t* settled
@@ -167,20 +168,46 @@ cdef class Curve(Kernel):
             w = evaluate(rows + i, s) + (s4 * s4) * evaluate(high_rows + i, s)
             missed = missed | is_nan(w)
             store(block.out + i, w)
-        return solve_missed(block) if any_of(missed) else 0
+        return solve_missed(self.solve, block) if any_of(missed) else 0
 
 
-cdef int cells_per_unit(double least_shape) noexcept:
-    # A small shape gives w a bend, about as wide in z as the shape itself.
-    return 1 + <int>(0.45 / least_shape) if least_shape > 0.45 / MAX_DENSITY else MAX_DENSITY
-
-
-cdef Kernel new_curve(int density):
+cdef Kernel new_curve(Solve solve, int density=1):
     cdef Curve curve = Curve.__new__(Curve)
     cdef size_t cells = 2 * REACH * density + 1
-    curve.density = density
+    curve.solve, curve.density = solve, density
     curve.rows = <double*>PyMem_Malloc(cells * (TERMS + 1) * 8)
     if not curve.rows:
         raise MemoryError
     curve.settled = <size_t*>memset(curve.rows + cells * TERMS, 0, cells * 8)
     return curve
+
+
+cdef int solve_missed(Solve solve, const Block* block) except -1 nogil:
+    """Solve for the values of block.out that an approximation has left as NaN."""
+    cdef double[MAX_PARAMETERS][BLOCK] arrays
+    cdef double[BLOCK] tails, w
+    cdef uint16_t[BLOCK] missed
+    cdef Block few = block[0]
+    cdef Py_ssize_t i, count = 0
+    cdef unsigned lanes
+    cdef int which
+    for i from 0 <= i < block.n by WIDTH:
+        lanes = mask_bits(is_nan(load(block.out + i)))
+        while lanes and i + trailing_zeros(lanes) < block.n:
+            missed[count] = i + trailing_zeros(lanes)
+            tails[count] = block.x[missed[count]]
+            count += 1
+            lanes &= lanes - 1
+    pad(tails, count)
+    for which in range(MAX_PARAMETERS):
+        if block.array[which]:
+            for i in range(count):
+                arrays[which][i] = block.array[which][missed[i]]
+            pad(arrays[which], count)
+            few.array[which] = arrays[which]
+    few.x, few.out, few.n = tails, w, count
+    solve(&few, NULL)
+    for i in range(count):
+        block.out[missed[i]] = w[i]
+    pad(block.out, block.n)
+    return 0

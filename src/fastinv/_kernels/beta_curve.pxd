@@ -1,5 +1,0 @@
-from .kernel cimport Kernel
-
-
-cdef int cells_per_unit(double least_shape) noexcept
-cdef Kernel new_curve(int density)
