@@ -1,0 +1,3 @@
+from .counts import CountLaw
+
+HYPERGEOMETRIC: CountLaw

@@ -1,0 +1,8 @@
+from .counts import CountLaw
+from .kernel import Kernel
+
+GEOMETRIC: CountLaw
+LOG_SERIES: CountLaw
+POWER_SUM: Kernel
+SATURATING_GEOMETRIC: CountLaw
+ZIPF: CountLaw

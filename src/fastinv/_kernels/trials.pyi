@@ -1,0 +1,5 @@
+from .counts import CountLaw
+
+BINOMIAL: CountLaw
+NEGATIVE_BINOMIAL: CountLaw
+POISSON: CountLaw
