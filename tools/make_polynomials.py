@@ -78,7 +78,27 @@ def source(function: Function, low: float, high: float, count: int) -> str:
     return "\n    ".join(lines) + "\n"
 
 
+def exp2_source(degree: int) -> str:
+    """Return 2**r as interleaved Horner chains, which take fewer operations than Estrin's form.
+
+    The constant term is exactly 1, so that the likeliest token weighs exactly 1.
+    """
+    fit, error = mp.chebyfit(
+        lambda r: mp.ln2 * mp.hyp1f1(1, 2, r * mp.ln2), [-0.5, 0.5], degree, error=True
+    )
+    highest, *others = [*map(float, fit), 1.0]
+    steps = [f"splat({highest!r})", *(f"p[i] * r[i] + {c!r}" for c in others)]
+    lines = [
+        "cdef inline void exp2_series(const vd* r, vd* p, int count) noexcept nogil:",
+        "# p[i] = 2**r[i].",
+        f"# On [-0.5, 0.5] the absolute error before rounding is {float(error) / 2:.1e}.",
+        "cdef int i",
+        *(f"for i in range(count):\n        p[i] = {step}" for step in steps),
+    ]
+    return "\n    ".join(lines) + "\n"
+
+
 if __name__ == "__main__":
     header = "# Written by tools/make_polynomials.py; change that script, not this file.\n\n"
-    parts = [header + "from .simd cimport vd\n", *(source(*fit) for fit in FITS)]
-    OUTPUT.write_text("\n\n".join(parts))
+    parts = [header + "from .simd cimport splat, vd\n", *(source(*fit) for fit in FITS)]
+    OUTPUT.write_text("\n\n".join([*parts, exp2_source(9)]))

@@ -11,7 +11,7 @@ from .intrinsics cimport trailing_zeros
 from .simd cimport WIDTH, load, maximum, splat, store, vd, where
 from .simd32 cimport (
     FLOATS, larger_floats, largest_float, largest_lane, load_bfloat16, load_float16, load_float32,
-    mask_from_bits, store_widened, sum_of_lanes, vf,
+    load_widened, mask_from_bits, store_widened, sum_of_lanes, vf,
 )
 
 
@@ -70,6 +70,9 @@ cdef inline void widen(Format format, const char* data, Py_ssize_t n, double* ou
     if format == FLOAT64:
         for i from 0 <= i < n by WIDTH:
             store(out + i, load(<const double*>data + i))
+    elif format == FLOAT32:
+        for i from 0 <= i < n by WIDTH:
+            store(out + i, load_widened(data + 4 * i))
     else:
         for i from 0 <= i < n by FLOATS:
             store_widened(out + i, load_floats(format, data, i))

@@ -1,6 +1,6 @@
 # Written by tools/make_polynomials.py; change that script, not this file.
 
-from .simd cimport vd
+from .simd cimport splat, vd
 
 
 cdef inline vd log_series(vd x) noexcept nogil:
@@ -101,3 +101,29 @@ cdef inline vd normal_centre_series(vd x) noexcept nogil:
     cdef vd p4_1 = p1_6 * x4 + p2_2
     cdef vd x8 = x4 * x4
     return p4_1 * x8 + p4_0
+
+
+cdef inline void exp2_series(const vd* r, vd* p, int count) noexcept nogil:
+    # p[i] = 2**r[i].
+    # On [-0.5, 0.5] the absolute error before rounding is 2.8e-14.
+    cdef int i
+    for i in range(count):
+        p[i] = splat(1.0203121063391729e-07)
+    for i in range(count):
+        p[i] = p[i] * r[i] + 1.3255224878668817e-06
+    for i in range(count):
+        p[i] = p[i] * r[i] + 1.525268684626772e-05
+    for i in range(count):
+        p[i] = p[i] * r[i] + 0.00015403455852453838
+    for i in range(count):
+        p[i] = p[i] * r[i] + 0.0013333558179043112
+    for i in range(count):
+        p[i] = p[i] * r[i] + 0.009618129159402558
+    for i in range(count):
+        p[i] = p[i] * r[i] + 0.055504108664760424
+    for i in range(count):
+        p[i] = p[i] * r[i] + 0.2402265069581299
+    for i in range(count):
+        p[i] = p[i] * r[i] + 0.6931471805599453
+    for i in range(count):
+        p[i] = p[i] * r[i] + 1.0

@@ -43,6 +43,11 @@ PRIMITIVE vf load_float16(const void *p) {
                 float16_from_fields(load_uint16(p)),
                 vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8(p))), float16_from_fields(load_uint16(p)));
 }
+PRIMITIVE vd load_widened(const void *p) {
+    return PICK(_mm512_cvtps_pd(_mm256_loadu_ps(p)), _mm256_cvtps_pd(_mm_loadu_ps(p)),
+                _mm_cvtps_pd((vf)_mm_loadl_epi64(p)), vcvt_f64_f32((float32x2_t)vld1_u8(p)),
+                load_float32(p));
+}
 PRIMITIVE void store_widened(double *p, vf v) {
     store(p, PICK(_mm512_cvtps_pd(_mm512_castps512_ps256(v)),
                   _mm256_cvtps_pd(_mm256_castps256_ps128(v)), _mm_cvtps_pd(v),
@@ -77,7 +82,8 @@ PRIMITIVE double largest_lane(vd v) {
                 vmaxvq_f64(v), v);
 }
 PRIMITIVE double sum_of_lanes(vd v) {
-    return PICK(_mm512_reduce_add_pd(v), (v[0] + v[2]) + (v[1] + v[3]), v[0] + v[1], v[0] + v[1], v);
+    return PICK(_mm512_reduce_add_pd(v), (v[0] + v[2]) + (v[1] + v[3]), v[0] + v[1],
+                vaddvq_f64(v), v);
 }
 PRIMITIVE vmask mask_from_bits(unsigned bits) {
     return PICK((vmask)bits, TRUTH((splat_bits(bits) & (vu){1, 2, 4, 8}) != 0),
@@ -88,7 +94,7 @@ PRIMITIVE size_t store_chosen(double *p, vd v, unsigned bits) {
 #if WIDTH == 8
     store(p, _mm512_maskz_compress_pd(bits, v));
 #elif WIDTH == 4
-    /* Entry `bits` lists the float32 halves of the chosen lanes, a hex digit each, from the right. */
+    /* Entry `bits` lists the float32 halves of the chosen lanes, a hex digit each, low first. */
     static const uint32_t halves[16] = {
         0,    0x10,   0x32,   0x3210,   0x54,   0x5410,   0x5432,   0x543210,
         0x76, 0x7610, 0x7632, 0x763210, 0x7654, 0x765410, 0x765432, 0x76543210,

@@ -11,6 +11,7 @@ cdef extern from "simd32.h" nogil:
     vf load_float32(const void* p)
     vf load_float16(const void* p)
     vf load_bfloat16(const void* p)
+    vd load_widened(const void* p)  # WIDTH float32 values
     void store_widened(double* p, vf v)
 
     # These three leave the result for NaN to the CPU.

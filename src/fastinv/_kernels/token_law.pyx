@@ -11,20 +11,20 @@ from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
 from .elementary cimport absolute
-from .exp2_terms cimport EXP2_DEGREE, exp2_term
 from .logits cimport SPAN, read_block
+from .polynomials cimport exp2_series
 from .shortlist cimport (
     GROUP, Cut, add_up, close_gaps, find_cut, keep, search, set_size, weigh_equally,
 )
 from .simd cimport (
-    WIDTH, at_most, from_bits, less, load, mask_bits, maximum, minimum, splat, store, to_bits, vd,
-    where,
+    WIDTH, at_most, from_bits, less, load, mask_bits, maximum, minimum, mul_add, splat, store,
+    to_bits, vd, where,
 )
 from .simd32 cimport largest_lane, store_chosen, sum_of_lanes
 
 
 cdef enum:
-    LEAST_EXPONENT = -1020  # a smaller weight is 0
+    ZERO_EXPONENT = -1023  # its biased form is the bits of 0.0, the weight of NaN and -inf too
 
 # A mass or a ratio this close to its threshold counts as reaching it, so that rounding does not
 # decide cases such as top_p = 0.07 with 100 equal logits.
@@ -37,24 +37,22 @@ cdef inline double weigh(
 ) noexcept nogil:
     """Return the weight of n padded logits, and write each one's unless `out` is NULL."""
     cdef double top = law.top, scale = law.scale
-    cdef vd[GROUP] exponent, shifted, r, power
-    cdef vd total = splat(0)
-    cdef Py_ssize_t i, j, k
+    # Adding this rounds an exponent, and leaves it in the low bits with the bias of a double.
+    cdef double shift = 1.5 * 2.0 ** 52 + 1023
+    cdef vd[GROUP] shifted, r, series
+    cdef vd total = splat(0), exponent, power
+    cdef Py_ssize_t i, j
     for i from 0 <= i < n by GROUP * WIDTH:
         for j in range(GROUP):
-            exponent[j] = (load(logits + i + j * WIDTH) - top) * scale
-            shifted[j] = exponent[j] + 1.5 * 2.0 ** 52  # its low bits are the nearest whole number
-            r[j] = exponent[j] - (shifted[j] - 1.5 * 2.0 ** 52)
-            power[j] = splat(exp2_term(EXP2_DEGREE))
-        for k in range(EXP2_DEGREE):
-            for j in range(GROUP):
-                power[j] = power[j] * r[j] + exp2_term(EXP2_DEGREE - 1 - k)
+            exponent = maximum((load(logits + i + j * WIDTH) - top) * scale, splat(ZERO_EXPONENT))
+            shifted[j] = exponent + shift
+            r[j] = exponent - (shifted[j] - shift)
+        exp2_series(r, series, GROUP)
         for j in range(GROUP):
-            power[j] = from_bits(to_bits(power[j]) + (to_bits(shifted[j]) << 52))
-            power[j] = where(at_most(splat(LEAST_EXPONENT), exponent[j]), power[j], splat(0))
-            total += power[j]
+            power = from_bits(to_bits(shifted[j]) << 52)
+            total = mul_add(series[j], power, total)
             if out:
-                store(out + i + j * WIDTH, power[j])
+                store(out + i + j * WIDTH, series[j] * power)
     return sum_of_lanes(total)
 
 
@@ -63,7 +61,7 @@ cdef void weigh_blocks(Law* law) noexcept nogil:
     cdef Py_ssize_t block
     for block in range(law.row.blocks):
         law.masses[block] = 0
-        if (law.row.peaks[block] - law.top) * law.scale >= LEAST_EXPONENT:
+        if (law.row.peaks[block] - law.top) * law.scale > ZERO_EXPONENT:
             read_block(&law.row, block, logits)
             law.masses[block] = weigh(law, logits, SPAN, NULL)
     law.total = add_up(law.masses, law.row.blocks)
