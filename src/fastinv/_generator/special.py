@@ -1,6 +1,7 @@
 """Generator methods for the Wald, von Mises, non-central and (multivariate) normal laws."""
 
 import math
+import warnings
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,8 @@ from .._types import Array, DType, Out, Result, Size, Values
 from .base import GeneratorBase
 
 # Below this many parameter sets, solving for each costs less than combining several draws.
-_LEAST_TO_COMBINE = 100
+_LEAST_TO_COMBINE = 500
+_PIECE = 8192  # values
 
 
 class SpecialMethods(GeneratorBase):
@@ -104,28 +106,77 @@ class SpecialMethods(GeneratorBase):
             x *= dfden[0]
             x /= df
             x /= self.chisquare(arrays[1], x.shape)
-        return _delivered(x, kind, out)
+        if out is None:
+            return x.astype(kind, copy=False)
+        out[...] = x
+        return out
 
     def multivariate_normal(
         self,
         mean: Values,
         cov: Values,
         size: Size = None,
-        check_valid: Any = "warn",
+        check_valid: str = "warn",
         tol: float = 1e-8,
         *,
-        method: Any = "svd",
+        method: str = "svd",
         dtype: DType = None,
         out: Out = None,
     ) -> Result:
         """Draw vectors from the normal law with this mean and covariance matrix."""
+        mean, cov = np.asarray(mean), np.asarray(cov)
+        if mean.dtype.kind == "c" or cov.dtype.kind == "c":
+            raise TypeError("mean and cov must not be complex")
+        if mean.ndim != 1 or cov.shape != 2 * mean.shape:
+            raise ValueError(
+                "mean must be 1 dimensional and cov square, of the same length, "
+                f"but their shapes are {mean.shape} and {cov.shape}"
+            )
+        mean = mean.astype(np.float64)
+        factor = _covariance_factor(cov.astype(np.float64), check_valid, tol, method)
         kind = output_dtype(False, dtype, out)
-        if out is not None:
-            if size is None:
-                size = np.shape(out)[: np.ndim(out) - 1]
-            check_output(out, (*np.empty(size, dtype=[]).shape, *np.shape(mean)), kind)
-        draw: Any = super().multivariate_normal  # it takes its normals from our standard_normal
-        return _delivered(draw(mean, cov, size, check_valid, tol, method=method), kind, out)
+        if size is None:
+            size = () if out is None else np.shape(out)[: np.ndim(out) - 1]
+        shape = (*np.empty(size, dtype=[]).shape, mean.size)
+        result = np.empty(shape, kind) if out is None else out
+        check_output(result, shape, kind)
+        if not result.flags.c_contiguous:
+            raise ValueError("Supplied output array must be C-contiguous")
+        if result.size:
+            self._correlate(result.reshape(-1, mean.size), mean, factor)
+        return result
+
+    def _correlate(self, rows: Any, mean: Array, factor: Array) -> None:
+        """Fill the rows in pieces that stay in the cache, with no temporary of their size."""
+        count = min(len(rows), max(_PIECE // mean.size, 256))
+        # Adding a whole matrix of means is several times faster than broadcasting a short row.
+        means = mean.reshape(1, -1).repeat(count, axis=0)
+        for start in range(0, len(rows), count):
+            piece = rows[start : start + count]
+            x = self.standard_normal(piece.shape) @ factor
+            np.add(x, means[: len(piece)], out=piece)
+
+
+def _covariance_factor(cov: Array, check_valid: str, tol: float, method: str) -> Array:
+    """Return F with F.T @ F = cov: the factor that numpy uses, after the same checks."""
+    if method == "cholesky":
+        return np.ascontiguousarray(np.linalg.cholesky(cov).T, np.float64)
+    if method not in ("svd", "eigh"):
+        raise ValueError(f"method must be 'svd', 'eigh' or 'cholesky', but is {method!r}")
+    if check_valid not in ("warn", "raise", "ignore"):
+        raise ValueError(f"check_valid must be 'warn', 'raise' or 'ignore', but is {check_valid!r}")
+    if method == "svd":
+        axes, variances, back = np.linalg.svd(cov)
+        invalid = not (abs((back.T * variances) @ back - cov) <= tol + tol * abs(cov)).all()
+    else:
+        variances, axes = np.linalg.eigh(cov)
+        invalid = bool((variances < -tol).any())
+    if invalid and check_valid != "ignore":
+        message = "covariance is not symmetric positive-semidefinite."
+        if check_valid == "raise":
+            raise ValueError(message)
+        warnings.warn(message, RuntimeWarning, stacklevel=1)  # compiled code adds no frames
+    return np.ascontiguousarray((axes * np.sqrt(abs(variances))).T)
 
 
 def _can_combine(arrays: list[Any]) -> bool:
@@ -138,12 +189,3 @@ def _can_combine(arrays: list[Any]) -> bool:
         and float(nonc.max()) < 1e15
         and not np.signbit(nonc).any()
     )
-
-
-def _delivered(x: Array, kind: np.dtype[Any], out: Out) -> Result:
-    if x.dtype == kind and out is None:
-        return x
-    result = np.empty(x.shape, kind) if out is None else out
-    with np.errstate(over="ignore"):
-        result[...] = x
-    return result

@@ -1,19 +1,20 @@
 """The non-central chi-square and F laws, by a bracketed iteration in log x."""
 
 from libc.float cimport DBL_MAX, DBL_MIN
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, NAN
 
+from .curve cimport new_curve
 from .elementary cimport absolute, vexp, vlog
 from .formula cimport is_upper, parameter
 from .householder cimport householder_step
-from .kernel cimport Block, Kernel, all_scalar
+from .kernel cimport Block, Kernel, all_scalar, cached, remember
 from .normal cimport normal_quantiles
 from .poisson_mixture cimport Local, Mixture, local_at, mixture_of
 from .simd cimport (
-    WIDTH, any_of, at_most, equal, less, load, maximum, minimum, splat, square_root, store, vd,
-    vmask, where,
+    WIDTH, any_of, at_most, equal, lane, less, load, maximum, minimum, splat, square_root, store,
+    vd, vmask, where,
 )
-from .solving cimport Solver
+from .table cimport lazy_table
 
 from .kernel import FINITE_POSITIVE, POSITIVE, PROBABILITY, Parameter, spread
 
@@ -26,6 +27,8 @@ F_PARAMETERS = (
 cdef enum:
     PATIENCE = 12  # after this many steps, every other one halves the bracket
     MAX_STEPS = 150
+    CURVE_SIZE = 64  # from here on a new curve pays for itself
+    TABLE_SIZE = 65_536  # and a new table soon does
 
 
 cdef void read_mixture(
@@ -59,9 +62,10 @@ cdef inline vd log_quotient(vd top, vd bottom) noexcept nogil:
     return where(lost, vlog(top) - vlog(bottom), result) if any_of(lost) else result
 
 
-cdef vd solve(const Mixture* mixture, vd t, vd z, vmask active) noexcept nogil:
+cdef vd solve(const Mixture* mixture, vd t, vd z, vmask active, vd* speed) noexcept nogil:
+    """Return the quantile, and set any `speed` to d log x / du there."""
     cdef vd least = splat(DBL_MIN), most = splat(DBL_MAX), low = splat(0), high = splat(INFINITY)
-    cdef vd variance, excess, slope, proposal, x = first_guess(mixture, z, &variance)
+    cdef vd variance, excess, slope, step, fall, proposal, x = first_guess(mixture, z, &variance)
     cdef vmask upper = is_upper(t), more, beyond, inside
     cdef Local local
     cdef int steps = 0
@@ -76,7 +80,12 @@ cdef vd solve(const Mixture* mixture, vd t, vd z, vmask active) noexcept nogil:
         slope = where(upper, -local.kernel, local.kernel) / local.tail
         beyond = less(splat(0), excess) ^ upper
         low, high = where(beyond, low, x), where(beyond, x, high)
-        proposal = x * vexp(householder_step(excess, slope, local.score, local.bend, &more))
+        step = householder_step(excess, slope, local.score, local.bend, &more)
+        proposal = x * vexp(step)
+        if speed:  # two terms carry the density across the last step, if that is shorter still
+            fall = step * (local.score + 0.5 * step * local.bend)
+            speed[0] = where(active, vexp(-local.exponent - fall) / local.kernel, speed[0])
+            more = more | less(splat(1e-9), step * step * (1.0 + absolute(local.bend)))
         inside = at_most(low, proposal) & at_most(proposal, high)
         # Past the ends of the doubles the tails are powers, so the step from there is final.
         more = (more | ~inside) & less(least, high) & less(low, most)
@@ -92,38 +101,91 @@ cdef vd solve(const Mixture* mixture, vd t, vd z, vmask active) noexcept nogil:
     return x
 
 
-cdef class Quantile(Solver):
-    cdef bint is_f
+cdef inline vd degenerate(bint is_f, const Block* block, Py_ssize_t i) noexcept nogil:
+    # Finite if all parameters are. Otherwise numpy's result: infinity, or in a ratio NaN.
+    cdef vd df = 0.5 * parameter(block, 0, i), nonc = 0.5 * parameter(block, 1 + is_f, i)
+    return nonc + 0.0 * df + 0.0 * parameter(block, 1, i) if is_f else df + nonc
+
+
+cdef inline vd typical(bint is_f, const Block* block, Py_ssize_t i) noexcept nogil:
+    cdef vd df = parameter(block, 0, i), mean = df + parameter(block, 1 + is_f, i)
+    return minimum(splat(DBL_MAX), mean / df if is_f else mean)
+
+
+cdef int solve_block(bint is_f, const Block* block, double* slopes, bint in_logs) except -1 nogil:
+    """Fill block.out with x, or with w = log(x / typical), and any `slopes` with dw/du."""
+    cdef Mixture mixture
+    cdef Py_ssize_t i
+    cdef vd x, special, slope
+    cdef vmask finite
+    normal_quantiles(block.x, block.out, block.n)
+    for i from 0 <= i < block.n by WIDTH:
+        read_mixture(&mixture, is_f, block, i)
+        special = degenerate(is_f, block, i)
+        finite = less(special, splat(INFINITY))
+        x, slope = load(block.x + i), splat(NAN)
+        x = solve(&mixture, x, load(block.out + i), finite, &slope if slopes else NULL)
+        x = where(finite, x, special)
+        store(block.out + i, log_quotient(x, typical(is_f, block, i)) if in_logs else x)
+        if slopes:
+            store(slopes + i, slope)
+    return 0
+
+
+cdef int solve_chi_square(const Block* block, double* slopes) except -1 nogil:
+    return solve_block(False, block, slopes, True)
+
+
+cdef int solve_f(const Block* block, double* slopes) except -1 nogil:
+    return solve_block(True, block, slopes, True)
+
+
+cdef class Interpolated(Kernel):
+    """The quantile for one set of parameters, from a curve of w."""
+
+    cdef Kernel curve
+    cdef double typical
 
     cdef int map(self, const Block* block) except -1 nogil:
-        cdef bint is_f = self.is_f
-        cdef Mixture mixture
         cdef Py_ssize_t i
-        cdef vd df, nonc, x, degenerate
-        cdef vmask finite
-        normal_quantiles(block.x, block.out, block.n)
+        cdef vd root
+        self.curve.map(block)
         for i from 0 <= i < block.n by WIDTH:
-            read_mixture(&mixture, is_f, block, i)
-            # As in numpy, infinite parameters give infinity, or in a ratio NaN.
-            df, nonc = 0.5 * parameter(block, 0, i), 0.5 * parameter(block, 1 + is_f, i)
-            degenerate = df + nonc
-            if is_f:
-                degenerate = nonc + 0.0 * df + 0.0 * parameter(block, 1, i)
-            finite = less(degenerate, splat(INFINITY))
-            x = solve(&mixture, load(block.x + i), load(block.out + i), finite)
-            store(block.out + i, where(finite, x, degenerate))
+            root = vexp(0.5 * load(block.out + i))  # exp(w) alone may be out of range
+            store(block.out + i, self.typical * root * root)
         return 0
 
 
-cdef Kernel new_quantile(tuple parameters):
-    cdef Quantile kernel = Quantile(*parameters, cost=80.0)
-    kernel.is_f = len(parameters) == 3
-    kernel.tabulate(kernel, NULL, 4_000)
-    return kernel
+cdef class Quantile(Kernel):
+    cdef bint is_f
+
+    def __init__(self, tuple parameters):
+        Kernel.__init__(self, *parameters, cost=100.0)
+        self.is_f = len(parameters) == 3
+
+    cdef int map(self, const Block* block) except -1 nogil:
+        return solve_block(self.is_f, block, NULL, False)
+
+    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
+        cdef const double* p = &block.scalar[0]
+        if size < CURVE_SIZE or not all_scalar(block) or not p[0] + p[1] + p[2] < INFINITY:
+            return self
+        cdef Kernel curve = cached(self, p[0], p[1], p[2])
+        if curve is None:
+            curve = remember(self, p[0], p[1], p[2], self.interpolated(block))
+        if size < TABLE_SIZE:
+            return curve
+        return cached(curve, 0, 0, 0) or remember(curve, 0, 0, 0, lazy_table(curve, p, NULL, False))
+
+    cdef Kernel interpolated(self, const Block* block):
+        cdef Interpolated kernel = Interpolated.__new__(Interpolated)
+        kernel.curve = new_curve(solve_f if self.is_f else solve_chi_square)
+        kernel.typical, kernel.cost = lane(typical(self.is_f, block, 0), 0), 2
+        return kernel
 
 
-NONCENTRAL_CHI_SQUARE = new_quantile(CHI_SQUARE_PARAMETERS)
-NONCENTRAL_F = new_quantile(F_PARAMETERS)
+NONCENTRAL_CHI_SQUARE = Quantile(CHI_SQUARE_PARAMETERS)
+NONCENTRAL_F = Quantile(F_PARAMETERS)
 
 
 cdef class Function(Kernel):

@@ -5,9 +5,9 @@ where Phi underflows, where the interval is narrow, and where loc + scale z canc
 beside a bound at zero. Those values are solved for their offset from a bound or from the mode.
 """
 
-from libc.math cimport INFINITY
-from libc.stdint cimport uint16_t
+from libc.math cimport INFINITY, NAN
 
+from .curve cimport solve_missed
 from .elementary cimport absolute, flip_sign, log_of_sum, mills_ratio, vexp, vexpm1, vlog, vlog1p
 from .formula cimport (
     apply, apply_to_output, is_upper, lower_probability, parameter, upper_probability,
@@ -117,9 +117,13 @@ cdef inline vd exact_quantile(vd t, const vd* p) noexcept nogil:
     return clipped(where(less(to_end, splat(1e-20)), end + offset, x), p)
 
 
+cdef int solve_exactly(const Block* block, double* no_slopes) except -1 nogil:
+    return apply(exact_quantile, block)
+
+
 cdef class ExactQuantile(Kernel):
     cdef int map(self, const Block* block) except -1 nogil:
-        return apply(exact_quantile, block)
+        return solve_exactly(block, NULL)
 
 
 cdef inline vd standard_low(vd x, const vd* p) noexcept nogil:
@@ -155,25 +159,6 @@ cdef int standardise(const Block* block, int which, double* z, double* tail) exc
     return 0
 
 
-cdef void solve_exactly(const Block* block, const uint16_t* places, Py_ssize_t n) noexcept nogil:
-    cdef double[MAX_PARAMETERS + 1][BLOCK] columns
-    cdef Block rest = block[0]
-    cdef Py_ssize_t i
-    cdef int which
-    for i in range(n):
-        columns[MAX_PARAMETERS][i] = block.x[places[i]]
-        for which in range(MAX_PARAMETERS):
-            columns[which][i] = real_parameter(block, which, places[i])
-    for which in range(MAX_PARAMETERS + 1):
-        pad(columns[which], n)
-    for which in range(MAX_PARAMETERS):
-        rest.array[which] = columns[which]
-    rest.n, rest.x, rest.out = n, columns[MAX_PARAMETERS], columns[MAX_PARAMETERS]
-    apply(exact_quantile, &rest)
-    for i in range(n):
-        block.out[places[i]] = rest.out[i]
-
-
 cdef int clip(const Block* block) noexcept nogil:
     return apply_to_output(clipped, block)
 
@@ -181,11 +166,10 @@ cdef int clip(const Block* block) noexcept nogil:
 cdef class TruncatedNormal(Solver):
     cdef int map(self, const Block* block) except -1 nogil:
         cdef double[BLOCK] low, high, low_tail, high_tail, tails, normals
-        cdef uint16_t[BLOCK] unsure
-        cdef Py_ssize_t i, count = 0
-        cdef vd t, u, q, a, b, below, above, z, x
+        cdef Py_ssize_t i
+        cdef vd t, u, q, a, b, below, above, z, x, room
         cdef vd[MAX_PARAMETERS] p
-        cdef unsigned lanes
+        cdef vmask unsure, missed = less(splat(1), splat(0))
         cdef int which
         standardise(block, 0, low, low_tail)
         standardise(block, 1, high, high_tail)
@@ -194,7 +178,7 @@ cdef class TruncatedNormal(Solver):
             u, q = lower_probability(t), upper_probability(t)
             below = q * cdf_of(a, load(low_tail + i)) + u * cdf_of(b, load(high_tail + i))
             above = q * cdf_of(-a, load(low_tail + i)) + u * cdf_of(-b, load(high_tail + i))
-            t = maximum(minimum(minimum(below, above), splat(0.5)), splat(1e-19))
+            t = maximum(minimum(minimum(below, above), splat(0.5)), splat(1e-19))  # z > 9
             store(tails + i, flip_sign(t, above - below))
         pad(tails, block.n)
         normal_quantiles(tails, normals, block.n)
@@ -203,20 +187,12 @@ cdef class TruncatedNormal(Solver):
                 p[which] = parameter(block, which, i)
             z = load(normals + i)
             x = p[2] + p[3] * z
-            store(block.out + i, clipped(x, p))
             # z is good to about 1e-15 (|z| + 1/2).
-            x = minimum(128.0 * absolute(x), 1e5 * (p[1] - p[0]))
-            lanes = mask_bits(
-                at_most(absolute(load(tails + i)), splat(1e-19))
-                | less(x, p[3] * (absolute(z) + 0.5))
-            )
-            while lanes and i + trailing_zeros(lanes) < block.n:
-                unsure[count] = i + trailing_zeros(lanes)
-                count += 1
-                lanes &= lanes - 1
-        if count:
-            solve_exactly(block, unsure, count)
-        return 0
+            room = minimum(128.0 * absolute(x), 1e5 * (p[1] - p[0]))
+            unsure = less(room, p[3] * (absolute(z) + 0.5)) | less(splat(9), absolute(z))
+            store(block.out + i, where(unsure, splat(NAN), clipped(x, p)))
+            missed = missed | unsure
+        return solve_missed(solve_exactly, block) if any_of(missed) else 0
 
     cdef Py_ssize_t first_conflict(self, const Block* block, bint strict) noexcept nogil:
         cdef Py_ssize_t i
