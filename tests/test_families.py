@@ -77,7 +77,8 @@ def test_reference_quantiles_with_a_parameter_set_per_element(family, side):
 def test_cdf_and_sf_return_to_the_reference_probabilities(law):
     X = make(law)
     for side, (p, x, tolerance) in REFERENCE[law].items():
-        before, after = (x - 1, x) if isinstance(X, fi.Discrete) else (x - tolerance, x + tolerance)
+        below = np.minimum(x - 1, np.nextafter(x, 0))  # past 2**53, x - 1 rounds back to x
+        before, after = (below, x) if isinstance(X, fi.Discrete) else (x - tolerance, x + tolerance)
         lower, upper = (p, 1 - p) if side == "ppf" else (1 - p, p)
         assert np.all(X.cdf(before) <= lower * (1 + 1e-12))
         assert np.all(X.cdf(after) >= lower * (1 - 1e-12))
