@@ -49,6 +49,13 @@ def test_jumps_kinks_and_atoms_stay_exact():
     assert table.unfit_mass() < 1e-11
 
 
+def test_a_fine_staircase_does_not_pass_for_a_line():
+    def exact(t):
+        return np.floor(t * 2**20)
+
+    assert_array_equal(look_up(Table(exact, max_cells=3000), TAILS), exact(TAILS))
+
+
 def test_noise_spends_only_the_budget_and_then_goes_to_the_function():
     exact = Counted(lambda t: t * (1 + 1e-6 * np.sin(1e15 * t)))
     table = Table(exact, max_cells=3000)

@@ -61,9 +61,13 @@ cdef struct Cell:
     double start  # the signed tail nearest to zero
 
 # Chebyshev extrema on [0, 1], rounded so that every node is a double. They include both ends, so
-# neighbouring cells meet. The points between them, at which a fit is checked, follow.
+# neighbouring cells meet. The points between them, at which a fit is checked, follow. The last
+# five lie off the binary grid, where a staircase of 2**k equal steps would pass for a line.
 cdef double[TERMS + MAX_CHECKS] NODES
-NODES[:] = [k / 512 for k in (0, 25, 96, 199, 313, 416, 487, 512, 144, 368, 256, 56, 456, 8, 504)]
+NODES[:] = [
+    k / 512
+    for k in (0, 25, 96, 199, 313, 416, 487, 512, 144, 368, 256.13, 56.71, 456.43, 8.29, 504.19)
+]
 
 # Cleaned roots, so that a stream of new parameters does not fill 128 KB for each.
 cdef Root* spare_roots[SPARE_ROOTS]
