@@ -191,7 +191,7 @@ class Categorical(Discrete):
         self._require_numbers()
         return items if self._numbers is None else self._numbers[items]
 
-    def _count_up_to(self, x: Array) -> NDArray[Any]:
+    def _count_up_to(self, x: Array) -> Any:
         """Return how many values are <= x."""
         self._require_numbers()
         if self._numbers is None:
