@@ -73,6 +73,7 @@ def test_integer_values_are_drawn_exactly():
     C = fi.Categorical([1, 3], values=[2**62 + 1, -5])
     assert set(C.sample(100, 0).tolist()) == {-5, 2**62 + 1}
     assert C.cdf([-1e30, -5.5, -5, 2.0**62, 1e30]).tolist() == [0, 0, 0.75, 0.75, 1]
+    assert fi.Categorical([1, 1], values=[2**60, 2**60 + 2]).std() == pytest.approx(1)
 
 
 def test_both_tails_keep_their_precision():
@@ -162,6 +163,7 @@ def test_any_container_gives_the_same_law_and_is_not_kept():
         ({"weights": [[1, 2]]}, ValueError, "1-dimensional"),
         ({"weights": ["1"]}, TypeError, "real"),
         ({"weights": [1, None]}, TypeError, r"weights\[1\] is None"),
+        ({"weights": np.ma.array([1, 2], mask=[0, 1])}, ValueError, r"weights\[1\] is masked"),
         ({"weights": [0, 0]}, ValueError, "all be zero"),
         ({"weights": [1, -2], "values": [1, 0]}, ValueError, r"weights\[1\] is -2"),
         ({"logits": [1, np.inf]}, ValueError, r"logits\[1\] is inf"),

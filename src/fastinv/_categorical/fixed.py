@@ -260,6 +260,8 @@ class Categorical(Discrete):
     def _std(self) -> Any:
         # Measured from a value that has mass, and scaled, so that no square overflows or cancels.
         p, values = self._probabilities(self._law), self._value_of(np.arange(len(self._law)))
+        if values.dtype == np.int64 and int(values[-1]) - int(values[0]) < 2**63:
+            values = values - values[p.argmax()]  # before they are rounded
         halves = values / 2 - values[p.argmax()] / 2
         spread = np.sqrt(p) * (halves - (p * halves).sum())
         unit = abs(spread).max()

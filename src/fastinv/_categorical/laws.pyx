@@ -27,9 +27,12 @@ cpdef tuple given_law(weights, logits):
 cdef cnp.ndarray as_real(value, str name):
     """Return an array of integers or floats, without a copy if it is one already."""
     if not cnp.PyArray_Check(value) and hasattr(value, "requires_grad"):
-        # A torch tensor. numpy has none of its narrow floats but one.
+        # A torch tensor. numpy has no bfloat16.
         value = (value.float() if value.element_size() < 4 else value).numpy(force=True)
     cdef cnp.ndarray array = cnp.PyArray_FROM_O(value)
+    if not cnp.PyArray_CheckExact(array) and np.ma.is_masked(array):
+        index = np.argwhere(array.mask)[0].tolist()
+        raise ValueError(f"{name} must not have masked entries, but {name}{index} is masked")
     if cnp.PyArray_ISFLOAT(array) or cnp.PyArray_ISINTEGER(array) or cnp.PyArray_ISBOOL(array):
         return array
     if not cnp.PyArray_ISOBJECT(array):
