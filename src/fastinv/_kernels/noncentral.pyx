@@ -49,6 +49,10 @@ cdef inline vd first_guess(const Mixture* mixture, vd z, vd* variance) noexcept 
     cdef vd mean = mixture.first.a + mixture.m
     cdef vd top = minimum(splat(0.5), (1.0 + mixture.m / mean) / (9.0 * mean))
     cdef vd bottom = minimum(splat(0.5), splat(1) / (9.0 * mixture.first.b))
+    # That leaves the numerator too skewed, which one Cornish-Fisher term takes back.
+    cdef vd share = mixture.m / (mean + mixture.m), weight = top / (top + bottom)
+    cdef vd skew = share * share * weight * square_root(top * weight)
+    z = z - skew * (minimum(z * z, splat(9)) - 1.0)
     cdef vd lead = maximum(splat(0.1), (1.0 - bottom) * (1.0 - bottom) - z * z * bottom)
     cdef vd width = square_root(lead * top + (1.0 - top) * (1.0 - top) * bottom)
     cdef vd root = maximum(splat(0.1), ((1.0 - top) * (1.0 - bottom) + z * width) / lead)
@@ -141,15 +145,18 @@ cdef int solve_f(const Block* block, double* slopes) except -1 nogil:
 
 
 cdef class Interpolated(Kernel):
-    """The quantile for one set of parameters, from a curve of w."""
+    """The quantile for one set of parameters, from a curve or a table of w."""
 
-    cdef Kernel curve
+    cdef Kernel source
     cdef double typical
+
+    def __init__(self, Kernel source, double typical):
+        self.source, self.typical, self.cost = source, typical, 2
 
     cdef int map(self, const Block* block) except -1 nogil:
         cdef Py_ssize_t i
         cdef vd root
-        self.curve.map(block)
+        self.source.map(block)
         for i from 0 <= i < block.n by WIDTH:
             root = vexp(0.5 * load(block.out + i))  # exp(w) alone may be out of range
             store(block.out + i, self.typical * root * root)
@@ -168,20 +175,27 @@ cdef class Quantile(Kernel):
 
     cdef Kernel plan(self, const Block* block, Py_ssize_t size):
         cdef const double* p = &block.scalar[0]
-        if size < CURVE_SIZE or not all_scalar(block) or not p[0] + p[1] + p[2] < INFINITY:
+        cdef double fewest = min(p[0], p[self.is_f])  # few degrees of freedom bend the curve
+        cdef int density = 4 if fewest < 1 else 2 if fewest < 3 else 1
+        if size < CURVE_SIZE * density or not all_scalar(block) or not p[0] + p[1] + p[2] < INFINITY:
             return self
-        cdef Kernel curve = cached(self, p[0], p[1], p[2])
+        cdef Interpolated curve = cached(self, p[0], p[1], p[2])
         if curve is None:
-            curve = remember(self, p[0], p[1], p[2], self.interpolated(block))
+            curve = Interpolated(
+                new_curve(solve_f if self.is_f else solve_chi_square, density),
+                lane(typical(self.is_f, block, 0), 0),
+            )
+            remember(self, p[0], p[1], p[2], curve)
         if size < TABLE_SIZE:
             return curve
-        return cached(curve, 0, 0, 0) or remember(curve, 0, 0, 0, lazy_table(curve, p, NULL, False))
-
-    cdef Kernel interpolated(self, const Block* block):
-        cdef Interpolated kernel = Interpolated.__new__(Interpolated)
-        kernel.curve = new_curve(solve_f if self.is_f else solve_chi_square)
-        kernel.typical, kernel.cost = lane(typical(self.is_f, block, 0), 0), 2
-        return kernel
+        cdef Kernel table = cached(curve, 0, 0, 0)
+        if table is not None:
+            return table
+        if fewest >= 0.5:
+            return remember(curve, 0, 0, 0, lazy_table(curve, p, NULL, False))
+        # With few degrees of freedom x is too steep a power of u for the table's cells.
+        table = Interpolated(lazy_table(curve.source, p, NULL, True), curve.typical)
+        return remember(curve, 0, 0, 0, table)
 
 
 NONCENTRAL_CHI_SQUARE = Quantile(CHI_SQUARE_PARAMETERS)

@@ -120,7 +120,7 @@ cdef inline Sums by_recurrence(
     cdef vd total = zero, kernel = zero, first = zero, second = zero, part, drop, weight, following
     cdef vmask wanted = active
     # Where the drops fade slowly, a lower sum stops with the weights and then adds what is left.
-    cdef vmask whole = upper if mixture.is_f else upper | less(a, splat(LONGEST_CLIMB))
+    cdef vmask whole = upper | less(a, splat(0 if mixture.is_f else 300))
     cdef double j = 0
     while any_of(active) and j < 4 * LONGEST_CLIMB:
         part = where(active, term * (a + j), zero)
