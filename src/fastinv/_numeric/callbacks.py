@@ -7,6 +7,7 @@ import numpy as np
 
 from .._types import Array
 
+_BATCH = 8192  # keeps the temporaries of a vectorised function in the cache
 _MATH_ERRORS = ("math domain error", "expected a ")  # the wording changed in Python 3.14
 _REFUSALS_OF_ARRAYS = (
     TypeError,
@@ -33,10 +34,12 @@ class UserFunction:
         self._vectorised: bool | None = None
 
     def __call__(self, x: Array) -> Array:
-        if x.size == 0:
-            return np.empty(x.shape)
+        points, values = x.ravel(), np.empty(x.size)
         with np.errstate(all="ignore"):
-            return self._real(self._values(x.ravel()), x.size).reshape(x.shape)
+            for start in range(0, x.size, _BATCH):
+                batch = points[start : start + _BATCH]
+                values[start : start + _BATCH] = self._real(self._values(batch), batch.size)
+        return values.reshape(x.shape)
 
     def adapt_to_integers(self, k: Array) -> bool:
         """Make the first call, on whole numbers. Return whether the function is scalar-only.
@@ -94,13 +97,13 @@ class UserFunction:
                 return np.nan
             raise
 
-    def _real(self, values: Any, count: int) -> Array:
+    def _real(self, values: Any, count: int) -> Any:
         array = np.asarray(values)
         if array.dtype.kind not in "biufO" or (array.dtype == object and None in array):
             raise TypeError(f"{self.name} must return real numbers, but returned {array!r}")
         if array.size != count:
             raise ValueError(f"{self.name} returned {array.size} values for {count} points")
-        return array.astype(np.float64, copy=False)
+        return array.ravel()
 
 
 def checked_domain(domain: Any, *, integers: bool = False) -> tuple[float, float]:

@@ -52,10 +52,14 @@ class Density:
 
     def defined(self, raw: Array) -> Array:
         """Replace NaN and infinity, of which `singularities` takes care, by no mass."""
-        return np.where(raw < np.inf, raw, self.nothing)
+        return raw if raw.max(initial=0) < np.inf else np.where(raw < np.inf, raw, self.nothing)
 
     def scaled(self, raw: Array) -> Array:
-        return np.exp(raw - self._shift) if self.log else raw * self._factor * self._factor
+        if self.log:
+            return np.exp(raw - self._shift)
+        values = raw * self._factor
+        values *= self._factor
+        return values
 
     def unscaled(self, mass: float) -> float:
         """Return a mass in the source's own units."""
@@ -69,16 +73,18 @@ class Density:
         return self.positive(x, self.scaled(self.defined(self.raw(x))))
 
     def choose_scale(self, x: Array, raw: Array) -> None:
-        peak = float(raw.max())
-        relative = np.exp(raw - peak) if self.log else raw / peak
-        masses = relative[1:] * np.diff(x)
+        top = int(np.argmax(raw))
+        peak, sample = float(raw[top]), np.r_[max(top, 1), 1 : x.size : 1 + x.size // 1024]
+        relative = np.exp(raw[sample] - peak) if self.log else raw[sample] / peak
+        relative[0] = 1
+        masses = relative * (x[sample] - x[sample - 1])
         heaviest = np.argmax(masses)
         mass = max(float(masses[heaviest]), TINY)
         if self.log:
             self._shift = peak + float(np.log(mass))
         else:
             self._factor = 2.0 ** -round((np.log2(peak) + np.log2(mass)) / 2)
-        self._typical = float(self.scaled(raw[heaviest + 1]))
+        self._typical = float(self.scaled(raw[sample[heaviest]]))
 
     def positive(self, x: Array, values: Array) -> Array:
         """Return scaled values with the rounding errors below zero removed."""
@@ -129,7 +135,7 @@ class Density:
         """Move points onto the nearest that may be read."""
         if self.lattice:
             return np.rint(x)
-        return np.where(abs(x) < TINY, np.sign(x) * TINY, x)
+        return np.where(small, np.sign(x) * TINY, x) if (small := abs(x) < TINY).any() else x
 
     def cuts(self, low: Array, high: Array, parts: int) -> Array:
         """Return rows of sorted points within intervals, of which some may coincide."""

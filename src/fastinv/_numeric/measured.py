@@ -62,7 +62,7 @@ def from_samples(data: Values) -> Atoms:
         refuse_where(array > np.uint64(2**63 - 1), array, "data", "within int64")
         array = array.astype(np.int64)
     values, counts = np.unique(array, return_counts=True)
-    law = Atoms(values, counts.astype(np.float64))
+    law = Atoms(counts, values=values)
     law._call = partial(from_samples, array)
     return law
 

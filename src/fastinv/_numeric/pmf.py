@@ -100,12 +100,15 @@ class ListedPmf(Atoms):
         doubtful = np.flatnonzero(~(raw < np.inf) & (beside > 1e-14 * masses.sum()))
         if doubtful.size:
             density.refuse_undefined(k[doubtful[0]])
-        super().__init__(k[masses > 0].astype(np.int64), masses[masses > 0])
+        super().__init__(masses[masses > 0], values=k[masses > 0].astype(np.int64))
         self._total = density.unscaled(self._steps.total)
 
-        # An end whose mass has underflowed is no end.
-        faded = self._masses[[0, -1]] < 1e-100
-        self._ends = tuple(np.where(faded, density.domain, self._ends))
+        self._domain = density.domain
+
+    def _support(self) -> tuple[float, float]:
+        ends = np.array(super()._support(), np.float64)
+        low, high = np.where(self._pmf(ends) < 1e-100, self._domain, ends)  # underflow is no end
+        return low, high
 
 
 class WidePmf(Rebuilt, Numeric, Discrete):

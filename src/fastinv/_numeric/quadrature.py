@@ -5,12 +5,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from .._kernels.panels import fit, tail_cuts
 from .._types import Array
 from .density import Density
-from .fitting import fit
 from .search import Scan
 
-Panels: TypeAlias = NDArray[Any]  # in order, of dtype fitting.PANEL
+Panels: TypeAlias = NDArray[Any]  # in order, of dtype panels.PANEL
 
 _NODES = (1 - np.cos(np.pi * np.arange(13) / 12)) / 2
 _PARTS = 4
@@ -60,9 +60,9 @@ def integrate(density: Density, scan: Scan, effort: Effort) -> Panels:
         edges = np.column_stack([parents["low"], cuts, parents["high"]])
         real = edges[:, :-1] < edges[:, 1:]
         parts = fitted(edges[:, :-1][real], edges[:, 1:][real])
-        counts = np.ones(panels.size, dtype=np.intp)
-        counts[chosen] = real.sum(axis=1)
-        replaced = np.repeat(np.isin(np.arange(panels.size), chosen, kind="table"), counts)
+        counts, is_chosen = np.ones(panels.size, np.intp), np.zeros(panels.size, bool)
+        counts[chosen], is_chosen[chosen] = real.sum(axis=1), True
+        replaced = np.repeat(is_chosen, counts)
         panels, noisy = np.repeat(panels, counts), np.repeat(noisy, counts)
         panels[replaced], noisy[replaced] = parts, _is_noise(parents, parts, counts[chosen])
     if not urgency.sum() <= _ACCEPTABLE:
@@ -76,12 +76,9 @@ def integrate(density: Density, scan: Scan, effort: Effort) -> Panels:
 def _first_edges(scan: Scan, least_tail: float) -> Array:
     """Cut where the mass beyond has grown by a factor of e, and at both sides of each gap."""
     x, values = scan.x, scan.values
-    masses = (values[1:] + values[:-1]) * np.diff(x)
-    below, above = np.cumsum(masses), np.cumsum(masses[::-1])
-    levels = below[-1] / 2 * np.exp(-np.arange(-np.log(least_tail)))
     gaps = np.flatnonzero(np.diff(values > 0))[:1000]
-    cuts = [np.searchsorted(below, levels), -1 - np.searchsorted(above, levels), gaps, gaps + 1]
-    return np.unique(np.concatenate([x[np.concatenate(cuts)], scan.landmarks]))
+    cuts = np.concatenate([tail_cuts(x, values, least_tail), gaps, gaps + 1])
+    return np.unique(np.concatenate([x[cuts], scan.landmarks]))
 
 
 def _urgency(

@@ -47,7 +47,7 @@ def _frozen(dist: Any) -> Any:
     from scipy import stats
 
     if isinstance(dist, stats.rv_continuous | stats.rv_discrete):
-        if dist.numargs:
+        if dist.shapes:
             raise TypeError(f"dist must be frozen: call {dist.name}({dist.shapes}) with values")
         dist = dist()
     if isinstance(getattr(dist, "dist", None), type(stats.vonmises)):
@@ -117,10 +117,10 @@ def _discrete(dist: Any, support: tuple[float, float]) -> Atoms | WidePmf:
         shapes = {name: value for name, value in dist.kwds.items() if name != "loc"}
         shift = dist.kwds.get("loc", (*dist.args[family.numargs :], 0)[0])
         if hasattr(family, "xk"):  # rv_discrete(values=...)
-            return _shifted(family.xk[family.pk > 0], family.pk[family.pk > 0], shift)
+            return Atoms(family.pk, values=family.xk + shift)
         if shift := shift * (shift % 1 != 0):
             dist = family(*dist.args[: family.numargs], **shapes)
-            support = tuple(map(float, dist.support()))
+            support = float(dist.support()[0]), float(dist.support()[1])
     density = Density(UserFunction(_tolerant(dist.pmf), "pmf", "k"), support, lattice=True)
     law = lattice_law(density, Effort())
     if abs(law._total - 1) > 1e-9:
@@ -129,9 +129,4 @@ def _discrete(dist: Any, support: tuple[float, float]) -> Atoms | WidePmf:
         return law
     if not isinstance(law, ListedPmf):
         raise ValueError(f"loc must be whole for a law on so many integers, but is {shift}")
-    return _shifted(law._x, law._masses, shift)
-
-
-def _shifted(values: Any, masses: Array, shift: float) -> Atoms:
-    values = values + shift
-    return Atoms(values.astype(np.int64 if values.dtype.kind in "iu" else np.float64), masses)
+    return Atoms(law.params["weights"], values=law.params["values"] + shift)

@@ -5,9 +5,11 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._types import Array
 from .density import Density
+from .doubles import LARGEST
 
 MOST_POINTS = 10_000
 _MOST_PEAKS = 4096
@@ -35,7 +37,7 @@ def _standard_grid(dense: bool) -> Array:
         return _mirrored([_binades(-1022, 1024, 1)[::16], _binades(-44, 44, 2)])
     round_numbers = np.array([float(f"{m}e{e}") for e in range(-13, 12) for m in range(10, 100)])
     scales = [(-1022, 1024, 1), (-44, 44, 256), (-4, 16, 2048)]
-    return _mirrored([round_numbers, *(_binades(*scale) for scale in scales)])
+    return _mirrored([round_numbers, np.array([LARGEST]), *(_binades(*scale) for scale in scales)])
 
 
 def _around(centres: Array, per_binade: int) -> Array:
@@ -76,7 +78,7 @@ def _readable(density: Density, x: Array, grid: Array | None = None) -> Array:
     x = np.unique(np.clip(density.snapped(x), density.low, density.high))
     if grid is None:
         return x
-    grid = grid[np.searchsorted(grid, density.low, "right") : np.searchsorted(grid, density.high)]
+    grid = grid[np.searchsorted(grid, density.low) : np.searchsorted(grid, density.high, "right")]
     if density.lattice:
         # The grid's large numbers are all even, which would miss a law on the odd ones.
         uneven = grid + np.arange(grid.size) % 7
@@ -84,14 +86,20 @@ def _readable(density: Density, x: Array, grid: Array | None = None) -> Array:
         return _readable(density, np.concatenate([x, grid, uneven[grid < 2.0**53], origin]))
     place = np.searchsorted(grid, x)
     new = np.searchsorted(grid, x, "right") == place
-    return np.insert(grid, place[new], x[new])
+    return np.insert(grid, place[new], x[new]) if new.any() else grid
 
 
 def _without_empty_runs(density: Density, x: Array, raw: Array) -> tuple[Array, Array]:
     keep = raw != density.nothing
     keep[1:-1] |= keep[2:] | keep[:-2]
     keep[[0, -1, np.searchsorted(x[:-1], 0)]] = True
-    return x[keep], raw[keep]
+    if np.count_nonzero(keep) > 0.9 * keep.size:
+        return x, raw
+    # Slices copy faster than a mask, and there are usually few.
+    runs = np.flatnonzero(np.diff(keep, prepend=False, append=False)).reshape(-1, 2)
+    if len(runs) > 64:
+        return x[keep], raw[keep]
+    return np.concatenate([x[a:b] for a, b in runs]), np.concatenate([raw[a:b] for a, b in runs])
 
 
 def _merged(x: Array, raw: Array, new_x: Array, new_raw: Array) -> tuple[Array, Array]:
@@ -107,11 +115,11 @@ def _with(density: Density, x: Array, raw: Array, new_x: Array) -> tuple[Array, 
     return _without_empty_runs(density, x, raw)
 
 
-def _stands_out(density: Density, peak: Array, beside: Array) -> Array:
+def _stands_out(density: Density, peak: Array, beside: Array) -> NDArray[np.bool_]:
     return np.asarray(peak - beside > 0.4 if density.log else peak > 1.5 * np.maximum(beside, 0))
 
 
-def _is_narrow(density: Density, x: Array, raw: Array) -> Array:
+def _is_narrow(density: Density, x: Array, raw: Array) -> NDArray[np.bool_]:
     """Return whether the highest peak is narrow beside its distance from zero."""
     top = np.argmax(raw)
     beside = np.searchsorted(x[:-1], x[top] * np.array([0.99, 1.01]))
@@ -144,4 +152,5 @@ def _climbed(density: Density, x: Array, raw: Array) -> tuple[Array, Array, Arra
         again &= (row[rows, before] > left) | (row[rows, after] < right)
         left, right, climbing = row[rows, before][again], row[rows, after][again], climbing[again]
     x, raw = _merged(x, raw, *map(np.concatenate, zip(*seen, strict=True)))
-    return x, raw, tops[np.argsort(-heights, kind="stable")]
+    tall = heights > (raw.max() - 230 if density.log else raw.max() * 1e-100)
+    return x, raw, tops[tall][np.argsort(-heights[tall], kind="stable")]
