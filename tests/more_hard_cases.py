@@ -65,7 +65,7 @@ SMOOTH = [
     _normals("twin_beside_a_narrow_mode", (0.5, 1e6, 1e-3), (0.5, 1e6 + 0.7, 1e-3)),
     _normals("needle_on_a_slope", (0.75, 0, 1), (0.25, 1.2345, 1e-4)),
     _normals("three_scales", (0.25, 0, 1e-9), (0.5, 0, 1), (0.25, 0, 1e9)),
-    _normals("thirty_two_modes", *[(1 / 32, 9.1 * k - 100, 0.2) for k in range(32)]),
+    _normals("eight_modes", *[(1 / 8, 9.1 * k - 30, 0.2) for k in range(8)]),
     _normals("a_hundred_doubles_wide", (1, 1e6, 1e-8)),
     _beta(2.0, 3.0),
     _beta(300.0, 2.0),

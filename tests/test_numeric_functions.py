@@ -64,7 +64,9 @@ def test_a_draw_is_the_quantile_of_its_uniform(normal):
 
 def test_pickle_gives_the_same_bits(normal):
     u = np.append(UNIFORMS, [1e-20, 1e-200])
-    assert b"_numeric" not in pickle.dumps(normal).replace(b"test_numeric", b"").replace(b"numeric_checks", b"")
+    assert b"_numeric" not in pickle.dumps(normal).replace(b"test_numeric", b"").replace(
+        b"numeric_checks", b""
+    )
     assert_array_equal(pickle.loads(pickle.dumps(normal)).ppf(u), normal.ppf(u))
 
 
@@ -138,13 +140,17 @@ def test_median_of_two_boxes_is_the_end_of_the_first():
 
 
 def test_modes_are_found_with_no_hints():
-    assert_allclose(fi.from_pdf(lambda x: bell(x) + bell(x - 20)).ppf([0.25, 0.75]), [0, 20], atol=1e-12)
+    assert_allclose(
+        fi.from_pdf(lambda x: bell(x) + bell(x - 20)).ppf([0.25, 0.75]), [0, 20], atol=1e-12
+    )
     assert fi.from_pdf(lambda x: bell((x - 5000) / 0.5)).median() == pytest.approx(5000, rel=1e-15)
 
 
 def test_points_reveal_what_the_search_cannot_see():
     centres = [-77777.123, 654321.987]
-    law = fi.from_pdf(lambda x: bell(x) + sum(1e4 * bell((x - c) * 1e4) for c in centres), points=centres)
+    law = fi.from_pdf(
+        lambda x: bell(x) + sum(1e4 * bell((x - c) * 1e4) for c in centres), points=centres
+    )
     assert_allclose(law.ppf([1 / 6, 1 / 2, 5 / 6]), [centres[0], 0, centres[1]], atol=1e-9)
 
 
@@ -177,7 +183,13 @@ def test_support(build, support):
 
 @pytest.mark.parametrize(
     ("power", "mean", "std"),
-    [(0.5, np.inf, np.inf), (1, np.inf, np.inf), (1.1, 11, np.inf), (2, 2, np.inf), (3, 1.5, 0.75**0.5)],
+    [
+        (0.5, np.inf, np.inf),
+        (1, np.inf, np.inf),
+        (1.1, 11, np.inf),
+        (2, 2, np.inf),
+        (3, 1.5, 0.75**0.5),
+    ],
 )
 def test_moments_of_power_tails(power, mean, std):
     laws = [
@@ -265,7 +277,11 @@ def test_an_exception_reaches_the_caller_unchanged(build, vectorised, kind):
         (lambda: fi.from_pdf(lambda x: bell(x) + 0j), TypeError, "must return real numbers"),
         (lambda: fi.from_ppf(lambda u: None), TypeError, "must return real numbers"),
         (lambda: fi.from_ppf(lambda u: [u, u]), ValueError, "returned 4 values for 2"),
-        (lambda: fi.from_cdf(special.ndtr, sf=lambda x: normal_sf(x / 2)), ValueError, r"cdf \+ sf"),
+        (
+            lambda: fi.from_cdf(special.ndtr, sf=lambda x: normal_sf(x / 2)),
+            ValueError,
+            r"cdf \+ sf",
+        ),
         (lambda: fi.from_cdf(special.ndtr, sf=special.ndtr), ValueError, "sf must not rise"),
         (lambda: fi.from_cdf(special.ndtr, pdf=bell), ValueError, "pdf must be the slope"),
         (lambda: fi.from_cdf(special.ndtr, (-1, 1)), ValueError, "never reaches 1.* x = 1.0"),

@@ -60,11 +60,23 @@ def test_refusal_names_the_place_within_the_budget(case, kind):
     assert function.count < 2**23
 
 
-def test_noisy_cdf_is_solved_to_its_noise_and_says_so():
+def test_a_very_noisy_cdf_is_refused():
     (case,) = (case for case in CASES if case.name == "noisy_cdf")
-    law = build(case, "cdf")
-    assert u_error(law, fi.Normal().cdf) <= 1e-9 + case.u_noise
-    assert 1e-8 < law.u_error < 1e-6
+    with pytest.raises(ValueError, match=r"too noisy.* near x = "):
+        build(case, "cdf")
+
+
+@pytest.mark.parametrize("noise", [1e-12, 1e-10, 1e-9, 1e-8])
+def test_slight_noise_costs_little_and_is_reported(noise):
+    normal = fi.Normal()
+
+    def wobble(x):
+        return 1 + noise * np.sin(1e9 * np.clip(x, -1e3, 1e3))
+
+    by_cdf = fi.from_cdf(lambda x: normal.cdf(x) * (1 + 4 * normal.sf(x) * (wobble(x) - 1)))
+    assert u_error(by_cdf, normal.cdf) <= min(4 * noise, 1e-9 + noise)
+    assert noise / 2 < by_cdf.u_error < 4 * noise
+    assert u_error(fi.from_pdf(lambda x: normal.pdf(x) * wobble(x)), normal.cdf) <= noise
 
 
 def test_mass_among_the_subnormals_counts_as_error():

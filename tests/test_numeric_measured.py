@@ -81,7 +81,9 @@ def test_empirical_law():
     data = np.random.default_rng(0).normal(size=1000).round(1)
     law = fi.from_samples(data)
     assert_array_equal(law.ppf(UNIFORMS), np.quantile(data, UNIFORMS, method="inverted_cdf"))
-    assert_allclose([law.mean(), law.std(), law.pmf(0.5)], [data.mean(), data.std(), np.mean(data == 0.5)])
+    assert_allclose(
+        [law.mean(), law.std(), law.pmf(0.5)], [data.mean(), data.std(), np.mean(data == 0.5)]
+    )
     assert law.u_error < 1e-15
     big = 2**62 + 1
     assert_array_equal(fi.from_samples([big, big]).sample(3, 0), [big] * 3)

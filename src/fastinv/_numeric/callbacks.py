@@ -31,6 +31,7 @@ class UserFunction:
             raise TypeError(f"{name} must be callable, but is {function!r}")
         self.function, self.name, self.variable = function, name, variable
         self.takes_ints = False
+        self.is_coarse = False  # whether it returns less than double precision
         self._vectorised: bool | None = None
 
     def __call__(self, x: Array) -> Array:
@@ -103,6 +104,8 @@ class UserFunction:
             raise TypeError(f"{self.name} must return real numbers, but returned {array!r}")
         if array.size != count:
             raise ValueError(f"{self.name} returned {array.size} values for {count} points")
+        if array.dtype == np.float32:
+            self.is_coarse = True
         return array.ravel()
 
 

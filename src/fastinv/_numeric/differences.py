@@ -40,10 +40,11 @@ class Noise(NamedTuple):
         return self._replace(absolute=(max(self.absolute[0], lower), max(self.absolute[1], upper)))
 
 
-def roughness(function: Function, x: Array, span: Array) -> Array:
+def roughness(function: Function, x: Array, span: Array, *, coarse: bool) -> Array:
     """Return how far the function strays from a smooth curve within `span` of each x.
 
-    A staircase with steps well above rounding size is taken at its word, and counts as smooth.
+    A staircase with steps well above rounding size is taken at its word and counts as smooth,
+    unless the function is known to be `coarse`.
     """
     step = np.maximum(np.exp2(np.floor(np.log2(span / 64))), 2 * np.spacing(abs(x)))
     values = function(x[:, None] + step[:, None] * _OFFSETS)
@@ -52,8 +53,7 @@ def roughness(function: Function, x: Array, span: Array) -> Array:
         x[:, None] + np.maximum(span * 2.0**-30, np.spacing(abs(x)))[:, None] * [1, 2]
     )
     stairs = (nearby[:, 0] == nearby[:, 1]) & (rough > 2.0**-48 * np.maximum(abs(values[:, 3]), 1))
-    single = np.all(values == values.astype(np.float32), axis=1)
-    return np.where(np.isfinite(rough) & (single | ~stairs), rough, 0)
+    return np.where(np.isfinite(rough) & (coarse | ~stairs), rough, 0)
 
 
 def derivative(function: Function, x: Array, span: Array, noise: Array | float = 0.0) -> Array:

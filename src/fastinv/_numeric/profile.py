@@ -12,6 +12,7 @@ from .doubles import ladder, ordinals, subdivide
 from .support import support_end
 
 _NEGLIGIBLE = 1e-13  # the mass that may lie where the function is NaN
+_MOST_ROUGHNESS = 1e-8
 _SHORTFALL = 1e-9  # how far from 0 and 1 the function may end
 
 
@@ -84,7 +85,14 @@ class Profile:
         x, further = self.quantiles(tails, abs(tails) * 1e-4).reshape(2, -1)
         span = abs(further - x)
         grain = 0.02 * PROBE_TAILS * np.spacing(abs(x)) / span
-        return np.where(span > 0, np.maximum(roughness(self, x, span / 64) - grain / 2, 0), 0)
+        rough = roughness(self, x, span / 64, coarse=self.source.is_coarse) - grain / 2
+        noise = np.where(span > 0, np.maximum(rough, 0), 0)
+        if np.median(noise[:9]) > _MOST_ROUGHNESS and not self.source.is_coarse:
+            raise ValueError(
+                f"{self.source.name} is too noisy: it strays from a smooth curve by "
+                f"{noise[:9].max():.0e} near x = {x[np.argmax(noise[:9])]}"
+            )
+        return noise
 
     def end(self, sign: int) -> float:
         """Return the lower (sign 1) or the upper end of the support."""

@@ -44,14 +44,14 @@ def integrate(density: Density, scan: Scan, effort: Effort) -> Panels:
     panels = fitted(edges[:-1], edges[1:])
     noisy = np.zeros(panels.size, dtype=bool)
     for rounds in range(200):
-        spent = (density.evaluations - start) / effort.budget
+        spent = density.evaluations - start
         # Far tails get a few rounds and a small part of the budget.
-        least = 1e-17 if spent > 1 / 16 else 1e-30 if rounds > 3 else 0
+        least = 1e-17 if spent > min(effort.budget / 4, 2**18) else 1e-30 if rounds > 5 else 0
         urgency = _urgency(density, panels, noisy, max(least, effort.least_tail), effort.tolerance)
         chosen = np.flatnonzero(urgency)
         if not chosen.size:
             return panels
-        if spent > 1:
+        if spent > effort.budget:
             break
         if chosen.size > _MOST_SPLITS:
             chosen = np.sort(np.argsort(-urgency, kind="stable")[:_MOST_SPLITS])

@@ -18,7 +18,7 @@ from .quadrature import Effort
 from .rebuilt import public
 
 # SciPy's densities add up to one, which shows whether a glance has found all the mass.
-_GLANCE = Effort(dense=False, budget=2**17)
+_GLANCE = Effort(dense=False, budget=2**19)
 # These take about a millisecond for each value, and are good to some ten digits.
 _SLOW = ("levy_stable", "studentized_range")
 _FRUGAL = Effort(dense=False, least_tail=1e-14, budget=2**13, tolerance=1e-11)
@@ -121,8 +121,12 @@ def _discrete(dist: Any, support: tuple[float, float]) -> Atoms | WidePmf:
         if shift := shift * (shift % 1 != 0):
             dist = family(*dist.args[: family.numargs], **shapes)
             support = float(dist.support()[0]), float(dist.support()[1])
-    density = Density(UserFunction(_tolerant(dist.pmf), "pmf", "k"), support, lattice=True)
-    law = lattice_law(density, Effort())
+    # Where a pmf loses digits, as `geom`'s does for a small p, its logarithm may not.
+    for pmf in (dist.pmf, lambda k: np.exp(dist.logpmf(k))):
+        source = UserFunction(_tolerant(pmf), "pmf", "k")
+        law = lattice_law(Density(source, support, lattice=True), Effort())
+        if abs(law._total - 1) <= 1e-12:
+            break
     if abs(law._total - 1) > 1e-9:
         raise ValueError(f"dist is inconsistent: its pmf adds up to {law._total}")
     if not shift:

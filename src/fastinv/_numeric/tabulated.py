@@ -1,5 +1,6 @@
 """The base of every law that is sampled from a table of its quantile function."""
 
+from collections.abc import Callable
 from functools import cached_property, partial
 
 import numpy as np
@@ -106,24 +107,38 @@ class Tabulated(Numeric):
                 profile.check_order()
             support = support or (lower.end(1), upper.end(-1))
 
-        def quantiles(tails: Array, *, rough: bool = False) -> Array:
-            x = np.empty(tails.size)
-            for side, profile in enumerate((lower, upper)):
-                part = tails[here := (tails < 0) == side]
-                x[here] = profile.quantiles(part, _slack(part, noise, side) if rough else None)
-                if rough:
-                    profile.learn_atoms(x[here])
-            return x
+        def exact(side: int, tails: Array) -> Array:
+            return (lower, upper)[side].quantiles(tails)
+
+        def rough(side: int, tails: Array) -> Array:
+            return _nodes((lower, upper)[side], tails, noise.relative, noise.absolute[side])
 
         self._noise = noise
-        self._tabulate(partial(quantiles, rough=True), support, Callback(quantiles))
+        self._tabulate(partial(_by_side, rough), support, Callback(partial(_by_side, exact)))
         return lower, upper
 
 
-def _slack(tails: Array, noise: Noise, side: int) -> Array:
-    """Return by how much the table's nodes may miss their tails."""
-    slack = np.minimum(noise.relative * abs(tails) + noise.absolute[side], abs(tails)) / 4
-    return slack * (abs(tails) < 0.5)  # the median has a cell to itself, which no check can fail
+def _by_side(quantiles: Callable[[int, Array], Array], tails: Array) -> Array:
+    x = np.empty(tails.size)
+    for side in (0, 1):
+        here = (tails < 0) == side
+        x[here] = quantiles(side, tails[here])
+    return x
+
+
+def _nodes(profile: Profile, tails: Array, relative: float, absolute: float) -> Array:
+    """Return quantiles to fit a table to, which need be no better than the CDF's noise."""
+    size = abs(tails)
+    slack = np.minimum(relative * size + min(absolute, 2.0**-49 + absolute / 16), size) / 4
+    slack *= size < 0.5  # the median has a cell to itself, which no check can fail
+    x = profile.quantiles(tails, slack)
+    profile.learn_atoms(x)
+    if absolute < 2e-9 or profile.source.is_coarse:
+        return x
+    # Interpolation would triple the noise, so average it away.
+    step = np.minimum(absolute, size / 1024) * (size < 0.5)
+    shifts = np.r_[-8:0, 1:9]
+    return x + sum(profile.quantiles(tails + k * step, slack) - x for k in shifts) / shifts.size
 
 
 def _two_doubles_around(x: Array) -> tuple[Array, Array]:
