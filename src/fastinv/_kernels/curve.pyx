@@ -27,7 +27,15 @@ cdef enum:
     NODES = 8
     TERMS = 2 * NODES
     REACH = 10  # the cells that are centred at this |z| stand for all beyond, and stay unfit
+    MAX_CELLS = 2 * REACH * MAX_DENSITY + 1
     BATCH = BLOCK >> 3
+
+cdef struct Cells:
+    double rows[MAX_CELLS][TERMS]
+    size_t settled[MAX_CELLS]
+
+# With new parameters at every call, each curve takes the memory of the one last evicted.
+cdef Cells* spare = NULL
 
 # Row k of a matrix is what input k adds to each output.
 ctypedef double Matrix[TERMS][TERMS]
@@ -105,23 +113,27 @@ cdef int settle(Curve curve, const Block* block, const int* cells, int count) ex
     for i in range(count):
         k = i * NODES
         fit(w + k, dw_du + k, du_ds + k, (cells[i] - middle) * width, curve.density,
-            curve.rows + cells[i] * TERMS)
-        atomic_store(curve.settled + cells[i], True, RELEASE)
+            curve.cells.rows[cells[i]])
+        atomic_store(curve.cells.settled + cells[i], True, RELEASE)
     return 0
 
 
+cdef inline size_t cell_of(Curve curve, uint64_t row) noexcept nogil:
+    return (row - <size_t>curve.cells) >> 7
+
+
 cdef int settle_all(Curve curve, const Block* block, const uint64_t* rows) except -1 nogil:
-    cdef unsigned char[2 * REACH * MAX_DENSITY + 1] reached
+    cdef unsigned char[MAX_CELLS] reached
     cdef int[BATCH] cells
     cdef int count = 0, first = sizeof(reached), last = 0, cell
     cdef Py_ssize_t i
     memset(reached, 0, sizeof(reached))
     for i in range(block.n):
-        cell = (rows[i] - <size_t>curve.rows) >> 7
+        cell = cell_of(curve, rows[i])
         reached[cell], first, last = True, min(first, cell), max(last, cell)
     for cell in range(first, last + 1):
         cells[count] = cell
-        count += reached[cell] & (1 - atomic_load(curve.settled + cell, ACQUIRE))
+        count += reached[cell] & (1 - atomic_load(curve.cells.settled + cell, ACQUIRE))
         if count == BATCH or (count and cell == last):
             settle(curve, block, cells, count)
             count = 0
@@ -135,11 +147,12 @@ cdef class Curve(Kernel):
 
     cdef Solve solve
     cdef int density  # cells to a unit of z
-    cdef double* rows
-    cdef size_t* settled
+    cdef Cells* cells
 
     def __dealloc__(self):
-        PyMem_Free(self.rows)
+        global spare
+        PyMem_Free(spare)
+        spare = self.cells
 
     cdef int map(self, const Block* block) except -1 nogil:
         cdef double[BLOCK] z
@@ -153,13 +166,13 @@ cdef class Curve(Kernel):
         for i from 0 <= i < block.n by WIDTH:
             s = minimum(maximum(load(z + i), splat(-REACH)), splat(REACH))
             centre = s * density + shift
-            row = <size_t>self.rows + ((to_bits(centre) & 255) << 7)
+            row = <size_t>self.cells + ((to_bits(centre) & 255) << 7)
             store_bits(rows + i, row)
             store_bits(high_rows + i, row + 64)
             store(z + i, 2.0 * (s * density - (centre - shift)))
         cdef size_t settled = True
         for i in range(block.n):
-            settled &= atomic_load(self.settled + ((rows[i] - <size_t>self.rows) >> 7), ACQUIRE)
+            settled &= atomic_load(self.cells.settled + cell_of(self, rows[i]), ACQUIRE)
         if not settled:
             settle_all(self, block, rows)
         for i from 0 <= i < block.n by WIDTH:
@@ -172,13 +185,13 @@ cdef class Curve(Kernel):
 
 
 cdef Kernel new_curve(Solve solve, int density=1):
+    global spare
     cdef Curve curve = Curve.__new__(Curve)
-    cdef size_t cells = 2 * REACH * density + 1
     curve.solve, curve.density = solve, density
-    curve.rows = <double*>PyMem_Malloc(cells * (TERMS + 1) * 8)
-    if not curve.rows:
+    curve.cells, spare = spare or <Cells*>PyMem_Malloc(sizeof(Cells)), NULL
+    if not curve.cells:
         raise MemoryError
-    curve.settled = <size_t*>memset(curve.rows + cells * TERMS, 0, cells * 8)
+    memset(curve.cells.settled, 0, (2 * REACH * density + 1) * sizeof(size_t))
     return curve
 
 
