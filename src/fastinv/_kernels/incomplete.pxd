@@ -3,7 +3,7 @@
 #     cdef Law law = beta_law(a, b)                       # or gamma_law(a)
 #     cdef Point point = beta_point(&law, x, y, excess)   # or gamma_point(&law, x, excess)
 #     cdef Tail tail = tail_at(&law, &point)
-#     lower_tail(&tail), upper_tail(&tail), log_tail(&tail, upper), kernel_at(&law, &point)
+#     lower_tail(&tail), upper_tail(&tail)
 #
 # Shapes run from 1e-250 to 1e280, with a ratio of at most 1e300. The relative error of a tail p is
 # about 1e-14 + 5e-16 |log p|. `tail_at` is long: call it from one place in a module.
@@ -13,9 +13,7 @@
 
 from libc.float cimport DBL_MAX
 
-from .elementary cimport (
-    absolute, log_of_sum, mills_ratio, product_error, vexp, vexpm1, vlog, vlog1p,
-)
+from .elementary cimport absolute, mills_ratio, product_error, vexp, vexpm1, vlog, vlog1p
 from .gamma_polynomials cimport UNIFORM_TERMS, log_gamma_series, uniform_coefficients
 from .simd cimport (
     HAS_FMA, any_of, at_most, less, maximum, minimum, mul_add, splat, square_root, vd, vmask, where,
@@ -131,14 +129,6 @@ cdef inline Point odds_point(const Law* law, vd w, vd odds, vd odds_less_one) no
     return point
 
 
-cdef inline vd kernel_at(const Law* law, const Point* point) noexcept nogil:
-    return law.peak * vexp(law.log_peak - point.deviance)
-
-
-cdef inline vd log_kernel_at(const Law* law, const Point* point) noexcept nogil:
-    return vlog(law.peak) + law.log_peak - point.deviance
-
-
 cdef inline vd uniform_expansion(vd size, vd d, vd deviance) noexcept nogil:
     # The upper tail over exp(log_peak - deviance), after Temme. In the variable eta, where
     # deviance = size eta**2 / 2, the density is a normal one times a series, taken term by term.
@@ -245,10 +235,3 @@ cdef inline vd upper_tail(const Tail* tail) noexcept nogil:
     # 1 - I_x(a, b), or Q(a, x).
     cdef vd direct = tail.factor * vexp(tail.exponent)
     return where(tail.upper, direct, 1.0 - direct)
-
-
-cdef inline vd log_tail(const Tail* tail, vmask upper) noexcept nogil:
-    # The log of the upper tail in the lanes of `upper`, and of the lower one in the others.
-    cdef vmask other = tail.upper ^ upper
-    cdef vd x = where(other, -tail.factor * vexp(tail.exponent), tail.factor)
-    return log_of_sum(where(other, splat(1), splat(0)), x) + where(other, splat(0), tail.exponent)

@@ -24,11 +24,6 @@ cdef inline vd stirling_remainder(vd a) noexcept nogil:
     return where(small, remainder + shift, remainder)
 
 
-cdef inline vd log_gamma(vd a) noexcept nogil:
-    # The error is absolute near the zeros at 1 and 2.
-    return (a - 0.5) * vlog(a) - a + (0.9189385332046728 + stirling_remainder(a))
-
-
 cdef inline vd log_gamma_step(vd c, vd a) noexcept nogil:
     # log(Gamma(c + a) / Gamma(c)) - a log(c + a + 8) for c >= 1 >= a, to a few ulp of a.
     cdef vd r = splat(1) / (c + 8.0), s = splat(1) / (c + a + 8.0)
