@@ -15,6 +15,10 @@ LAWS = {
     "normal": lambda: fi.Normal(3, 2),
     "normal for each": lambda: fi.Normal(RATES, 1 / RATES),
     "point for some": lambda: fi.Normal(RATES, RATES > 2),
+    "Poisson for each": lambda: fi.Poisson(RATES),
+    "clipped for each": lambda: fi.Normal(RATES).clip(0, 3),
+    "rounded": lambda: fi.Normal().round(1),
+    "mixed": lambda: fi.Mixture([0, fi.Gamma(2, 1)], [0.6, 0.4]),
     "cdf with a jump": lambda: fi.from_cdf(lambda x: (x + (x >= 0.5)) / 2, (0, 1)),
 }
 

@@ -4,6 +4,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,19 @@ from ._kernels.normal import NORMAL_TAIL
 from ._outputs import check_output, output_dtype
 from ._seeds import source_for
 from ._types import Array, DType, Out, Result, Seed, Size, Values
+
+
+def _operations() -> ModuleType:
+    from . import _transforms  # it builds on this module
+
+    return _transforms
+
+
+def _operator(ufunc: np.ufunc, *, reflected: bool = False) -> Callable[..., Result]:
+    def method(*operands: Any) -> Result:
+        return _operations().apply_ufunc(ufunc, operands[::-1] if reflected else operands)
+
+    return method
 
 
 class Distribution(ABC):
@@ -90,6 +104,50 @@ class Distribution(ABC):
     def median(self) -> Result:
         """Return ppf(1/2)."""
         return self.ppf(0.5)
+
+    def map(
+        self,
+        g: Callable[..., Any],
+        *,
+        inverse: Callable[..., Any] | None = None,
+        derivative: Callable[..., Any] | None = None,
+    ) -> Result:
+        """Return the law of g(X). g need not be monotone, and may be vectorised or take one float.
+
+        `inverse` and `derivative` are checked against g, then replace numerical ones.
+        """
+        return _operations().apply_function(self, g, inverse, derivative)
+
+    # `out` lets numpy.clip and numpy.round call these two.
+    def clip(
+        self, low: Values | None = None, high: Values | None = None, out: None = None
+    ) -> Result:
+        """Return the law of X moved into [low, high]: the mass outside becomes atoms there."""
+        return _operations().clip(self, low, high)
+
+    def round(self, decimals: int = 0, out: None = None) -> Result:
+        """Return the discrete law of X rounded as by `numpy.round`."""
+        return _operations().round_to(self, decimals)
+
+    def truncate(self, low: Values | None = None, high: Values | None = None) -> Result:
+        """Return the law of X given that low <= X <= high."""
+        return _operations().truncate(self, low, high)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Result:
+        is_real = "d" * ufunc.nin + "->d" in ufunc.types and not ufunc.signature
+        if method != "__call__" or options or not is_real:
+            return NotImplemented
+        return _operations().apply_ufunc(ufunc, inputs)
+
+    __add__, __radd__ = _operator(np.add), _operator(np.add, reflected=True)
+    __sub__, __rsub__ = _operator(np.subtract), _operator(np.subtract, reflected=True)
+    __mul__, __rmul__ = _operator(np.multiply), _operator(np.multiply, reflected=True)
+    __truediv__, __rtruediv__ = _operator(np.divide), _operator(np.divide, reflected=True)
+    __pow__, __rpow__ = _operator(np.power), _operator(np.power, reflected=True)
+    __floordiv__, __mod__ = _operator(np.floor_divide), _operator(np.remainder)
+    __neg__, __pos__, __abs__ = _operator(np.negative), _operator(np.positive), _operator(np.abs)
+    __round__ = round
+    __pandas_priority__ = 5000  # `series + X` is one law, not a Series of them
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -106,7 +106,7 @@ class Logistic(_LocationScale):
 
     def _standard_cdf(self, z: Array) -> Array:
         odds = np.exp(-abs(z))
-        return np.where(z < 0, odds / (1 + odds), 1 / (1 + odds))
+        return np.asarray(np.where(z < 0, odds, 1) / (1 + odds))
 
     def _standard_logpdf(self, z: Array) -> Array:
         return np.asarray(-abs(z) - 2 * np.log1p(np.exp(-abs(z))))

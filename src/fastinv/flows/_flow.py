@@ -8,17 +8,20 @@ import numpy as np
 from .._distribution import Continuous
 from .._families.location_scale import Normal
 from .._kernels.blocks import Side
-from .._numeric.tabulated import Tabulated
+from .._kernels.table import Table
+from .._numeric.tabulated import MAX_CELLS, Numeric
 from .._types import Array, Result, Seed, Values
 from ._layers import Layer
 
 _NORMAL = Normal()
 
 
-class Flow(Tabulated, Continuous):
+class Flow(Numeric, Continuous):
     """The law of layers[-1].forward(... layers[0].forward(Z)), for a standard normal Z."""
 
     __module__ = "fastinv"  # the name in pickles
+
+    _ends = (-np.inf, np.inf)
 
     def __init__(self, layers: Iterable[Layer]) -> None:
         self._layers = tuple(layers)
@@ -26,9 +29,8 @@ class Flow(Tabulated, Continuous):
             if not isinstance(layer, Layer):
                 raise TypeError(f"layers[{index}] must be a fastinv.flows.Layer, but is {layer!r}")
         self._check_layers()
-        self._tabulate(
-            lambda tails: self._forward(_NORMAL._quantiles(tails, Side.SIGNED)), (-np.inf, np.inf)
-        )
+        # The tolerance lies just above the rounding that a chain of layers gathers.
+        self._kernel = Table(self._exact, rtol=2.0**-49, tail_rtol=2.0**-46, max_cells=MAX_CELLS)
 
     @classmethod
     def fit(cls, data: Values, rng: Seed = None, *, progress: bool | None = None) -> Self:
@@ -59,6 +61,10 @@ class Flow(Tabulated, Continuous):
 
     def __repr__(self) -> str:
         return f"Flow({list(self._layers)})"
+
+    def _exact(self, tails: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return self._forward(_NORMAL._quantiles(tails, Side.SIGNED))
 
     def _forward(self, z: Array) -> Array:
         for layer in self._layers:

@@ -1,0 +1,222 @@
+"""The law of g(X), for a g that is monotone on each of a few pieces of the line."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._distribution import Distribution
+from .._kernels.blocks import Side
+from .._numeric.differences import PROBE_TAILS, Noise
+from .._numeric.doubles import Function, invert
+from .._types import Array
+from .derived import Call, Derived, at_index
+from .intervals import (
+    STEP_SLACK,
+    attained,
+    has_density,
+    invert_each,
+    log_atoms,
+    log_density,
+    mass,
+    may_have_gaps,
+    previous,
+)
+
+
+@dataclass(frozen=True)
+class Piece:
+    """g never falls, or never rises, from `low` to `high`. Each may be an array, as may `rising`.
+
+    `inverse` maps a y that g reaches here to the last x before g passes it, give or take rounding.
+    `search` takes targets for g, or for -g if that is what rises, and does what `invert` would.
+    """
+
+    low: Any
+    high: Any
+    rising: Any
+    inverse: Function | None = None
+    search: Function | None = None
+
+
+@dataclass(frozen=True)
+class Map:
+    """A function, and all that the law of g(X) needs to know about it."""
+
+    function: Function
+    pieces: tuple[Piece, ...]  # in order and touching; a point between two counts to the first
+    log_slope: Function | None  # log|g'(x)|, or None for a step function
+    # Whether g is constant on a whole interval at some value from a to b, if it is anywhere.
+    is_flat: Callable[[Array, Array], Any] | None = None
+    poles: tuple[Any, ...] = ()  # where g is infinite
+    shape: tuple[int, ...] = ()  # of the constants in g
+    integer: bool = False
+    blur: float = 0.0  # the typical rounding error of g, if that is worth knowing
+    slope: Any = None  # if g is affine
+
+
+class Branch:
+    """One piece of a map, under one law. It accounts for the x with `start` < x <= `stop`."""
+
+    def __init__(self, law: Distribution, g: Map, piece: Piece, start: Any, stop: Any) -> None:
+        self.law, self.g, self.piece, self.start, self.stop = law, g, piece, start, stop
+        least, most = law.support()
+        self.low = np.where(piece.low < least, least, piece.low)
+        self.high = np.where(piece.high > most, most, piece.high)
+        self.is_used = (self.low < self.high) | (mass(law, start, stop) > 0)
+        self.sign = np.where(piece.rising, 1.0, -1.0)
+        self.first, self.last = self.sign * self.value(self.low), self.sign * self.value(self.high)
+
+    def within(self, x: Array) -> Array:
+        if not self.g.poles:
+            return np.asarray(np.clip(x, self.low, self.high))
+        # This keeps the sign of a zero, too.
+        return np.where(x <= self.low, self.low, np.where(x >= self.high, self.high, x))
+
+    def value(self, x: Array) -> Array:
+        return self.g.function(self.within(x))
+
+    def crossing(self, y: Array) -> Array:
+        """Return the x that parts the branch into g <= y and g > y, itself in the first part."""
+        target = np.where(self.piece.rising, np.nextafter(y, np.inf), -y)
+        if self.piece.inverse and not self.law._has_atoms:
+            x = self.within(self.piece.inverse(y))
+        else:  # an inverse could round to the wrong side of an atom
+            x = previous(self._search(target))
+        all_first = np.where(self.piece.rising, y >= self.last, target > self.last)
+        x = np.where(all_first, self.stop, np.maximum(x, self.start))
+        return np.asarray(np.where((target <= self.first) & ~all_first, self.start, x))
+
+    def mass(self, y: Array, above: bool) -> Array:
+        """Return the probability that X is here with g(X) > y, or with g(X) <= y."""
+        x, second = self.crossing(y), self.piece.rising == above
+        if np.ndim(second):
+            return mass(self.law, np.where(second, x, self.start), np.where(second, self.stop, x))
+        return mass(self.law, x, self.stop) if second else mass(self.law, self.start, x)
+
+    def log_density(self, y: Array, log_slope: Function) -> Array:
+        level = self.sign * y
+        x = self.within(self.piece.inverse(y) if self.piece.inverse else self._search(level))
+        result = log_density(self.law, x) - log_slope(x)
+        reached = self.is_used & (self.first <= level) & (level <= self.last) & ~np.isnan(result)
+        return np.where(reached, result, -np.inf)
+
+    def log_atoms(self, low: Array, high: Array) -> Array:
+        before, through = self.crossing(previous(low)), self.crossing(high)
+        start, stop = np.minimum(before, through), np.maximum(before, through)
+        result = log_atoms(self.law, np.nextafter(start, np.inf), stop)
+        if self.g.is_flat and has_density(self.law):
+            whole = np.log(mass(self.law, start, stop))
+            result = np.where(self.g.is_flat(low, high), np.fmax(whole, result), result)
+        return np.where((start < stop) & (low <= high), result, -np.inf)
+
+    def ends(self) -> tuple[Array, Array]:
+        """Return the least and the greatest value that X gives here."""
+        a, b = map(self.value, attained(self.law, self.low, self.high))
+        least, most = np.minimum(a, b), np.maximum(a, b)
+        return np.where(self.is_used, least, np.inf), np.where(self.is_used, most, -np.inf)
+
+    def _search(self, targets: Array) -> Array:
+        def rising(x: Array) -> Array:
+            return np.asarray(self.sign * self.g.function(x))
+
+        if self.piece.search:
+            return self.piece.search(targets)
+        if self.g.shape:
+            return invert_each(rising, targets, self.low, self.high)
+        return invert(rising, targets, self.piece.low, self.piece.high)
+
+
+class Mapped(Derived):
+    def __init__(self, law: Distribution, g: Map, name: str, call: Call) -> None:
+        self._law, self._g, self._name, self._blur = law, g, name, g.blur
+        cuts = [-np.inf, *(piece.high for piece in g.pieces[:-1]), np.inf]
+        with np.errstate(all="ignore"):
+            self._check_domain()
+            branches = [
+                Branch(law, g, *each) for each in zip(g.pieces, cuts[:-1], cuts[1:], strict=True)
+            ]
+        self._branches = [branch for branch in branches if branch.is_used.any()]
+        self._is_direct = len(self._branches) == 1
+        is_unbroken = all(piece.inverse for piece in g.pieces) and (self._is_direct or not g.poles)
+        self._has_gaps = may_have_gaps(law) or g.is_flat is not None or not is_unbroken
+        super().__init__(
+            call,
+            np.broadcast_shapes(law.shape, g.shape),
+            density=has_density(law) and g.log_slope is not None,
+            atoms=law._has_atoms or g.is_flat is not None,
+            integer=g.integer,
+        )
+
+    def __repr__(self) -> str:
+        return self._name
+
+    def _check_domain(self) -> None:
+        low, high = self._law.support()
+        first, last = self._g.pieces[0].low, self._g.pieces[-1].high
+        if not np.all(inside := (low >= first) & (high <= last)):
+            raise ValueError(
+                f"{self._name} is not a real number for every x in the support"
+                f"{at_index(inside)}; truncate or clip the variable first"
+            )
+        for pole in self._g.poles:
+            if not np.all(safe := ~(log_atoms(self._law, pole, pole) > -np.inf)):
+                raise ValueError(f"{self._name} is infinite on an atom{at_index(safe)}")
+
+    def _tail(self, y: Array, above: bool) -> Array:
+        return np.minimum(sum(branch.mass(y, above) for branch in self._branches), 1)
+
+    def _cdf(self, x: Array) -> Array:
+        return self._tail(x, above=False)
+
+    def _sf(self, x: Array) -> Array:
+        return self._tail(x, above=True)
+
+    def _logpdf(self, x: Array) -> Array:
+        if self._g.log_slope is None or not has_density(self._law):
+            return np.full(np.broadcast_shapes(x.shape, self.shape), -np.inf)
+        terms = [branch.log_density(x, self._g.log_slope) for branch in self._branches]
+        return np.asarray(np.logaddexp.reduce(terms))
+
+    def _log_atoms(self, low: Array, high: Array) -> Array:
+        return np.asarray(np.logaddexp.reduce([b.log_atoms(low, high) for b in self._branches]))
+
+    def _find_support(self) -> tuple[Any, Any]:
+        lows, highs = zip(*(branch.ends() for branch in self._branches), strict=True)
+        return np.min(lows, axis=0) + 0.0, np.max(highs, axis=0) + 0.0
+
+    def _exact(self, tails: Array) -> Array:
+        if not self._is_direct:
+            return super()._exact(tails)
+        (branch,) = self._branches
+        if not np.all(branch.piece.rising):
+            mirrored = -tails
+            if may_have_gaps(self._law):  # on a step, the least y comes from the greatest x
+                mirrored = mirrored + STEP_SLACK * abs(tails)
+                mirrored = np.where(mirrored > 0.5, mirrored - 1, mirrored)
+            tails = np.where(branch.piece.rising, tails, mirrored)
+        return branch.value(self._law._quantiles(tails, Side.SIGNED))
+
+    def _formula_noise(self) -> Noise:
+        # Rounding X moves the tail probability of g(X) as far as it moves that of X.
+        laws = [self._law]
+        while isinstance(laws[-1], Mapped):
+            laws.append(laws[-1]._law)
+        blur = np.zeros(PROBE_TAILS.size)
+        for law, side in itertools.product(laws, (1, -1)):
+            x = law._quantiles(side * PROBE_TAILS, Side.SIGNED)
+            moved = 8 * np.spacing(abs(x)) * np.exp(log_density(law, x))
+            blur = np.fmax(blur, np.where(moved < 1e-7, moved, 0))  # more is a pole, not a blur
+        relative = max(4 * np.max((blur / PROBE_TAILS)[PROBE_TAILS > 0.2]), Noise().relative)
+        absolute = float(np.clip(np.max(blur - relative * PROBE_TAILS), 0, 2.0**-46))
+        return Noise(relative, (absolute, absolute))
+
+    def _mean(self) -> Any:
+        return super()._mean() if self._g.slope is None else self._g.function(self._law.mean())
+
+    def _std(self) -> Any:
+        if (slope := self._g.slope) is None:
+            return super()._std()
+        return np.where(slope, abs(slope) * self._law.std(), 0)
