@@ -177,7 +177,10 @@ cdef class Quantile(Kernel):
         cdef const double* p = &block.scalar[0]
         cdef double fewest = min(p[0], p[self.is_f])  # few degrees of freedom bend the curve
         cdef int density = 4 if fewest < 1 else 2 if fewest < 3 else 1
-        if size < CURVE_SIZE * density or not all_scalar(block) or not p[0] + p[1] + p[2] < INFINITY:
+        if not all_scalar(block) or not p[0] + p[1] + p[2] < INFINITY:
+            return self
+        # Long sums make the solver too slow even for small calls, whose parameters may recur.
+        if size < CURVE_SIZE * density and p[1 + self.is_f] < 30:
             return self
         cdef Interpolated curve = cached(self, p[0], p[1], p[2])
         if curve is None:
