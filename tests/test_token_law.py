@@ -64,7 +64,7 @@ def assert_matches_model(rng, logits, settings, **call):
 @pytest.mark.parametrize("kind", ROWS)
 def test_filters_match_the_model(kind, order):
     rng = np.random.default_rng([list(ROWS).index(kind), list(STEPS).index(order)])
-    for size in [1, 2, 7, 127, 128, 129, 1000, 2049] * 2 + [9001] * 10:
+    for size in [1, 2, 7, 31, 33, 127, 128, 129, 1000, 2049] * 2 + [9001] * 10:
         assert_matches_model(rng, ROWS[kind](rng, size), random_settings(rng) | {"order": order})
 
 
@@ -226,6 +226,15 @@ def test_masks_of_every_form_and_width(width):
     for form in forms:
         found = fi.TokenSampler().probs(np.zeros((3, 1001), np.float32), mask=form)
         np.testing.assert_array_equal(found > 0, expected)
+
+
+@pytest.mark.parametrize("size", [1, 2, 31, 32, 33, 1001])
+def test_each_row_may_have_its_own_kind_of_mask(size):
+    odd = np.arange(size) % 2 == 0
+    masks = [None, odd, pack(odd), [True], np.repeat(pack(odd), 2)[::2], np.int32([1])]
+    first = np.arange(size) == 0
+    found = fi.TokenSampler().probs(np.zeros((6, size)), mask=masks)
+    np.testing.assert_array_equal(found > 0, [np.ones(size), odd, odd, first, odd, first])
 
 
 def test_a_bitmask_may_allow_ids_past_the_logits():

@@ -1,13 +1,20 @@
 """Seeds, batches, inputs, errors and memory of the token sampler."""
 
+import collections
 import copy
+import itertools
+import os
 import pickle
+import signal
 import subprocess
 import sys
+import threading
 import tracemalloc
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from token_model import language_like, law
@@ -124,6 +131,29 @@ def test_everything_may_be_given_by_row():
         np.testing.assert_array_equal(batch.probs(LOGITS, **call)[row], alone.probs(logits, **own))
 
 
+def test_a_history_may_be_any_collection():
+    sampler, ids = fi.TokenSampler(repetition_penalty=2), [[0, 5], [1, 2]]
+    expected = [law(LOGITS[row], history=ids[row], repetition_penalty=2) for row in (0, 1)]
+    kinds = (set, collections.deque, np.uint16, lambda row: pd.Series(row, index=[9, 8]))
+    for history in (pd.DataFrame(ids), pd.Series(ids), *(map(kind, ids) for kind in kinds)):
+        np.testing.assert_allclose(sampler.probs(LOGITS[:2], history=history), expected, rtol=1e-11)
+
+
+def test_one_bias_serves_every_row_and_is_stored_once():
+    bias = dict.fromkeys(range(1, 3001), -np.inf)
+    tracemalloc.start()
+    sampler = fi.TokenSampler(logit_bias=bias, seed=range(200))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1_000_000
+    assert not sampler(np.zeros((200, 3001))).any()
+
+
+def test_a_sampler_may_be_weakly_referenced():
+    sampler = fi.TokenSampler()
+    assert weakref.ref(sampler)() is sampler
+
+
 def test_top_n_pads_what_the_filters_dropped():
     drawn = fi.TokenSampler(top_k=2).sample_with_logprobs(np.log([1, 2, 6]), 4, u=0.1)
     assert (drawn.token, drawn.top_tokens.tolist()) == (1, [2, 1, -1, -1])
@@ -139,6 +169,19 @@ def test_threads_do_not_change_a_batch():
         for n in (1, 4)
     )
     np.testing.assert_array_equal(one, many)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_continues_the_stream_on_threads():
+    sampler, batch = fi.TokenSampler(seed=0, threads=2), np.tile(LOGITS, (200, 1))
+    sampler(batch)
+    expected = sampler(batch, position=1)
+    if (child := os.fork()) == 0:
+        try:
+            os._exit(int((sampler(batch) != expected).any()))
+        finally:
+            os._exit(2)
+    assert os.waitpid(child, 0)[1] == 0
 
 
 def test_python_threads_share_one_stream():
@@ -161,6 +204,16 @@ def test_any_layout_gives_the_same_law_and_is_not_changed(dtype):
         logits.flags.writeable = False
         np.testing.assert_array_equal(sampler.probs(logits, **call), expected)
         np.testing.assert_array_equal(logits, LOGITS.astype(dtype))
+
+
+@pytest.mark.parametrize("name", ["bfloat16", "float8_e4m3fn"])
+def test_the_types_of_ml_dtypes(name):
+    dtype = getattr(pytest.importorskip("ml_dtypes"), name)
+    logits, temperature = LOGITS.astype(dtype), np.full(6, 0.75, dtype)
+    expected = [law(row, temperature=0.75, top_p=0.9) for row in logits.astype(float)]
+    for layout in (logits, np.asfortranarray(logits)):
+        found = fi.TokenSampler(temperature, top_p=0.9).probs(layout)
+        np.testing.assert_allclose(found, expected, rtol=1e-11)
 
 
 @pytest.mark.parametrize("settings", [{}, {"top_k": 40}, {"top_p": 0.99}, {"typical_p": 0.9}])
@@ -208,6 +261,14 @@ def test_bad_settings(settings, error, message):
         fi.TokenSampler(**settings)
 
 
+def test_a_refused_sampler_leaves_the_generator_that_seeds_it():
+    rng = fi.default_rng(0)
+    for settings in ({"order": "hf"}, {"threads": 0}, {"top_k": [1, 2]}, {"seed": [rng, -1]}):
+        with pytest.raises(ValueError, match="must"):
+            fi.TokenSampler(**({"seed": [rng]} | settings))
+    assert rng.random() == fi.default_rng(0).random()
+
+
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
@@ -223,6 +284,10 @@ def test_bad_settings(settings, error, message):
         ({"mask": np.ones((3, 4), bool)}, ValueError, "mask is given for 3 rows"),
         ({"mask": np.ones(5, bool)}, ValueError, "at most 4 tokens"),
         ({"mask": np.ones(4, np.int32)}, ValueError, "packs 32 tokens"),
+        ({"logits": FLAT, "mask": np.ones(4000, np.int32)}, ValueError, "packs 32 tokens"),
+        ({"mask": [None, np.ones(5, bool)]}, ValueError, r"mask\[1\] must cover at most 4"),
+        ({"mask": [None, True]}, ValueError, r"mask\[1\] must be 1-D or None"),
+        ({"mask": [None] * 3}, ValueError, "mask is given for 3 rows"),
         ({"mask": np.ones(4)}, TypeError, "boolean or packed"),
         ({"history": [[0], [1, 4]]}, ValueError, r"history\[1\]\[1\] is 4"),
         ({"history": np.array([[-1], [0]])}, ValueError, r"history\[0\]\[0\] is -1"),
@@ -230,6 +295,8 @@ def test_bad_settings(settings, error, message):
         ({"history": [[0.5], []]}, TypeError, "must hold integers"),
         ({"history": [0, 1]}, ValueError, r"history\[0\] must be one sequence"),
         ({"history": [[0]]}, ValueError, "history must have 2 rows"),
+        ({"history": itertools.repeat([0])}, ValueError, "2 rows, as logits has, but has more"),
+        ({"history": 3}, TypeError, "history must have a sequence for each row"),
         ({"u": 1.5}, ValueError, "u is 1.5"),
         ({"u": [0, np.nan]}, ValueError, r"u\[1\] is nan"),
         ({"u": [0.5]}, ValueError, "u is given for 1 rows"),
@@ -245,6 +312,30 @@ def test_a_bad_call_is_named_and_leaves_the_stream(call, error, message):
     with pytest.raises(error, match=message):
         sampler.sample_with_logprobs(**({"logits": np.zeros((2, 4))} | call))
     np.testing.assert_array_equal(text(sampler), text(twin))
+
+
+def interrupt(call):
+    """Press Ctrl-C early in a call that takes minutes."""
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+            call()
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_stops_a_batch_and_leaves_the_stream(threads):
+    sampler = fi.TokenSampler(seed=0, threads=threads)
+    interrupt(lambda: sampler(np.broadcast_to(np.zeros(2**20), (10**6, 2**20))))
+    np.testing.assert_array_equal(text(sampler), text(fi.TokenSampler(seed=0)))
+
+
+def test_ctrl_c_stops_speculative_accept():
+    laws, rng = np.broadcast_to(np.ones(2**20), (10**5, 1, 2**20)), fi.default_rng(0)
+    interrupt(lambda: fi.speculative_accept(laws, laws, np.zeros((10**5, 1), int), rng))
+    assert rng.random() == fi.default_rng(0).random()
 
 
 def test_settings_by_row_fix_the_size_of_the_batch():

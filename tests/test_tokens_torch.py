@@ -30,6 +30,12 @@ def test_tensors_of_any_layout_match_the_model(dtype, device):
         assert torch.equal(logits, LOGITS.to(device, dtype))
 
 
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_list_of_tensors_is_a_batch(device):
+    logits, sampler = LOGITS.to(device, torch.bfloat16).requires_grad_(), fi.TokenSampler()
+    np.testing.assert_array_equal(sampler.probs(list(logits)), sampler.probs(logits))
+
+
 def test_tensors_as_settings():
     def draw(convert):
         sampler = fi.TokenSampler(convert([0.5, 1, 2]), convert(40), seed=convert([4, 5, 6]))

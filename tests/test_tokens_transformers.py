@@ -125,6 +125,13 @@ def test_the_result_is_one_hot_and_rows_differ():
     assert len(result.argmax(1).unique()) == 4
 
 
+def test_placeholder_ids_count_in_the_position_only():
+    sampler, scores = fi.TokenSampler(presence_penalty=99, seed=0), torch.zeros(1, 5000)
+    banned = sampler(scores[0], position=3)
+    result = SamplingProcessor(sampler)(torch.tensor([[5000, banned, -200]]), scores)
+    assert result.argmax() == sampler(scores[0], history=[banned], position=3) != banned
+
+
 def test_an_attention_mask_for_other_prompts_is_refused():
     processor = SamplingProcessor(fi.TokenSampler(), [[1, 1, 1]])
     with pytest.raises(ValueError, match="does not fit"):

@@ -27,7 +27,9 @@ from . import settings
 cnp.import_array()
 
 cdef dict ORDERS = {"transformers": TRANSFORMERS, "vllm": VLLM, "llama.cpp": LLAMA_CPP}
-cdef double COST_PER_TOKEN = 0.15  # in ns, between that of top-k and that of a whole softmax
+# Costs in ns.
+cdef double COST_PER_TOKEN = 0.15  # between that of top-k and that of a whole softmax
+cdef double COST_PER_RANK = 100  # of sorting one of the top n
 
 # Everything that a sampler holds for one row.
 cdef struct Request:
@@ -63,7 +65,6 @@ cdef class Engine:
             raise ValueError(f"order must be one of {list(ORDERS)}, but is {order!r}")
         self.by_row, self.rows = settings.row_count(arguments)
         self.threads, self.bias_arrays = checked_threads(arguments["threads"]), []
-        self.has_row_seeds = type(arguments["seed"]) is list
         self.requests = <Request*>PyMem_Calloc(abs(self.rows), sizeof(Request))
         if not self.requests:
             raise MemoryError
@@ -77,17 +78,24 @@ cdef class Engine:
             request.penalties = Penalties(
                 given["repetition_penalty"], given["frequency_penalty"], given["presence_penalty"]
             )
-            if row == 0 or self.has_row_seeds:
-                key = settings.key(given["seed"]).tolist()
-            request.key = key
-            bias = given["logit_bias"]
-            ids, biases = np.array(list(bias), np.int64), np.array(list(bias.values()), np.float64)
-            self.bias_arrays += [ids, biases]
+            if row == 0 or type(arguments["logit_bias"]) is list:
+                bias = given["logit_bias"]
+                ids, biases = np.fromiter(bias, np.int64), np.fromiter(bias.values(), np.float64)
+                largest_biased = max(bias, default=0)
+                self.bias_arrays += [ids, biases]
             request.biased, request.biases = <int64_t*>ids.data, <double*>biases.data
-            request.bias_count, request.largest_biased = len(bias), max(bias, default=0)
+            request.bias_count, request.largest_biased = len(bias), largest_biased
 
     def __dealloc__(self):
         PyMem_Free(self.requests)
+
+    def set_keys(self, seed):
+        cdef Py_ssize_t row
+        self.has_row_seeds = type(seed) is list
+        for row in range(abs(self.rows)):
+            if row == 0 or self.has_row_seeds:
+                key = settings.key(of_row(seed, row)).tolist()
+            self.requests[row].key = key
 
     def sample(self, logits, history, mask, position, u, /):
         cdef Call call = prepare(self, logits, history, mask)
@@ -220,6 +228,7 @@ cdef class Call(Task):
     cdef int finish(self) except -1:
         cdef Py_ssize_t row = 0
         cdef double cost = 300 + COST_PER_TOKEN * self.logits.first.size
+        cost += COST_PER_RANK * self.top_n
         self.run(self.logits.count, cost, 1, self.engine.threads)
         if self.has_bad_row:
             while self.tokens[row] >= 0:

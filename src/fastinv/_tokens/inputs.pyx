@@ -23,11 +23,22 @@ cdef torch_if_tensor(value):
 
 
 cpdef cnp.ndarray as_array(value):
-    """Convert anything array-like, a tensor on any device included."""
+    """Convert anything array-like, tensors on any device and lists of them included."""
+    if isinstance(value, (list, tuple)) and value and torch_if_tensor(value[0]) is not None:
+        value = [without_torch(each) for each in value]
+    return cnp.PyArray_FROM_O(without_torch(value))
+
+
+cdef without_torch(value):
     torch = torch_if_tensor(value)
     if torch is None:
-        return cnp.PyArray_FROM_O(value)
+        return value
     return (value.float() if value.dtype is torch.bfloat16 else value).numpy(force=True)
+
+
+cpdef bint holds_reals(cnp.ndarray array) except -1:
+    kind = array.dtype.kind  # most dtypes of ml_dtypes have the kind of a record
+    return kind in "fiu" or (kind == "V" and np.can_cast(array.dtype, np.float64))
 
 
 cdef cnp.ndarray as_reals(value, str name, Format* format):
@@ -39,7 +50,7 @@ cdef cnp.ndarray as_reals(value, str name, Format* format):
     else:
         array = as_array(value)
         if not find_format(array, format):
-            if array.dtype.kind not in "fiu":
+            if not holds_reals(array):
                 raise TypeError(f"{name} must hold real numbers, but has dtype {array.dtype}")
             array, format[0] = array.astype(np.float64), FLOAT64
     if array.ndim == 0 or not 0 < array.shape[array.ndim - 1] <= MOST_TOKENS:
@@ -66,20 +77,52 @@ cdef bint find_format(cnp.ndarray array, Format* format) except -1:
 
 
 cdef cnp.ndarray as_mask(value, Py_ssize_t tokens, Format* format):
+    """Return a mask for one row or for several, and set its format."""
+    if isinstance(value, (list, tuple)) and value and (value[0] is None or has_axes(value[0])):
+        format[0] = PACKED
+        return stack_masks(value, tokens)
     cdef cnp.ndarray mask = as_array(value)
     if mask.ndim not in (1, 2):
         raise ValueError(f"mask must be 1-D or 2-D, but has shape {(<object>mask).shape}")
+    return checked_mask(mask, "mask", tokens, format)
+
+
+cdef bint has_axes(value) except -1:
+    return as_array(value).ndim > 0
+
+
+cdef cnp.ndarray stack_masks(masks, Py_ssize_t tokens):
+    """Pack masks of any kinds and widths into one array. None allows every token."""
+    cdef Format format
+    stacked = np.zeros((len(masks), (tokens + 31) // 32 * 4), np.uint8)
+    for row, mask in enumerate(masks):
+        if mask is None:
+            stacked[row] = 255
+            continue
+        mask = as_array(mask)
+        if mask.ndim != 1:
+            raise ValueError(f"mask[{row}] must be 1-D or None, but has shape {mask.shape}")
+        mask = checked_mask(mask, f"mask[{row}]", tokens, &format)
+        if format == BOOLEANS:
+            bits = np.packbits(mask, bitorder="little")
+        else:
+            bits = np.ascontiguousarray(mask).view(np.uint8)[:stacked.shape[1]]
+        stacked[row, :len(bits)] = bits
+    return stacked.view(np.int32)
+
+
+cdef cnp.ndarray checked_mask(cnp.ndarray mask, str name, Py_ssize_t tokens, Format* format):
     cdef Py_ssize_t width = mask.shape[mask.ndim - 1]
     if cnp.PyArray_ISBOOL(mask):
         if width > tokens:
-            raise ValueError(f"mask must cover at most {tokens} tokens, but covers {width}")
+            raise ValueError(f"{name} must cover at most {tokens} tokens, but covers {width}")
         format[0] = BOOLEANS
         return mask
     if not cnp.PyArray_ISINTEGER(mask) or cnp.PyArray_ITEMSIZE(mask) != 4:
-        raise TypeError(f"mask must be boolean or packed int32, but has dtype {mask.dtype}")
-    if width >= max(tokens, 2):  # surely ones and zeros, which would be misread
+        raise TypeError(f"{name} must be boolean or packed int32, but has dtype {mask.dtype}")
+    if width > max(tokens // 2, 1):  # surely ones and zeros, which would be misread
         raise ValueError(
-            f"an int32 mask packs 32 tokens into a word, but mask has {width} words for "
+            f"an int32 mask packs 32 tokens into a word, but {name} has {width} words for "
             f"{tokens} tokens; pass one flag for each token as dtype bool"
         )
     format[0] = PACKED
@@ -102,7 +145,7 @@ cdef as_ids(value, Py_ssize_t row):
     """Return a tuple of Python integers, or a 1-D integer array."""
     if value is None:
         return ()
-    if type(value) is list or type(value) is tuple:
+    if isinstance(value, (list, tuple, set, frozenset)):
         value = tuple(value)
         if all_integers(value):  # several times quicker than numpy's conversion
             return value
@@ -151,10 +194,13 @@ cdef cnp.ndarray join_histories(history, bint is_batch, Py_ssize_t rows, Py_ssiz
     if not is_batch:
         parts = [as_ids(history, -1)]
     else:
-        history = as_array(history) if torch_if_tensor(history) is not None else history
-        parts = [as_ids(ids, row) for row, ids in enumerate(history)]
+        history = as_array(history) if hasattr(history, "__array__") else history
+        if not np.iterable(history):
+            raise TypeError(f"history must have a sequence for each row, but is {history!r}")
+        parts = [as_ids(ids, row) for row, ids in zip(range(rows + 1), history)]
         if len(parts) != rows:
-            raise ValueError(f"history must have {rows} rows, as logits has, but has {len(parts)}")
+            found = len(parts) if len(parts) < rows else "more"
+            raise ValueError(f"history must have {rows} rows, as logits has, but has {found}")
     for ids in parts:
         size += len(ids)
     cdef cnp.ndarray owner = cnp.PyArray_EMPTY(1, &size, cnp.NPY_INT64, False)

@@ -37,7 +37,7 @@ class TokenSampler:
     """
 
     __module__ = "fastinv"
-    __slots__ = ("_arguments", "_engine")
+    __slots__ = ("__weakref__", "_arguments", "_engine")
 
     def __init__(
         self,
@@ -69,6 +69,9 @@ class TokenSampler:
         self._arguments |= {"logit_bias": settings.biases(logit_bias), "order": order}
         self._arguments |= {"seed": settings.seeds(seed), "threads": threads}
         self._engine = Engine(self._arguments)
+        # Last, so that a refused argument does not advance a generator.
+        self._arguments["seed"] = settings.take_entropy(self._arguments["seed"])
+        self._engine.set_keys(self._arguments["seed"])
 
     def __call__(
         self,
@@ -82,7 +85,8 @@ class TokenSampler:
         """Return an int for logits of shape (V,), or an int64 array for shape (B, V).
 
         `history` holds the ids to penalise: one sequence, or one for each row of a batch.
-        `mask` is boolean or a packed int32 bitmask, and allows a token by True or 1.
+        `mask` is boolean or a packed int32 bitmask, and allows a token by True or 1. A batch
+        takes one mask for all rows or one for each, where None allows every token.
         The token is the first kept id whose cumulative probability exceeds a uniform. That is `u`,
         or a function of the row's seed and `position`, or else the next of the sampler's stream.
         """

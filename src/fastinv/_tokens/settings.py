@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from .._seeds import bit_generator_for
 from .._types import Seed
-from .inputs import as_array
+from .inputs import as_array, holds_reals
 
+_GENERATOR = np.random.Generator | np.random.BitGenerator | np.random.RandomState
 _Rule = tuple[str, Callable[[Any], bool]]
 _SHARE: _Rule = ("in [0, 1]", lambda x: 0 <= x <= 1)
 _FINITE: _Rule = ("finite", math.isfinite)
@@ -32,7 +33,7 @@ _RULES: dict[str, _Rule] = {
 def numbers(name: str, value: Any) -> Any:
     """Return a Python number, or a list of them."""
     array = as_array(value)
-    if array.dtype.kind not in "fiu":
+    if not holds_reals(array):
         raise TypeError(f"{name} must be a number or one for each row, but is {value!r}")
     if array.ndim > 1:
         raise ValueError(f"{name} must be one value or one for each row, not shape {array.shape}")
@@ -66,7 +67,7 @@ def _bias(bias: Any, name: str) -> dict[int, float]:
 
 
 def seeds(seed: Seed) -> Any:
-    """Return a seed or a list of them, with any entropy already taken."""
+    """Return a seed or a list of them. No generator among them is drawn from yet."""
     if hasattr(seed, "__array__"):
         seed = as_array(seed).tolist()
     if isinstance(seed, Sequence) and not isinstance(seed, str | bytes):
@@ -75,18 +76,23 @@ def seeds(seed: Seed) -> Any:
 
 
 def _seed(seed: Seed, name: str) -> Any:
-    if seed is None:
-        return np.random.SeedSequence().entropy
-    if isinstance(seed, np.random.SeedSequence):
+    if isinstance(seed, np.random.SeedSequence | _GENERATOR | None):
         return seed
-    if isinstance(seed, np.random.Generator | np.random.BitGenerator | np.random.RandomState):
-        words = bit_generator_for(seed).random_raw(4).tolist()
-        return sum(word << 64 * i for i, word in enumerate(words))
     if not hasattr(seed, "__index__"):
         raise TypeError(f"{name} must be an integer, a SeedSequence or a generator, not {seed!r}")
     if seed < 0:
         raise ValueError(f"seed must be >= 0, but {name} is {seed}")
     return operator.index(seed)
+
+
+def take_entropy(seed: Any) -> Any:
+    """Replace None and generators by integers, in a result of `seeds`."""
+    if isinstance(seed, list):
+        return [take_entropy(each) for each in seed]
+    if isinstance(seed, _GENERATOR):
+        words = bit_generator_for(seed).random_raw(4).tolist()
+        return sum(word << 64 * i for i, word in enumerate(words))
+    return np.random.SeedSequence().entropy if seed is None else seed
 
 
 def key(seed: Any) -> NDArray[Any]:

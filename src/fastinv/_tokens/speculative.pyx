@@ -5,6 +5,7 @@ Leviathan, Kalman and Matias, "Fast inference from transformers via speculative 
 
 cimport cython
 cimport numpy as cnp
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int64_t
 
 from .._kernels.logits cimport Format, Row, first_outside, open_row, read_logit
@@ -63,6 +64,7 @@ cdef class Laws:
         """Check a row, and note its total."""
         cdef const Row* row = self.open(sequence, step)
         cdef double total
+        PyErr_CheckSignals()
         with nogil:
             total = total_probability(row)
         if 1e-100 < total < 1e100:  # so that ratios of totals are finite
@@ -165,6 +167,7 @@ def speculative_accept(target_probs, draft_probs, tokens, rng=None):
     for i in range(target.sequences):
         check_sequence(target, draft, i, ids + i * draft.steps)
     for i in range(target.sequences):
+        PyErr_CheckSignals()
         count = verify(target, draft, i, ids + i * draft.steps, source, out + i * target.steps)
     if drafted.ndim == 0:
         return out[0]

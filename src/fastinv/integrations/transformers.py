@@ -37,6 +37,8 @@ class SamplingProcessor(LogitsProcessor):  # type: ignore[misc]
     def __call__(self, input_ids: Any, scores: Any) -> Any:
         history = self._without_padding(input_ids.cpu().numpy())
         position = input_ids.shape[1] if self._attended is None else [len(ids) for ids in history]
+        # A multimodal prompt has placeholder ids, which have no logit to penalise.
+        history = [ids[(ids >= 0) & (ids < scores.shape[1])] for ids in history]
         tokens = self.sampler(scores, history=history, position=position)
         chosen = torch.from_numpy(tokens).to(scores.device).unsqueeze(1)
         return torch.full_like(scores, -math.inf).scatter_(1, chosen, 0.0)
