@@ -23,6 +23,7 @@ Split: TypeAlias = Callable[[Source, Table, Table, Table, Table], None]
 CELLS_AT_ONCE = 2**16
 # A multivariate call with fewer counts than this is quicker by numpy's own method.
 LEAST_COUNTS = 4000
+FEW_ITEMS = 8  # numpy picks fewer than this from an urn more quickly too
 
 numpy_multinomial: Any = np.random.Generator.multinomial
 numpy_hypergeometric: Any = np.random.Generator.multivariate_hypergeometric
@@ -61,7 +62,7 @@ def hypergeometric(
     if out is not None:
         size = _size_for(out, size, weights)
     shape = _large_shape(size, np.asarray(nsample), weights)
-    if shape is None or method != "marginals":
+    if shape is None or method != "marginals" or min(nsample, weights.sum() - nsample) < FEW_ITEMS:
         return _into(out, numpy_hypergeometric(rng, colors, nsample, size, method))
     if out is None:
         out = np.empty(shape, np.int64)

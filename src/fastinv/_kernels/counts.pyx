@@ -59,7 +59,8 @@ cdef class CountLaw(Kernel):
         cdef Steps steps = <Steps>cached(self, p[0], p[1], p[2])
         if steps is not None and steps.count * DRAWS_PER_ITEM <= size:
             return steps
-        cdef Span span = bulk(self, block)
+        cdef Span span
+        find_bulk(self, block, &span)
         if span.last - span.first >= min(size // DRAWS_PER_ITEM, <Py_ssize_t>MOST_ITEMS):
             return self
         return remember(self, p[0], p[1], p[2], tabulate(self, block, span))
@@ -179,8 +180,8 @@ cdef int refuse_overflow(CountLaw law, const Block* block, Py_ssize_t i) except 
     raise OverflowError(f"a quantile does not fit int64, with {values}")
 
 
-cdef Span bulk(CountLaw law, const Block* parameters) except * nogil:
-    """Return the counts that a table should hold."""
+cdef int find_bulk(CountLaw law, const Block* parameters, Span* bulk) except -1:
+    """Find the counts that a table should hold."""
     cdef double[PADDING] tails, guesses
     cdef Block block = parameters[0]
     tails[0], tails[1] = TABLE_TAIL, -TABLE_TAIL
@@ -189,9 +190,10 @@ cdef Span bulk(CountLaw law, const Block* parameters) except * nogil:
     law.estimate(&block)
     cdef Span support = law.support(&block, 0)
     cdef int64_t first = guess_within(support, guesses[0]), last = guess_within(support, guesses[1])
-    if last == INT64_MAX and law.unbounded:
-        return support  # too wide for a table, which could not report an overflow
-    return Span(min(first, last), max(first, last))
+    bulk.first, bulk.last = min(first, last), max(first, last)
+    if bulk.last == INT64_MAX and law.unbounded:
+        bulk[0] = support  # too wide for a table, which could not report an overflow
+    return 0
 
 
 cdef inline vd exponential(vd x, const vd* p) noexcept nogil:

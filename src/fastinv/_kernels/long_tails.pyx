@@ -152,7 +152,7 @@ cdef class Zipf(CountLaw):
             error = 0.01 * (small * small * small) + 1e-13 * x
             x = within_int64(x + (0.5 - a / (24.0 * x)))
             sure = (clear_of_steps(x, error) & less(small, splat(3))) | less(small, splat(1e-12))
-            sure = sure & less(splat(1e-280), q) & less(x, splat(9.2e18))
+            sure = sure & less(splat(1e-280), q) & less(x, splat(9e18))
             is_one = less(rest * (1 + 1e-12), q * (1.0 + rest))
             store_bits(
                 block.out + i, choose(is_one, splat_bits(1), answer(as_count(round_down(x)), sure))
