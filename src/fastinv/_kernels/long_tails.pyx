@@ -6,17 +6,17 @@ A Zipf or log-series tail is HEAD masses, and the midpoint Euler-Maclaurin formu
 cimport cython
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, log1p, nextafter
-from libc.stdint cimport INT64_MAX
+from libc.stdint cimport INT64_MAX, UINT64_MAX
 
 from .count_estimates cimport (
     Walk, answer, as_count, choose, clear_of_steps, from_gamma, upward_walk, walk, within_int64,
 )
 from .counts cimport CountLaw, Span, tie_slack
 from .elementary cimport absolute, vexp, vexpm1, vlog, vlog1p
-from .formula cimport apply, apply_to_output, log_upper_probability, parameter, upper_probability
+from .formula cimport apply, log_upper_probability, parameter, upper_probability
 from .kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, real_parameter
 from .simd cimport (
-    WIDTH, any_of, equal, from_bits, less, load, maximum, minimum, round_down, splat, splat_bits,
+    WIDTH, any_of, equal, less, load, maximum, minimum, round_down, splat, splat_bits,
     square_root, store, store_bits, vd, vmask, vu, where,
 )
 from .stirling cimport deviance
@@ -39,15 +39,6 @@ cdef inline vd log_of_failure(vd t, const vd* p) noexcept nogil:
     return log_upper_probability(t - absolute(t) * tie_slack())
 
 
-cdef inline vd geometric_count(vd log_upper, vd per_log) noexcept nogil:
-    cdef vd x = round_down(log_upper * per_log)
-    return from_bits(answer(as_count(within_int64(x)) + 1, less(x, splat(2.0 ** 63))))
-
-
-cdef inline vd geometric(vd log_upper, const vd* p) noexcept nogil:
-    return geometric_count(log_upper, splat(1) / vlog1p(-p[0]))
-
-
 @cython.final
 cdef class Geometric(CountLaw):
     cdef Span support(self, const Block* block, Py_ssize_t i) noexcept nogil:
@@ -55,13 +46,18 @@ cdef class Geometric(CountLaw):
 
     cdef int estimate(self, const Block* block) except -1 nogil:
         cdef double* out = block.out
-        cdef Py_ssize_t i
+        cdef bint varies = block.array[0] != NULL
+        cdef vu beyond = splat_bits(UINT64_MAX if self.unbounded else INT64_MAX)
+        cdef vd per_log = splat(1) / vlog1p(-parameter(block, 0, 0)), x
+        cdef Py_ssize_t i, n = block.n
         apply(log_of_failure, block)
-        if block.array[0]:
-            return apply_to_output(geometric, block)
-        cdef vd per_log = splat(1 / log1p(-block.scalar[0]))
-        for i from 0 <= i < block.n by WIDTH:
-            store(out + i, geometric_count(load(out + i), per_log))
+        for i from 0 <= i < n by WIDTH:
+            if varies:
+                per_log = splat(1) / vlog1p(-parameter(block, 0, i))
+            x = round_down(load(out + i) * per_log)
+            store_bits(
+                out + i, choose(less(x, splat(2.0 ** 63)), as_count(within_int64(x)) + 1, beyond)
+            )
         return 0
 
     cdef void tails(self, const Block* block, const double* rest, double* upper) noexcept nogil:
