@@ -44,6 +44,11 @@ cdef class Geometric(CountLaw):
     cdef Span support(self, const Block* block, Py_ssize_t i) noexcept nogil:
         return Span(1, INT64_MAX if real_parameter(block, 0, i) < 1 else 1)
 
+    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
+        if WIDTH == 8:  # eight logarithms at once are quicker than a table
+            return self
+        return CountLaw.plan(self, block, size)
+
     cdef int estimate(self, const Block* block) except -1 nogil:
         cdef double* out = block.out
         cdef bint varies = block.array[0] != NULL
