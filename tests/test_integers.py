@@ -61,6 +61,15 @@ def test_values_match_exact_arithmetic(count, dtype):
     assert rng.integers(low, low + count - 1, 1000, dtype, endpoint=True).tolist() == expected[3:]
 
 
+def test_array_bounds_draw_what_scalar_bounds_do():
+    for high in (10, 10**9, 2**40):
+        expected = fi.default_rng(1).integers(high, size=(5, 3))
+        assert_array_equal(fi.default_rng(1).integers(np.full((5, 3), high)), expected)
+    mixed = fi.default_rng(1).integers([10, 2**24] * 200)
+    assert_array_equal(mixed[::2], model(1, 0, 10, 400)[::2])
+    assert_array_equal(mixed[1::2], model(1, 0, 2**24, 400)[1::2])
+
+
 def test_array_bounds_match_exact_arithmetic():
     lows, highs = [-(2**63), -5, 0, 7] * 100, [2**63 - 1, 5, 10**12, 7] * 100
     words = iter(fi.Xoshiro256x16(2).random_raw(800).tolist())

@@ -18,6 +18,8 @@ from ._operands cimport (
 
 import numpy as np
 
+cdef object INT64 = np.int64
+
 
 cdef list bind(
     Kernel kernel, PyObject** values, Checking checking, Arguments* arguments, Shape* shape
@@ -37,7 +39,7 @@ cdef list bind(
         parameter, value = PyTuple_GET_ITEM(kernel.parameters, which), <object>values[which]
         if PyFloat_Check(value) and not (<Parameter>parameter).integer:
             x = PyFloat_AS_DOUBLE(value)
-        elif PyLong_CheckExact(value):
+        elif PyLong_CheckExact(value) or type(value) is INT64:
             x = as_double(<int64_t>value) if (<Parameter>parameter).integer else <double>value
         else:
             arrays = arrays or [None] * MAX_PARAMETERS

@@ -7,6 +7,7 @@ from libc.stdint cimport int64_t
 
 from ._arguments cimport UNCHECKED
 from ._kernels.kernel cimport Kernel
+from ._operands cimport as_array
 from ._source cimport Source
 
 import numpy as np
@@ -18,7 +19,7 @@ cnp.import_array()
 cdef extern from "numpy/arrayobject.h":
     object PyArray_Scalar(void* data, cnp.dtype descr, PyObject* base)
 
-cdef Kernel INTEGERS = integers.INTEGERS
+cdef Kernel INTEGERS = integers.INTEGERS, FEW_INTEGERS = integers.FEW_INTEGERS
 cdef object INT64 = np.int64
 cdef cnp.dtype INT64_DTYPE = np.dtype(np.int64)
 cdef dict LIMITS = {
@@ -33,11 +34,11 @@ cdef inline bint is_int64(value, int64_t* result) except -1:
     return not overflow
 
 
-cdef draw(Source source, low, high, excluded, size, cnp.dtype dtype, out):
+cdef draw(Source source, Kernel kernel, low, high, excluded, size, cnp.dtype dtype, out):
     cdef PyObject* values[3]
     values[:] = [<PyObject*>low, <PyObject*>high, <PyObject*>excluded]
     cdef int64_t bits
-    result = source.draw_as(INTEGERS, values, UNCHECKED, size, dtype.type_num, out)
+    result = source.draw_as(kernel, values, UNCHECKED, size, dtype.type_num, out)
     if not PyLong_CheckExact(result):
         return result
     bits = result  # every supported CPU is little-endian, so any narrower type starts here too
@@ -46,12 +47,19 @@ cdef draw(Source source, low, high, excluded, size, cnp.dtype dtype, out):
 
 cdef as_bound(value, bint shapes_result):
     """Return a Python integer, or an array of whole numbers. Fractions are cut, as in numpy."""
-    array = np.asarray(value)
+    array = as_array(value)
     if array.ndim == 0 or (array.size == 1 and not shapes_result):
         return int(array.item())
     if array.dtype.kind in "iub":
         return array
     return np.frompyfunc(int, 1, 1)(np.asarray(value, dtype=object))
+
+
+cdef tuple extremes(bound):
+    """Return the least and the greatest value. For no values, any that pass the checks."""
+    if isinstance(bound, int):
+        return bound, bound
+    return (int(bound.min()), int(bound.max())) if bound.size else (1, 0)
 
 
 cdef modulo_2_to_64(bound):
@@ -65,7 +73,7 @@ cdef modulo_2_to_64(bound):
 
 
 cdef int refuse_any(wrong, str rule, dict bounds) except -1:
-    if wrong is False or not np.any(wrong):
+    if not np.any(wrong):
         return 0
     index = np.unravel_index(np.argmax(wrong), np.shape(wrong))
     values = ", ".join([
@@ -78,10 +86,11 @@ cdef int refuse_any(wrong, str rule, dict bounds) except -1:
 
 def draw_integers(Source source, low, high, size, dtype, bint endpoint, out, /):
     cdef int64_t first = 0, last = 0
+    excluded = 0 if endpoint else 1
     if high is None:
         low, high = 0, low
     if dtype is INT64 and is_int64(low, &first) and is_int64(high, &last) and first < last:
-        return draw(source, low, high, 1 - endpoint, size, INT64_DTYPE, out)
+        return draw(source, INTEGERS, low, high, excluded, size, INT64_DTYPE, out)
 
     described = np.dtype(dtype)
     if not described.isnative:
@@ -89,23 +98,29 @@ def draw_integers(Source source, low, high, size, dtype, bint endpoint, out, /):
     if described not in LIMITS:
         raise TypeError(f"Unsupported dtype {described!r} for integers")
     if size is not None and not (all(size) if np.iterable(size) else size):
-        return draw(source, 0, 1, 1, size, described, out)  # numpy checks no bounds for no draws
+        # numpy checks no bounds when there is nothing to draw.
+        return draw(source, INTEGERS, 0, 1, 1, size, described, out)
     least, most = LIMITS[described]
     low = low if PyLong_CheckExact(low) else as_bound(low, size is None)
     high = high if PyLong_CheckExact(high) else as_bound(high, size is None)
-    refuse_any(low < least, f"low is out of bounds for {described.type.__name__}", {"low": low})
-    refuse_any(
-        high > most + 1 - endpoint,
-        f"high is out of bounds for {described.type.__name__}",
-        {"high": high},
-    )
-    from_zero = PyLong_CheckExact(low) and low == 0
-    if endpoint:
-        wrong, rule = low > high, "high < 0" if from_zero else "low > high"
-    else:
-        wrong, rule = low >= high, "high <= 0" if from_zero else "low >= high"
-    refuse_any(wrong, rule, {"low": low, "high": high})
-    result = draw(
-        source, modulo_2_to_64(low), modulo_2_to_64(high), 1 - endpoint, size, described, out
-    )
+    (lowest, highest_low), (lowest_high, highest) = extremes(low), extremes(high)
+    name = described.type.__name__
+    if lowest < least:
+        refuse_any(low < least, f"low is out of bounds for {name}", {"low": low})
+    if highest > most + excluded:
+        refuse_any(high > most + excluded, f"high is out of bounds for {name}", {"high": high})
+    if highest_low > lowest_high - excluded:
+        rules = ("low > high", "low >= high") if lowest or highest_low else ("high < 0", "high <= 0")
+        wrong = low >= high if excluded else low > high
+        refuse_any(wrong, rules[excluded], {"low": low, "high": high})
+    has_arrays = cnp.PyArray_Check(low) or cnp.PyArray_Check(high)
+    if has_arrays and lowest == highest_low and lowest_high == highest:
+        # Arrays that hold one value draw what that value does.
+        shape = np.broadcast(low, high).shape
+        size = shape if size is None and out is None else size
+        np.broadcast_to(np.empty(shape, []), np.shape(out) if size is None else size)
+        low, high = lowest, highest
+    kernel = FEW_INTEGERS if highest - excluded - lowest < 2**24 else INTEGERS
+    low, high = modulo_2_to_64(low), modulo_2_to_64(high)
+    result = draw(source, kernel, low, high, excluded, size, described, out)
     return dtype(result) if (dtype is int or dtype is bool) and np.isscalar(result) else result

@@ -26,6 +26,7 @@ cdef struct Arguments:
 ctypedef double Buffers[MAX_PARAMETERS][BLOCK]
 
 
+cpdef cnp.ndarray as_array(value)
 cdef cnp.ndarray as_readable(value, bint integer)
 cdef int widen_shape(Shape* shape, cnp.ndarray array) except -1
 cdef tuple as_tuple(const Shape* shape)

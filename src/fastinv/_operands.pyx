@@ -8,12 +8,24 @@ from ._kernels.kernel cimport MAX_PARAMETERS, PADDING, Block, Kernel, Parameter,
 cnp.import_array()
 
 
+cpdef cnp.ndarray as_array(value):
+    """Convert anything array-like, a torch tensor of any dtype, on any device, included."""
+    if not cnp.PyArray_Check(value) and hasattr(value, "requires_grad"):
+        if value.is_floating_point() and value.element_size() < 4:  # numpy has no bfloat16
+            value = value.float()
+        value = value.numpy(force=True)
+    return cnp.PyArray_FROM_O(value)
+
+
 cdef cnp.ndarray as_readable(value, bint integer):
     """Convert as numpy's samplers do, but leave alone an array that `read` can cast."""
     cdef int kind
-    if not cnp.PyArray_Check(value) and hasattr(value, "__array__") and not integer:
-        value = cnp.PyArray_FROM_O(value)
-        if cnp.PyArray_TYPE(value) == cnp.NPY_OBJECT:
+    if cnp.PyArray_Check(value):
+        if not cnp.PyArray_CheckExact(value) and cnp.PyArray_NDIM(value) == 0:
+            value = int(value) if integer else float(value)  # a subclass may have its own rule
+    elif hasattr(value, "__array__") and not cnp.PyArray_IsAnyScalar(value):
+        value = as_array(value)
+        if cnp.PyArray_TYPE(value) == cnp.NPY_OBJECT and not integer:
             value = value.astype(float)
     if cnp.PyArray_Check(value) and cnp.PyArray_ISBEHAVED_RO(value):
         kind = cnp.PyArray_TYPE(value)

@@ -9,6 +9,7 @@ import numpy as np
 from .._arguments import check
 from .._distribution import Distribution
 from .._kernels.kernel import Parameter
+from .._operands import as_array
 from .._types import Values
 
 
@@ -49,7 +50,7 @@ def _frozen(parameter: Parameter, value: Values) -> Any:
     """Return a private copy, as float64, or as int64 for a count."""
     if isinstance(value, float) and not parameter.integer:
         return np.float64(value)
-    array = np.asarray(value)
+    array = np.asarray(as_array(value))
     if array.dtype == object and not any(x is None or isinstance(x, str) for x in array.flat):
         array = array.astype(np.float64)
     if array.dtype.kind not in "biuf":

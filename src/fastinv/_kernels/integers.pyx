@@ -105,6 +105,7 @@ cdef Kernel reading(Input words, kind):
     return kernel
 
 
-cdef Kernel FEW = reading(WORDS, Few), POWER_OF_TWO = reading(WORDS, PowerOfTwo)
-cdef Kernel MANY = reading(WORD_PAIRS, Many)
+cdef Kernel POWER_OF_TWO = reading(WORDS, PowerOfTwo), MANY = reading(WORD_PAIRS, Many)
+cdef Kernel FEW = reading(WORDS, Few)
+FEW_INTEGERS = FEW  # for a caller who knows that no count exceeds 2**24
 INTEGERS = reading(WORD_PAIRS, Integers)
