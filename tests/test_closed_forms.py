@@ -30,6 +30,23 @@ def test_the_normal_cdf_keeps_its_digits_far_out():
         assert_allclose(fi.Normal().cdf(z), [float(mpmath.ncdf(x)) for x in z], rtol=2e-15)
 
 
+@pytest.mark.parametrize(
+    "X",
+    [
+        fi.LogNormal(3, 4),
+        fi.LogNormal(0, 1e-9),
+        fi.Gumbel(-30, 2),
+        *(family(a) for family in (fi.Weibull, fi.Pareto, fi.Power) for a in (0.2, 0.6, 1e6)),
+    ],
+    ids=repr,
+)
+def test_the_table_of_a_very_large_call_agrees_with_the_formula(X):
+    q = 2 ** np.random.default_rng(0).uniform(-70, -1, 400_000)
+    for quantile in (X.ppf, X.isf):
+        formula = np.concatenate([quantile(part) for part in np.split(q, 4)])
+        assert_allclose(quantile(q), formula, rtol=3e-13, atol=2e-14 * isinstance(X, fi.Gumbel))
+
+
 def test_uniform_keeps_both_ends():
     assert fi.Uniform(-1, 0).isf(1e-300) == -1e-300
     assert fi.Uniform(0, 4).ppf(1e-300) == 4e-300

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.kernels
 
 REFERENCE = read_reference()
 # A call picks its path by its size, so each check runs on both sides of every threshold.
-SIZES = [40, 3_000, 200_000]
+SIZES = [40, 3_000, 300_000]
 
 every_family = pytest.mark.parametrize("family", ORDINARY)
 every_reference_law = pytest.mark.parametrize(
@@ -77,8 +77,10 @@ def test_reference_quantiles_with_a_parameter_set_per_element(family, side):
 def test_cdf_and_sf_return_to_the_reference_probabilities(law):
     X = make(law)
     for side, (p, x, tolerance) in REFERENCE[law].items():
-        below = np.minimum(x - 1, np.nextafter(x, 0))  # past 2**53, x - 1 rounds back to x
-        before, after = (below, x) if isinstance(X, fi.Discrete) else (x - tolerance, x + tolerance)
+        before, after = x - tolerance, x + tolerance
+        if isinstance(X, fi.Discrete):  # past 2**53, x is the true count rounded
+            before = np.minimum(x - 1, np.nextafter(x, 0))
+            after = np.where(x > 2**53, np.nextafter(x, np.inf), x)
         lower, upper = (p, 1 - p) if side == "ppf" else (1 - p, p)
         assert np.all(X.cdf(before) <= lower * (1 + 1e-12))
         assert np.all(X.cdf(after) >= lower * (1 - 1e-12))

@@ -10,6 +10,7 @@ from .formula cimport (
 from .kernel cimport Block, Kernel, real_parameter
 from .polynomials cimport tan_series
 from .simd cimport equal, less, minimum, splat, square_root, vd, vmask, where
+from .solving cimport Tabled
 
 from .kernel import FINITE_POSITIVE, NON_NEGATIVE, POSITIVE, Parameter, location, spread
 
@@ -98,13 +99,13 @@ cdef inline vd gumbel(vd minus_log_u, const vd* p) noexcept nogil:
     return p[0] - p[1] * vlog(minus_log_u)
 
 
-cdef class Gumbel(Kernel):
+cdef class Gumbel(Tabled):
     cdef int map(self, const Block* block) except -1 nogil:
         apply(minus_log_lower, block)
         return apply_to_output(gumbel, block)
 
 
-GUMBEL = Gumbel(LOC, SCALE)
+GUMBEL = Gumbel(LOC, SCALE, gentle=(1, 1e-100, 1e100))
 
 
 cdef inline vd cauchy(vd t, const vd* p) noexcept nogil:
@@ -151,40 +152,40 @@ cdef inline vd weibull(vd log_exponential, const vd* p) noexcept nogil:
     return where(equal(p[0], splat(0)), splat(0), vexp(over_shape(log_exponential, p[0])))
 
 
-cdef class Weibull(Kernel):
+cdef class Weibull(Tabled):
     cdef int map(self, const Block* block) except -1 nogil:
         apply(minus_log_upper, block)
         apply_to_output(logarithm, block)
         return apply_to_output(weibull, block)
 
 
-WEIBULL = Weibull(Parameter("a", FINITE_POSITIVE, NON_NEGATIVE))
+WEIBULL = Weibull(Parameter("a", FINITE_POSITIVE, NON_NEGATIVE), gentle=(0, 0.2, 1e6))
 
 
 cdef inline vd pareto(vd exponential, const vd* p) noexcept nogil:
     return vexpm1(over_shape(exponential, p[0]))
 
 
-cdef class Pareto(Kernel):
+cdef class Pareto(Tabled):
     cdef int map(self, const Block* block) except -1 nogil:
         apply(minus_log_upper, block)
         return apply_to_output(pareto, block)
 
 
-PARETO = Pareto(SHAPE)
+PARETO = Pareto(SHAPE, gentle=(0, 0.6, 1e6))
 
 
 cdef inline vd power(vd minus_log_u, const vd* p) noexcept nogil:
     return vexp(-over_shape(minus_log_u, p[0]))
 
 
-cdef class Power(Kernel):
+cdef class Power(Tabled):
     cdef int map(self, const Block* block) except -1 nogil:
         apply(minus_log_lower, block)
         return apply_to_output(power, block)
 
 
-POWER = Power(SHAPE)
+POWER = Power(SHAPE, gentle=(0, 0.2, 1e6))
 
 
 cdef inline vd triangular(vd t, const vd* p) noexcept nogil:

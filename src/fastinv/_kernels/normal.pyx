@@ -5,6 +5,7 @@ from .formula cimport apply, apply_to_output
 from .kernel cimport MAX_PARAMETERS, Block, Kernel
 from .polynomials cimport normal_centre_series
 from .simd cimport less, minimum, splat, square_root, vd, where
+from .solving cimport Tabled
 from .table cimport Table, lazy_table
 
 from .kernel import location, spread
@@ -58,13 +59,13 @@ cdef inline vd lognormal(vd z, const vd* p) noexcept nogil:
     return vexp(p[0] + p[1] * z)
 
 
-cdef class LogNormal(Kernel):
+cdef class LogNormal(Tabled):
     cdef int map(self, const Block* block) except -1 nogil:
         TABLE.look_up(block.x, block.out, block.n)
         return apply_to_output(lognormal, block)
 
 
-LOGNORMAL = LogNormal(location("mean"), spread("sigma"))
+LOGNORMAL = LogNormal(location("mean"), spread("sigma"), gentle=(1, 0, 4))
 
 
 cdef inline vd signed_tail(vd x, const vd* p) noexcept nogil:

@@ -8,3 +8,8 @@ cdef class Solver(Kernel):
     cdef Py_ssize_t least_size
 
     cdef void tabulate(self, Kernel exact, Finish finish, Py_ssize_t least_size) noexcept
+
+
+cdef class Tabled(Solver):
+    cdef int which
+    cdef double low, high
