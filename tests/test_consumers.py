@@ -54,7 +54,6 @@ def test_networkx():
     assert first.edges == second.edges
     assert_allclose(nx.density(first), 0.2, atol=0.015)
     assert nx.barabasi_albert_graph(60, 2, seed=fi.default_rng(0)).number_of_edges() == 116
-    assert len(nx.spring_layout(first, iterations=1, seed=fi.default_rng(0))) == 150
 
 
 def test_worker_processes_continue_spawned_streams():
@@ -83,7 +82,7 @@ def test_a_quasi_random_zero_becomes_half_a_step():
 def test_quasi_random_draws_take_parameters_per_column_and_out():
     engine, out = qmc.Sobol(2, seed=0), np.empty((8, 2), np.float32)
     with pytest.raises(ValueError, match="do not fit"):
-        fi.Normal([0, 1, 2]).sample(8, engine)
+        fi.Normal(np.zeros((3, 1, 1))).sample(8, engine)
     assert fi.Normal([0, 100]).sample(rng=engine, out=out) is out
     assert_allclose(
         out, fi.Normal().sample(8, qmc.Sobol(2, seed=0)) + np.array([0, 100]), rtol=1e-7

@@ -10,9 +10,11 @@ import dask
 import dask.array as da
 import numpy as np
 
+from .._categorical import Categorical
 from .._distribution import Distribution
 from .._rows import Rows
 from .._seeds import bit_generator_for
+from .._source import Source
 from .._types import DType, Seed
 from ..bit_generator import Xoshiro256x16
 
@@ -53,4 +55,7 @@ def _rows(
 ) -> Any:
     bits = Xoshiro256x16(0)
     bits.state = state
+    if isinstance(X, Categorical):  # it draws labels in pieces, and its search ignores the size
+        bits.advance(start * math.prod(shape[1:]))
+        return X.sample((stop - start, *shape[1:]), Source(bits, 1), dtype=dtype)
     return X.sample(shape, Rows(bits, start, stop), dtype=dtype)
