@@ -1,4 +1,4 @@
-"""Generator methods that combine several draws: the non-central laws and multivariate_normal."""
+"""Draws that are not one inversion each: long arrays of parameters, and multivariate_normal."""
 
 import numpy as np
 import pytest
@@ -38,6 +38,15 @@ def test_combined_draws_take_size_dtype_out_and_any_array(dfnum):
         assert_array_equal(out, x)
 
 
+def test_von_mises_takes_numpys_method_for_long_arrays_only():
+    mu, inherited = np.linspace(-7, 7, 600), np.random.Generator.vonmises
+    out = np.empty((2, 600), np.float32)
+    assert fi.default_rng(5).vonmises(mu, 3, out=out) is out
+    assert_array_equal(out, inherited(fi.default_rng(5), mu, 3, (2, 600)).astype(np.float32))
+    u = fi.default_rng(5).random(400)
+    assert_array_equal(fi.default_rng(5).vonmises(mu[:400], 3), fi.VonMises(mu[:400], 3).ppf(u))
+
+
 @pytest.mark.parametrize("method", ["svd", "eigh", "cholesky"])
 @pytest.mark.parametrize("size", [None, 0, 5, (2, 3), 10_001])
 def test_multivariate_normal_is_numpys_transform_of_our_normals(method, size):
@@ -67,6 +76,7 @@ def test_an_indefinite_covariance_warns_at_the_callers_line():
         (lambda r: r.multivariate_normal(MEAN, COV, out=np.empty((4, 2))), ValueError, "out"),
         (lambda r: r.multivariate_normal(MEAN, COV, out=np.empty((3, 4)).T), ValueError, "C-"),
         (lambda r: r.noncentral_chisquare(3, 600 - np.arange(700)), ValueError, r"nonc\[601\]"),
+        (lambda r: r.vonmises(0, np.append(np.ones(700), -0.0)), ValueError, r"kappa\[700\]"),
         (lambda r: r.noncentral_chisquare(3, np.ones(700), 5), ValueError, "shape"),
         (lambda r: r.noncentral_f(0.5, np.ones(700), 1, (700, 1)), ValueError, "not compatible"),
         (lambda r: r.noncentral_f(3, np.ones(700), 1, dtype=int), TypeError, "dtype"),

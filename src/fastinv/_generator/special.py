@@ -2,11 +2,12 @@
 
 import math
 import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .._kernels.kernel import Kernel
 from .._kernels.noncentral import NONCENTRAL_CHI_SQUARE, NONCENTRAL_F
 from .._kernels.truncated_normal import TRUNCATED_NORMAL
 from .._kernels.von_mises import VON_MISES
@@ -15,8 +16,12 @@ from .._outputs import check_output, output_dtype
 from .._types import Array, DType, Out, Result, Size, Values
 from .base import GeneratorBase
 
-# Below this many parameter sets, solving for each costs less than combining several draws.
-_LEAST_TO_COMBINE = 500
+# For this many parameter sets, numpy's rejection method or a sum of simpler draws beats inversion.
+# Outside the ranges those lose digits, overflow or leave the support, so inversion stays.
+_MANY = 500
+_MU, _KAPPA = (-1e3, 1e3), (0, 1e6)
+_DF, _NONC = (0.2, 1e15), (0, 1e15)
+
 _PIECE = 8192  # values
 
 
@@ -54,15 +59,19 @@ class SpecialMethods(GeneratorBase):
         self, mu: Values, kappa: Values, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
         """Draw angles in [-pi, pi] from the von Mises law with mode `mu`."""
-        return self._source.draw(VON_MISES, size, dtype, out, mu, kappa)
+        if _are_numbers(mu, kappa) or not _many_and_ordinary((mu, kappa), (_MU, _KAPPA)):
+            return self._source.draw(VON_MISES, size, dtype, out, mu, kappa)
+        return self._deliver(
+            partial(np.random.Generator.vonmises, self, mu, kappa), size, dtype, out
+        )
 
     def noncentral_chisquare(
         self, df: Values, nonc: Values, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
         """Draw from the non-central chi-square law."""
-        if isinstance(df, (float, int)) and isinstance(nonc, (float, int)):
+        if _are_numbers(df, nonc) or not _many_and_ordinary((df, nonc), (_DF, _NONC)):
             return self._source.draw(NONCENTRAL_CHI_SQUARE, size, dtype, out, df, nonc)
-        return self._noncentral(NONCENTRAL_CHI_SQUARE, size, dtype, out, (df, nonc))
+        return self._deliver(partial(self._combined, (df, nonc)), size, dtype, out)
 
     def noncentral_f(
         self,
@@ -75,41 +84,35 @@ class SpecialMethods(GeneratorBase):
         out: Out = None,
     ) -> Result:
         """Draw from the non-central F law."""
-        if (
-            isinstance(dfnum, (float, int))
-            and isinstance(dfden, (float, int))
-            and isinstance(nonc, (float, int))
-        ):
+        values = dfnum, dfden, nonc
+        if _are_numbers(dfnum, dfden, nonc) or not _many_and_ordinary(values, (_DF, _DF, _NONC)):
             return self._source.draw(NONCENTRAL_F, size, dtype, out, dfnum, dfden, nonc)
-        return self._noncentral(NONCENTRAL_F, size, dtype, out, (dfnum, dfden, nonc))
+        return self._deliver(partial(self._combined, values), size, dtype, out)
 
-    def _noncentral(
-        self, kernel: Kernel, size: Size, dtype: DType, out: Out, values: tuple[Any, ...]
-    ) -> Result:
-        """Combine simpler draws if the parameters are many and ordinary, and else invert."""
-        arrays = [np.asarray(value) for value in values]
-        if not _can_combine(arrays):
-            return self._source.draw(kernel, size, dtype, out, *values)
+    def _deliver(self, draw: Callable[[Any], Any], size: Size, dtype: DType, out: Out) -> Result:
+        """Give `dtype` and `out` to a function that returns float64 draws of a size."""
         kind = output_dtype(False, dtype, out)
-        if out is not None:
-            check_output(out, size, kind)
-            size = out.shape
-        # Every first draw has the parameters' whole shape, so it refuses a size that does not fit.
-        df, *dfden, nonc = np.broadcast_arrays(*(a.astype(np.float64, copy=False) for a in arrays))
+        if out is None:
+            return draw(size).astype(kind, copy=False)
+        return self._fill(out, size, kind, draw)
+
+    def _combined(self, values: tuple[Any, ...], size: Size) -> Array:
+        """Draw a non-central chi-square, or given `dfden` too an F, from simpler laws."""
+        arrays = [np.asarray(value, np.float64) for value in values]
+        # The first draw has the parameters' whole shape, so it refuses a size that does not fit.
+        df, *dfden, nonc = np.broadcast_arrays(*arrays)
+        x: Array
         if arrays[0].min() > 1:
             x = self.normal(np.sqrt(nonc), 1.0, size)
             x *= x
-            x += self.chisquare(arrays[0] - np.float64(1), x.shape)
+            x += self.chisquare(arrays[0] - 1, x.shape)
         else:
             x = self.chisquare(df + 2 * self.poisson(nonc / 2, size))
         if dfden:
             x *= dfden[0]
             x /= df
             x /= self.chisquare(arrays[1], x.shape)
-        if out is None:
-            return x.astype(kind, copy=False)
-        out[...] = x
-        return out
+        return x
 
     def multivariate_normal(
         self,
@@ -179,13 +182,20 @@ def _covariance_factor(cov: Array, check_valid: str, tol: float, method: str) ->
     return np.ascontiguousarray((axes * np.sqrt(abs(variances))).T)
 
 
-def _can_combine(arrays: list[Any]) -> bool:
-    """Whether the parameters are many, valid, and such that no partial result leaves its range."""
-    *degrees, nonc = arrays
+def _many_and_ordinary(values: tuple[Any, ...], ranges: Any) -> bool:
+    """Whether the parameters are many real numbers, each within its range. -0.0 is below 0."""
+    arrays = [np.asarray(value) for value in values]
+    return math.prod({array.size for array in arrays}) >= _MANY and all(
+        array.dtype.kind in "iuf"
+        and array.dtype.itemsize <= 8
+        and low <= float(array.min())
+        and float(array.max()) <= high
+        and not (low == 0 and np.signbit(array).any())
+        for array, (low, high) in zip(arrays, ranges, strict=True)
+    )
+
+
+def _are_numbers(a: Any, b: Any, c: Any = 0.0) -> bool:
     return (
-        math.prod({a.size for a in arrays}) >= _LEAST_TO_COMBINE
-        and all(a.dtype.kind in "iuf" and a.dtype.itemsize <= 8 for a in arrays)
-        and all(a.min() >= 0.2 and float(a.max()) < 1e15 for a in degrees)
-        and float(nonc.max()) < 1e15
-        and not np.signbit(nonc).any()
+        isinstance(a, (float, int)) and isinstance(b, (float, int)) and isinstance(c, (float, int))
     )
