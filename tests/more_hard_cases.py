@@ -5,7 +5,7 @@ Where there is a CDF it is the truth, so `quantile` is left out.
 
 import numpy as np
 from hard_cases import LINE, POSITIVE, UNIT, Case
-from scipy import special
+from scipy import special, stats
 from scipy.special import ndtr
 
 
@@ -156,6 +156,16 @@ ROUGH = [
         lambda x: x / 2 * (x - 1) / (x - 1),
         lambda x: (x - 1) / (2 * (x - 1)),
     ),
+    _solved(
+        "power_that_starts_beside_other_mass",
+        LINE,
+        lambda x: (np.clip(x + 2, 0, 1) + np.clip(x / 11, 0, 1) ** 4.797) / 2,
+        lambda x: (
+            ((abs(x + 1.5) < 0.5) + (x < 11) * 4.797 / 11 * np.maximum(x / 11, 0) ** 3.797) / 2
+        ),
+    ),
+    _solved("overflow_error_near_zero", LINE, stats.beta(3, 9).cdf, stats.beta(3, 9).pdf),
+    _solved("pole_beside_nothing", LINE, stats.weibull_min(0.5).cdf, stats.weibull_min(0.5).pdf),
     _solved("poisson_staircase", LINE, lambda x: np.where(x < 0, 0, special.pdtr(np.floor(x), 4))),
     _solved("zero_inflated", POSITIVE, lambda x: 1 - 0.7 * np.exp(-x)),
     _solved("one_atom", LINE, lambda x: 1.0 * (x >= 0.1 + 0.2)),

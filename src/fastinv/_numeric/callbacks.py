@@ -8,15 +8,6 @@ import numpy as np
 from .._types import Array
 
 _BATCH = 8192  # keeps the temporaries of a vectorised function in the cache
-_MATH_ERRORS = ("math domain error", "expected a ")  # the wording changed in Python 3.14
-_REFUSALS_OF_ARRAYS = (
-    TypeError,
-    ValueError,
-    ArithmeticError,
-    AttributeError,
-    AssertionError,
-    IndexError,
-)
 
 
 class UserFunction:
@@ -61,19 +52,17 @@ class UserFunction:
     def _values(self, x: Array) -> Any:
         if self._vectorised is None:
             return self._first_values(x)
-        if self._vectorised:
-            return self.function(x.copy())
-        return [self._one(point) for point in x]
+        return self._many(x) if self._vectorised else [self._one(point) for point in x]
 
     def _first_values(self, x: Array) -> Any:
         failure = None
         try:
             # Never one element, which would pass for a scalar.
-            values = self.function(np.append(x, x[-1]))
+            values = self._many(np.append(x, x[-1]))
             if np.shape(values) == (x.size + 1,):
                 self._vectorised = True
                 return np.asarray(values)[:-1]
-        except _REFUSALS_OF_ARRAYS as error:
+        except (TypeError, ValueError, AttributeError, AssertionError, IndexError) as error:
             failure = error
         try:
             values = [self._one(point) for point in x]
@@ -85,18 +74,26 @@ class UserFunction:
             return values
         raise failure  # it was not about being given an array
 
-    def _scalar(self, x: float) -> float:
-        return int(x) if self.takes_ints else np.float64(x)
+    def _many(self, x: Array) -> Any:
+        try:
+            return self.function(x.copy())
+        except Exception as error:
+            if not _stands_for_nan(error):
+                raise
+        if x.size == 1:
+            return np.array([np.nan])
+        return np.concatenate([self._many(half) for half in np.array_split(x, 2)])
 
     def _one(self, x: float) -> Any:
         try:
             return self.function(self._scalar(x))
-        except (OverflowError, ZeroDivisionError):
-            return np.nan
-        except ValueError as error:
-            if str(error).startswith(_MATH_ERRORS):
-                return np.nan
-            raise
+        except Exception as error:
+            if not _stands_for_nan(error):
+                raise
+        return np.nan
+
+    def _scalar(self, x: float) -> float:
+        return int(x) if self.takes_ints else np.float64(x)
 
     def _real(self, values: Any, count: int) -> Any:
         array = np.asarray(values)
@@ -107,6 +104,12 @@ class UserFunction:
         if array.dtype == np.float32:
             self.is_coarse = True
         return array.ravel()
+
+
+def _stands_for_nan(error: Exception) -> bool:
+    if isinstance(error, ValueError):  # the wording changed in Python 3.14
+        return str(error).startswith(("math domain error", "expected a "))
+    return isinstance(error, OverflowError | ZeroDivisionError)
 
 
 def checked_domain(domain: Any, *, integers: bool = False) -> tuple[float, float]:

@@ -32,7 +32,7 @@ class Noise(NamedTuple):
         seen = 12 * np.median(windows / tails, axis=2)
         # An error that outgrows the tail is absolute.
         relative = max(side.max() if side.max() < 2.0**-41 else side[:6].max() for side in seen)
-        relative = float(np.clip(relative, cls().relative, 2.0**-41))
+        relative = float(np.clip(relative, 2.0**-43, 2.0**-41))
         absolute = np.clip(((seen - relative) * PROBE_TAILS[2:-2]).max(axis=1), 0, MOST_NOISE)
         return cls(relative, (absolute[0], absolute[1]))
 
@@ -40,11 +40,10 @@ class Noise(NamedTuple):
         return self._replace(absolute=(max(self.absolute[0], lower), max(self.absolute[1], upper)))
 
 
-def roughness(function: Function, x: Array, span: Array, *, coarse: bool) -> Array:
+def roughness(function: Function, x: Array, span: Array, rounding: Array | float) -> Array:
     """Return how far the function strays from a smooth curve within `span` of each x.
 
-    A staircase with steps well above rounding size is taken at its word and counts as smooth,
-    unless the function is known to be `coarse`.
+    A staircase with steps above `rounding` is taken at its word, and counts as smooth.
     """
     step = np.maximum(np.exp2(np.floor(np.log2(span / 64))), 2 * np.spacing(abs(x)))
     values = function(x[:, None] + step[:, None] * _OFFSETS)
@@ -52,8 +51,8 @@ def roughness(function: Function, x: Array, span: Array, *, coarse: bool) -> Arr
     nearby = function(
         x[:, None] + np.maximum(span * 2.0**-30, np.spacing(abs(x)))[:, None] * [1, 2]
     )
-    stairs = (nearby[:, 0] == nearby[:, 1]) & (rough > 2.0**-48 * np.maximum(abs(values[:, 3]), 1))
-    return np.where(np.isfinite(rough) & (coarse | ~stairs), rough, 0)
+    stairs = (nearby[:, 0] == nearby[:, 1]) & (rough > rounding)
+    return np.where(np.isfinite(rough) & ~stairs, rough, 0)
 
 
 def derivative(function: Function, x: Array, span: Array, noise: Array | float = 0.0) -> Array:

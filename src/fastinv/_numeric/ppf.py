@@ -73,8 +73,8 @@ class FromPpf(Rebuilt, Tabulated, Continuous):
     def _noise_at(self, sign: int) -> Array:
         u = sign * PROBE_TAILS + (sign < 0)
         x, further = self._at_u(u), self._at_u(u - sign * 0.02 * PROBE_TAILS)
-        rough = roughness(self._at_u, u, PROBE_TAILS / 4096, coarse=self._source.is_coarse)
-        rough -= np.spacing(abs(x)) / 2
+        rounding = np.inf if self._source.is_coarse else 2.0**-48 * (abs(x) + self._unit)
+        rough = roughness(self._at_u, u, PROBE_TAILS / 4096, rounding)
         noise = rough * 0.02 * PROBE_TAILS / abs(further - x)
         return np.where((noise > 0) & (noise < np.inf), noise, 0)
 

@@ -13,6 +13,7 @@ from .support import support_end
 
 _NEGLIGIBLE = 1e-13  # the mass that may lie where the function is NaN
 _MOST_ROUGHNESS = 1e-8
+_LEAST_ATOM = 2.0**-42  # smaller steps that lie close together are taken for rounding
 _SHORTFALL = 1e-9  # how far from 0 and 1 the function may end
 
 
@@ -80,13 +81,12 @@ class Profile:
         return np.maximum(self._marks[index] - self._marks[index - 1], np.spacing(abs(x)))
 
     def noise(self, sign: float) -> Array:
-        """Return the error of the source at PROBE_TAILS on one side, beyond that of x itself."""
+        """Return the error of the source at PROBE_TAILS on one side."""
         tails = sign * np.outer([1, 0.98], PROBE_TAILS).ravel()
         x, further = self.quantiles(tails, abs(tails) * 1e-4).reshape(2, -1)
         span = abs(further - x)
-        grain = 0.02 * PROBE_TAILS * np.spacing(abs(x)) / span
-        rough = roughness(self, x, span / 64, coarse=self.source.is_coarse) - grain / 2
-        noise = np.where(span > 0, np.maximum(rough, 0), 0)
+        rough = roughness(self, x, span / 64, np.inf if self.source.is_coarse else _LEAST_ATOM)
+        noise = np.where(span > 0, rough, 0)
         if np.median(noise[:9]) > _MOST_ROUGHNESS and not self.source.is_coarse:
             raise ValueError(
                 f"{self.source.name} is too noisy: it strays from a smooth curve by "

@@ -101,7 +101,8 @@ def _urgency(
 
 def _is_noise(parents: Panels, parts: Panels, counts: NDArray[np.intp]) -> NDArray[np.bool_]:
     """Splitting mends a kink in all parts but one, and anything smooth in all. Noise it leaves."""
-    roughness = parts["roughness"]
-    stuck = (roughness > np.repeat(parents["roughness"], counts) / 16) & (roughness < 1e-6)
+    roughness, before = parts["roughness"], np.repeat(parents["roughness"], counts)
+    stuck = (before / 16 < roughness) & (roughness < np.minimum(16 * before, 1e-6))
+    stuck &= parts["most"] < 16 * parts["least"]  # a power of x is as rough at every scale
     most_stuck = np.add.reduceat(stuck.astype(np.intp), np.cumsum(counts) - counts) >= _PARTS - 1
     return np.asarray(np.repeat(most_stuck, counts) & stuck)

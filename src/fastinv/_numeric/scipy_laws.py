@@ -1,13 +1,11 @@
 """Laws from SciPy's frozen distributions and from its newer distribution objects."""
 
 import warnings
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .._types import Array
 from .atoms import Atoms
 from .callbacks import UserFunction
 from .cdf import FromCdf
@@ -63,26 +61,12 @@ def _is_discrete(dist: Any) -> bool:
     return not hasattr(dist, "pdf") or "DiscreteDistribution" in bases
 
 
-def _tolerant(method: Callable[[Array], Array]) -> Callable[[Array], Array]:
-    """Wrap a method that may overflow with an exception, to give NaN there instead."""
-
-    def call(x: Array) -> Array:
-        try:
-            return method(x)
-        except ArithmeticError:
-            if np.size(x) == 1:
-                return np.full(np.shape(x), np.nan)
-            return np.concatenate([call(half) for half in np.array_split(x, 2)])
-
-    return call
-
-
 def _continuous(dist: Any, support: tuple[float, float]) -> FromPdf | FromCdf:
     """Prefer the density, whose tails SciPy gets right more often. Failing that, use the CDF."""
     from scipy import stats
 
     def by_density(effort: Effort, allowed: float) -> FromPdf:
-        density = Density(UserFunction(_tolerant(dist.pdf), "pdf"), support)
+        density = Density(UserFunction(dist.pdf, "pdf"), support)
         law = FromPdf(density, np.empty(0), effort)
         if not abs(law._total - 1) <= allowed:
             raise ValueError(f"pdf integrates to {law._total}, not 1")
@@ -90,7 +74,7 @@ def _continuous(dist: Any, support: tuple[float, float]) -> FromPdf | FromCdf:
 
     def by_cdf() -> FromCdf:
         sf = getattr(dist, "sf", None) or dist.ccdf
-        return FromCdf(_tolerant(dist.cdf), support, _tolerant(sf), _tolerant(dist.pdf))
+        return FromCdf(dist.cdf, support, sf, dist.pdf)
 
     def inherits(method: str) -> bool:
         """Whether SciPy gets this one from the other, by quadrature or by differences."""
@@ -123,7 +107,7 @@ def _discrete(dist: Any, support: tuple[float, float]) -> Atoms | WidePmf:
             support = float(dist.support()[0]), float(dist.support()[1])
     # Where a pmf loses digits, as `geom`'s does for a small p, its logarithm may not.
     for pmf in (dist.pmf, lambda k: np.exp(dist.logpmf(k))):
-        source = UserFunction(_tolerant(pmf), "pmf", "k")
+        source = UserFunction(pmf, "pmf", "k")
         law = lattice_law(Density(source, support, lattice=True), Effort())
         if abs(law._total - 1) <= 1e-12:
             break

@@ -55,8 +55,9 @@ def scan(density: Density, points: Array, *, dense: bool = True) -> Scan:
     if np.isfinite(density.high - density.low) and np.isfinite(density.domain).all():
         extra.append(np.linspace(density.low, density.high, 2**15 + 1 if dense else 65))
     x = _readable(density, np.concatenate(extra), _standard_grid(dense))
-    x, raw = _without_empty_runs(density, x, density.defined(density.raw(x)))
-    if dense and not (raw != density.nothing).any():
+    first = density.raw(x)
+    x, raw = _without_empty_runs(density, x, density.defined(first))
+    if dense and not (raw != density.nothing).any() and not np.isnan(first).all():
         x, raw = _with(density, x, raw, _mirrored([_binades(-44, 44, 2**14)]))
     if not (raw > density.nothing).any():
         density.refuse_empty(x, raw)

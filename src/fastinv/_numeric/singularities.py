@@ -62,7 +62,10 @@ def _check_undefined(density: Density, panels: Panels) -> None:
     harmless = hidden <= _NEGLIGIBLE * masses[-1]
     if not density.lattice:
         further = density(np.clip(edge + 64 * (edge - inner), density.low, density.high))
-        harmless |= (value < further / 2) | (high - low <= 2 * abs(edge - inner))
+        across = np.clip(inner + (inner - edge), density.low, density.high)
+        isolated = (across == inner) | (density.raw(across) < np.inf)
+        isolated &= density.grains(np.minimum(edge, inner), np.maximum(edge, inner)) == 1
+        harmless |= (value < further / 2) | isolated
     if not harmless.all():
         density.refuse_undefined(float(inner[np.argmax(np.where(harmless, 0, hidden))]))
 

@@ -138,7 +138,8 @@ def _nodes(profile: Profile, tails: Array, relative: float, absolute: float) -> 
     # Interpolation would triple the noise, so average it away.
     step = np.minimum(absolute, size / 1024) * (size < 0.5)
     shifts = np.r_[-8:0, 1:9]
-    return x + sum(profile.quantiles(tails + k * step, slack) - x for k in shifts) / shifts.size
+    moves = [profile.quantiles(tails + k * step, slack) - x for k in shifts]
+    return np.asarray(x + np.mean(moves, axis=0))
 
 
 def _two_doubles_around(x: Array) -> tuple[Array, Array]:
