@@ -67,6 +67,7 @@ SMOOTH = [
     _normals("three_scales", (0.25, 0, 1e-9), (0.5, 0, 1), (0.25, 0, 1e9)),
     _normals("eight_modes", *[(1 / 8, 9.1 * k - 30, 0.2) for k in range(8)]),
     _normals("a_hundred_doubles_wide", (1, 1e6, 1e-8)),
+    _solved("rounds_its_argument", LINE, lambda x: ndtr((x / 3 - 1e3) * 7)),
     _beta(2.0, 3.0),
     _beta(300.0, 2.0),
     _solved(
@@ -165,6 +166,12 @@ ROUGH = [
         ),
     ),
     _solved("overflow_error_near_zero", LINE, stats.beta(3, 9).cdf, stats.beta(3, 9).pdf),
+    _solved(
+        "overflow_error_inside_other_mass",
+        LINE,
+        lambda x: (stats.beta.cdf(x, 75, 2) + np.clip(x, 0, 1)) / 2,
+        lambda x: (stats.beta.pdf(x, 75, 2) + (abs(x - 0.5) <= 0.5)) / 2,
+    ),
     _solved("pole_beside_nothing", LINE, stats.weibull_min(0.5).cdf, stats.weibull_min(0.5).pdf),
     _solved("poisson_staircase", LINE, lambda x: np.where(x < 0, 0, special.pdtr(np.floor(x), 4))),
     _solved("zero_inflated", POSITIVE, lambda x: 1 - 0.7 * np.exp(-x)),

@@ -52,7 +52,7 @@ def roughness(function: Function, x: Array, span: Array, rounding: Array | float
         x[:, None] + np.maximum(span * 2.0**-30, np.spacing(abs(x)))[:, None] * [1, 2]
     )
     stairs = (nearby[:, 0] == nearby[:, 1]) & (rough > rounding)
-    return np.where(np.isfinite(rough) & ~stairs, rough, 0)
+    return np.where(np.isfinite(rough) & ~stairs & (step <= span), rough, 0)
 
 
 def derivative(function: Function, x: Array, span: Array, noise: Array | float = 0.0) -> Array:

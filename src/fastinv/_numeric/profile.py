@@ -87,7 +87,8 @@ class Profile:
         span = abs(further - x)
         rough = roughness(self, x, span / 64, np.inf if self.source.is_coarse else _LEAST_ATOM)
         noise = np.where(span > 0, rough, 0)
-        if np.median(noise[:9]) > _MOST_ROUGHNESS and not self.source.is_coarse:
+        grain = 0.02 * PROBE_TAILS * np.spacing(abs(x)) / span  # the effect of rounding x
+        if np.median((noise - 2 * grain)[:9]) > _MOST_ROUGHNESS and not self.source.is_coarse:
             raise ValueError(
                 f"{self.source.name} is too noisy: it strays from a smooth curve by "
                 f"{noise[:9].max():.0e} near x = {x[np.argmax(noise[:9])]}"

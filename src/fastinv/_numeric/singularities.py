@@ -49,25 +49,28 @@ def _check_undefined(density: Density, panels: Panels) -> None:
         return
     starts = undefined[row, column + 1]
     edge, inner = x[row, column + ~starts], x[row, column + starts]
-    # A stretch runs to the next panel with mass, at the most.
     occupied = panels[panels["mass"] > 0]
-    ahead = np.r_[occupied["low"], density.high][np.searchsorted(occupied["low"], inner)]
-    behind = np.r_[density.low, occupied["high"]][np.searchsorted(occupied["high"], inner, "right")]
-    low, high = np.where(starts, inner, behind), np.where(starts, ahead, inner)
+    if not occupied.size:
+        density.refuse_undefined(inner[0])
     masses = np.cumsum(occupied["mass"])
     quartiles = np.searchsorted(masses, masses[-1] * np.array([0.25, 0.75]))
     spread = occupied["high"][quartiles[1]] - occupied["low"][quartiles[0]]
-    value = density(edge)
-    hidden = value * np.minimum(high - low + density.lattice, np.maximum(abs(edge), spread))
-    harmless = hidden <= _NEGLIGIBLE * masses[-1]
-    if not density.lattice:
-        further = density(np.clip(edge + 64 * (edge - inner), density.low, density.high))
-        across = np.clip(inner + (inner - edge), density.low, density.high)
-        isolated = (across == inner) | (density.raw(across) < np.inf)
-        isolated &= density.grains(np.minimum(edge, inner), np.maximum(edge, inner)) == 1
-        harmless |= (value < further / 2) | isolated
+
+    def at(x: Array) -> Array:
+        return np.clip(density.snapped(x), density.low, density.high)
+
+    # How long the stretch may be, if the density stays as it is at its edge.
+    value, step = density(edge), inner - edge
+    allowed = _NEGLIGIBLE * masses[-1] / value
+    across = at(inner + np.sign(step) * np.maximum(allowed, 2 * abs(step)))
+    short = (density.raw(across) < np.inf) | np.isin(across, [density.low, density.high])
+    harmless = allowed >= np.maximum(abs(edge), spread)
+    if density.lattice:
+        harmless |= short & (allowed >= 1)
+    else:
+        harmless |= short | (value < density(at(edge - 64 * step)) / 2)  # or it dies out there
     if not harmless.all():
-        density.refuse_undefined(float(inner[np.argmax(np.where(harmless, 0, hidden))]))
+        density.refuse_undefined(float(inner[np.argmax(np.where(harmless, 0, value))]))
 
 
 def _fit_pole(density: Density, panels: Panels, index: int, total: float) -> slice:
