@@ -14,9 +14,6 @@ cdef struct Guide:
 
 
 cdef Py_ssize_t best_cells(Py_ssize_t edges) noexcept nogil
-cdef Py_ssize_t enough_cells(
-    const Guide* guide, const int64_t* keys, Py_ssize_t edges
-) noexcept nogil
 cdef void set_no_guide(Guide* guide, uint32_t* entries, Py_ssize_t edges) noexcept nogil
 cdef void fill_guide(
     Guide* guide, uint32_t* entries, Py_ssize_t cells, const int64_t* keys, Py_ssize_t edges

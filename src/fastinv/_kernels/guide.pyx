@@ -14,13 +14,12 @@ from .intrinsics cimport as_double, leading_zeros, prefetch, trailing_zeros
 from .kernel cimport BLOCK, PADDING, pad
 from .keys cimport key_of, probability_of
 from .simd cimport (
-    WIDTH, at_most, below as is_less, from_bits, lane, load, load_bits, mask_bits, mul_add, splat,
-    splat_bits, store_bits, to_bits, vd, vmask, vu, where,
+    WIDTH, at_most, below as is_less, from_bits, load, load_bits, mask_bits, mul_add, splat,
+    store_bits, to_bits, vd, vmask, vu, where,
 )
 
 
 cdef enum:
-    NEAR_CELLS = 1 << 16  # a guide that stays in L2
     CACHED_CELLS = 1 << 21  # a larger guide is prefetched
 
 # For each byte, how many of its bits are set, and their positions, one to a byte.
@@ -139,37 +138,7 @@ cdef inline vu place_of(vd u, double scale) noexcept nogil:
 
 cdef Py_ssize_t best_cells(Py_ssize_t edges) noexcept nogil:
     """More cells settle more searches, until they fall out of a cache."""
-    cdef Py_ssize_t near = min(16 * edges, <Py_ssize_t>NEAR_CELLS)
-    return max(near, edges, min(2 * edges, <Py_ssize_t>CACHED_CELLS))
-
-
-cdef Py_ssize_t enough_cells(
-    const Guide* guide, const int64_t* keys, Py_ssize_t edges
-) noexcept nogil:
-    """Return `best_cells`, or fewer if nearly all the mass is in items wider than a cell."""
-    cdef double[BLOCK] tails, widths
-    cdef int64_t[BLOCK] items
-    cdef Py_ssize_t most = best_cells(edges), cells = NEAR_CELLS, narrow, i
-    if most <= NEAR_CELLS:
-        return most
-    for i in range(BLOCK):
-        tails[i] = (i + 0.5) / (1.0 * BLOCK) - 0.5
-    find_items(guide, keys, tails, items, BLOCK)
-    for i in range(BLOCK):
-        items[i] = max(0, min(items[i], edges - 2))
-        widths[i] = probability_at(keys, items[i] + 1) - probability_at(keys, items[i])
-    while cells < most:
-        narrow = 0
-        for i in range(BLOCK):
-            narrow += widths[i] * cells < 1
-        if narrow <= BLOCK // 16:
-            return cells
-        cells *= 2
-    return most
-
-
-cdef inline double probability_at(const int64_t* keys, Py_ssize_t edge) noexcept nogil:
-    return lane(probability_of(splat_bits(keys[edge])), 0)
+    return max(edges, min(2 * edges, <Py_ssize_t>CACHED_CELLS), min(16 * edges, <Py_ssize_t>65536))
 
 
 cdef void set_no_guide(Guide* guide, uint32_t* entries, Py_ssize_t edges) noexcept nogil:

@@ -9,7 +9,7 @@ from libc.math cimport INFINITY, copysign, isfinite
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from .elementary cimport flip_sign
-from .guide cimport LINE, best_cells, enough_cells, fill_guide, find_items, set_no_guide
+from .guide cimport LINE, best_cells, fill_guide, find_items, set_no_guide
 from .intrinsics cimport ACQUIRE, RELEASE, as_int64, atomic_load, atomic_store
 from .kernel cimport BLOCK, Block, Kernel, pad
 from .keys cimport key_of
@@ -187,7 +187,6 @@ cdef int expect_draws(Steps steps, Py_ssize_t draws) except -1:
     cdef uint32_t* entries
     steps.drawn += draws
     if draws < 0 or steps.drawn > cells // CELLS_PER_DRAW:
-        cells = enough_cells(steps.guides, steps.keys, steps.count + 1)
         entries = <uint32_t*>new_lines(cells // 2 + 2, steps.owners)
         fill_guide(steps.guides + 1, entries, cells, steps.keys, steps.count + 1)
         atomic_store(&steps.is_guided, 1, RELEASE)  # other threads may be searching
