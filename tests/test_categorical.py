@@ -6,6 +6,7 @@ import itertools
 import math
 import pickle
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -76,6 +77,25 @@ def test_integer_values_are_drawn_exactly():
     assert fi.Categorical([1, 1], values=[2**60, 2**60 + 2]).std() == pytest.approx(1)
 
 
+def test_integer_values_are_looked_up_exactly():
+    C = fi.Categorical([1, 3, 4], values=[np.uint64(2**62 + 1), -5, 2**62 + 3])
+    x = 2**62 + np.arange(4)
+    assert C.pmf(x).tolist() == [0, 0.125, 0, 0.5]
+    assert C.logpmf(2**62 + 3) == pytest.approx(math.log(0.5))
+    assert C.cdf(x).tolist() == (1 - C.sf(x)).tolist() == [0.375, 0.5, 0.5, 1]
+    assert fi.Categorical([1, 1], values=[2**70, 0.5]).mean() == 2.0**69
+
+
+@pytest.mark.parametrize("kind", ["weights", "logits"])
+def test_many_equal_values_are_merged(kind):
+    rng = np.random.default_rng(0)
+    weights, values = rng.random(50_000), rng.integers(40_000, size=50_000)
+    C = fi.Categorical(**{kind: np.log(weights) if kind == "logits" else weights}, values=values)
+    assert np.array_equal(C.params["values"], np.unique(values))
+    expected = np.bincount(values, weights, 40_000) / weights.sum()
+    np.testing.assert_allclose(C.pmf(np.arange(40_000)), expected, 1e-13)
+
+
 def test_both_tails_keep_their_precision():
     C = fi.Categorical(logits=[-900, -600, 0, -500, -1000])
     assert (C.cdf(1), C.sf(2)) == pytest.approx((math.exp(-600), math.exp(-500)), 1e-14, 0)
@@ -112,6 +132,7 @@ def test_labels_keep_their_order_and_type(labels):
     assert (C.ppf(0), C.median(), C.isf([0])[0]) == (labels[0], labels[2], labels[4])
     assert C.pmf(labels[2]) == 0.4
     assert C.logpmf([labels[3], "absent"]) == pytest.approx([math.log(0.2), -np.inf])
+    assert C.pmf(pd.Series(labels[2:4], dtype=object)).tolist() == [0.4, 0.2]
     for method in (C.mean, C.std, C.support, lambda: C.cdf(0)):
         with pytest.raises(TypeError, match="labels"):
             method()
@@ -169,6 +190,9 @@ def test_any_container_gives_the_same_law_and_is_not_kept():
         ({"logits": [1, np.inf]}, ValueError, r"logits\[1\] is inf"),
         ({"logits": [np.nan, 1]}, ValueError, r"logits\[0\] is nan"),
         ({"logits": [-np.inf]}, ValueError, "all be -inf"),
+        ({"weights": [1, 2], "values": [1, 2**70]}, ValueError, r"int64, but values\[1\]"),
+        ({"weights": [1, 2], "values": [-1, 2**63]}, ValueError, r"int64, but values\[1\]"),
+        ({"weights": [1], "values": np.ma.masked_all(1)}, ValueError, r"values\[0\] is masked"),
         ({"weights": [1, 2], "values": [1]}, ValueError, "2 items"),
         ({"weights": [1, 2], "values": [1, np.nan]}, ValueError, r"values\[1\] is nan"),
     ],
@@ -179,17 +203,26 @@ def test_refusals(arguments, error, message):
 
 
 @pytest.mark.parametrize("kind", ["weights", "logits"])
-@pytest.mark.parametrize("with_values", [False, True])
-def test_memory_is_at_most_32_bytes_an_item(kind, with_values):
+@pytest.mark.parametrize("distinct", [None, 2, 200_000, 399_999, 400_000])
+def test_memory_is_at_most_32_bytes_an_item(kind, distinct):
     count, rng = 400_000, fi.default_rng(0)
-    law, values = rng.random(count), rng.random(count) if with_values else None
-    make, out = fi.Categorical, np.empty(count, float if with_values else int)
+    law, values = rng.random(count), distinct and rng.permutation(count) % distinct
+    make, out = fi.Categorical, np.empty(count, int)
     tracemalloc.start()
     try:
         make(**{kind: law}, values=values).sample(rng=rng, out=out)
         assert tracemalloc.get_traced_memory()[1] < 32 * count + 20_000
     finally:
         tracemalloc.stop()
+
+
+def test_threads_may_share_one_while_its_guide_is_built():
+    weights = np.random.default_rng(0).lognormal(0, 3, 200_000)
+    expected = fi.Categorical(weights).sample(3000, 0)
+    with ThreadPoolExecutor(3) as pool:
+        for _ in range(10):
+            draws = pool.map(fi.Categorical(weights).sample, [3000] * 12, [0] * 12)
+            assert all(np.array_equal(drawn, expected) for drawn in draws)
 
 
 def one_at_a_time(logits, uniforms):

@@ -1,7 +1,9 @@
 """The Generator's `choice`, `categorical` and shuffles, against numpy and plain models."""
 
 import itertools
+import signal
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
@@ -175,6 +177,47 @@ def test_the_first_invalid_row_is_named(width, bits, name, where, wrong, message
     assert rng.random() == fi.Generator(bits(0)).random()
 
 
+def test_an_invalid_row_of_an_array_subclass_is_named():
+    with pytest.raises(ValueError, match=r"weights\[1, 1\] is -1"):
+        fi.default_rng(0).categorical(np.array([[1, 2], [1, -1]]).view(np.matrix))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda w: lambda rng: rng.choice(10**12, 4 * len(w), False),
+        lambda w: lambda rng: rng.choice(len(w), len(w), False, w),
+        lambda w: lambda rng: rng.categorical([[1, 2]], 4 * len(w)),
+        lambda w: partial(fi.DynamicCategorical(w).sample, len(w), replace=False),
+    ],
+)
+def test_an_interrupt_hands_the_words_back(make):
+    draw, rng = make(np.full(2**21, 2.0**-21)), fi.default_rng(0)
+
+    def interrupt_once_drawing(*_):
+        if rng.bit_generator.state["state"]["position"]:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            raise KeyboardInterrupt
+
+    previous = signal.signal(signal.SIGVTALRM, interrupt_once_drawing)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 1e-3, 1e-3)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            draw(rng=rng)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)
+    assert rng.random() == fi.default_rng(0).random()
+
+
+@pytest.mark.parametrize("x", [(1, 2, 3), "abc", range(3)])
+def test_a_refused_shuffle_draws_nothing(x):
+    rng = fi.default_rng(0)
+    with pytest.raises(TypeError, match="item assignment"):
+        rng.shuffle(x)
+    assert rng.random() == fi.default_rng(0).random()
+
+
 def generators():
     return fi.default_rng(0), np.random.Generator(fi.Xoshiro256x16(0))
 
@@ -216,3 +259,8 @@ def test_tensors_are_taken_as_arrays(dtype):
     tensor = torch.tensor(logits, dtype=getattr(torch, dtype), requires_grad=True)
     drawn = [fi.default_rng(0).categorical(logits=form) for form in (logits, tensor)]
     assert np.array_equal(*drawn)
+    laws = [fi.Categorical(form[0] + 3, values=form[1]) for form in (logits, tensor)]
+    assert laws[0] == laws[1]
+    assert fi.Categorical([1], values=torch.tensor([3], dtype=torch.int8)).sample(1).dtype == int
+    orders = [fi.default_rng(0).permuted(form, axis=1) for form in (logits, torch.tensor(logits))]
+    assert np.array_equal(*orders)

@@ -2,6 +2,8 @@
 
 import math
 import pickle
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -62,6 +64,7 @@ def test_it_may_be_empty_between_draws():
         ([0.0], [5], TypeError, "integers"),
         ([0, 1], [5, -1], ValueError, r"weights\[1\] is -1"),
         ([0, 1], [5, np.nan], ValueError, r"weights\[1\] is nan"),
+        (np.ma.array([0, 1], mask=[0, 1]), 5, ValueError, r"indices\[1\] is masked"),
         (0, np.inf, ValueError, "weights is inf"),
         ([0, 1], [5, 5, 5], ValueError, "broadcast"),
     ],
@@ -90,3 +93,23 @@ def test_threads_see_whole_updates():
 
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(work, range(3)))
+
+
+def test_it_works_in_a_child_forked_during_an_update():
+    script = """
+import os, signal, threading, numpy as np, fastinv as fi
+D, entered, forked = fi.DynamicCategorical([0, 1]), threading.Event(), threading.Event()
+class Slow:
+    def __array__(self, dtype=None, copy=None):
+        entered.set()
+        forked.wait()
+        return np.array(2.0)
+threading.Thread(target=D.update, args=(0, Slow())).start()
+entered.wait()
+if os.fork() == 0:
+    signal.alarm(10)
+    os._exit(D.sample() + 6)
+forked.set()
+raise SystemExit(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert subprocess.run([sys.executable, "-c", script], timeout=120, check=False).returncode == 7

@@ -7,9 +7,11 @@ from libc.string cimport memcpy
 from .._kernels.tree cimport SumTree, new_tree, total_of
 from .._source cimport Source
 from .distinct cimport remove_drawn, require_items
-from .laws cimport as_real, as_vector, doubles, draw_count, fill_with_uniforms, new_draws
+from .laws cimport as_array, as_real, as_vector, doubles, draw_count, fill_with_uniforms, new_draws
 
 import numpy as np
+
+from .laws import AllOrNothing
 
 cnp.import_array()
 
@@ -34,7 +36,7 @@ cdef subscript(array, Py_ssize_t flat):
 
 
 cdef cnp.ndarray as_items(indices, Py_ssize_t count):
-    cdef cnp.ndarray given = cnp.PyArray_FROM_O(indices)
+    cdef cnp.ndarray given = as_array(indices, "indices")
     if not cnp.PyArray_ISINTEGER(given) and cnp.PyArray_SIZE(given):
         raise TypeError(f"indices must be integers, but has dtype {(<object>given).dtype}")
     cdef cnp.ndarray items = cnp.PyArray_FROM_OTF(given, cnp.NPY_INTP, CONTIGUOUS)
@@ -88,12 +90,12 @@ cdef class ChangingWeights:
         if wanted > self.positive:
             require_items(wanted, self.weights, False, "weights")
         cdef cnp.ndarray slots = new_draws(size, out), removed = np.empty(wanted)
-        with source.bit_generator.lock:
+        with AllOrNothing(source):
             fill_with_uniforms(source, slots)
-        try:
-            remove_drawn(self.tree, slots, &done, 0, doubles(removed))
-        finally:
-            assign(self.tree, slots, doubles(removed), done)
+            try:
+                remove_drawn(self.tree, slots, &done, 0, doubles(removed))
+            finally:
+                assign(self.tree, slots, doubles(removed), done)
         return slots.item() if size is None and out is None else slots
 
 

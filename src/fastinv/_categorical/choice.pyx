@@ -19,6 +19,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from .._integers import draw_integers
 from .distinct import draw_distinct
 from .items import look_up
+from .laws import AllOrNothing
 
 cnp.import_array()
 
@@ -97,7 +98,8 @@ def draw_indices(rng, population, bint replace, cnp.ndarray p, shuffle, size, ou
         drawn = draw_distinct(source, p, False, "p", size, out)
     elif source.is_own:
         drawn = new_draws(size, out)
-        fill_with_distinct(source, population, drawn)
+        with AllOrNothing(source):
+            fill_with_distinct(source, population, drawn)
     else:
         drawn = new_draws(size, out)
         drawn[...] = NUMPY.choice(rng, population, drawn.shape, False, shuffle=shuffle)

@@ -12,6 +12,8 @@ from .laws cimport doubles, draw_count, fill_with_uniforms, new_draws
 
 import numpy as np
 
+from .laws import AllOrNothing
+
 cnp.import_array()
 
 # Masses are accurate down to 2**-1022. Once those left add up to less than this, they are
@@ -96,10 +98,10 @@ def draw_distinct(Source source, cnp.ndarray law, bint logits, str name, size, o
     require_items(draw_count(size, out), law, logits, name)
     cdef cnp.ndarray slots = new_draws(size, out)
     cdef Py_ssize_t done = 0
-    with source.bit_generator.lock:
+    with AllOrNothing(source):
         fill_with_uniforms(source, slots)
-    if cnp.PyArray_SIZE(slots):
-        draw_while_accurate(law, logits, slots, &done)
-    if done < cnp.PyArray_SIZE(slots):
-        draw_the_rest(law, logits, slots, done)
+        if cnp.PyArray_SIZE(slots):
+            draw_while_accurate(law, logits, slots, &done)
+        if done < cnp.PyArray_SIZE(slots):
+            draw_the_rest(law, logits, slots, done)
     return slots

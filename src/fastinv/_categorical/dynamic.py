@@ -1,6 +1,8 @@
 """A categorical law whose weights change."""
 
+import os
 import threading
+import weakref
 from typing import Any
 
 from .._distribution import is_qmc_engine
@@ -8,6 +10,18 @@ from .._seeds import source_for
 from .._types import Array, Out, Result, Seed, Size, Values
 from .changing import ChangingWeights
 from .fixed import Categorical
+
+_LIVE: "weakref.WeakSet[DynamicCategorical]" = weakref.WeakSet()
+
+
+def _renew_locks() -> None:
+    # A thread that held one is gone after a fork. The weights change only under the GIL, so they
+    # are whole.
+    for law in _LIVE:
+        law._lock = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_renew_locks)
 
 
 class DynamicCategorical:
@@ -22,6 +36,7 @@ class DynamicCategorical:
     def __init__(self, weights: Values) -> None:
         self._changing = ChangingWeights(weights)
         self._lock = threading.RLock()
+        _LIVE.add(self)
 
     def update(self, indices: Values, weights: Values) -> None:
         """Set the weights at these indices; the last wins where an index repeats.

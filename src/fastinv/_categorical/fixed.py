@@ -1,6 +1,6 @@
 """The Categorical distribution."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any
@@ -17,7 +17,7 @@ from .._seeds import source_for
 from .._types import Array, DType, Out, Result, Seed, Size, Values
 from .distinct import draw_distinct
 from .items import are_numbers, as_items, in_value_order, look_up
-from .laws import as_vector, given_law, masses_of, steps_of
+from .laws import as_array, as_vector, given_law, masses_of, steps_of
 
 
 class Categorical(Discrete):
@@ -153,12 +153,15 @@ class Categorical(Discrete):
         )
 
     def _of_labels(self, x: Any, at_index: Any, merge: np.ufunc) -> Result:
-        wanted = as_items(x, len(x)) if isinstance(x, list) else x
         places = self._places
-        if not isinstance(wanted, np.ndarray):
-            return merge.reduce(at_index(places.get(wanted, [])))
+        if isinstance(x, list):
+            wanted = np.fromiter(x, object, len(x))
+        elif hasattr(x, "__array__"):
+            wanted = as_array(x, "x")
+        else:
+            return merge.reduce(at_index(places.get(x, [])))
         each = [merge.reduce(at_index(places.get(label, []))) for label in wanted.flat]
-        return np.reshape(each, wanted.shape)
+        return np.reshape(each, wanted.shape)[()]
 
     @cached_property
     def _places(self) -> dict[Any, list[int]]:
@@ -191,12 +194,19 @@ class Categorical(Discrete):
         self._require_numbers()
         return items if self._numbers is None else self._numbers[items]
 
+    def _at(self, function: Callable[[Array], Array], x: Values) -> Result:
+        x = np.asarray(x)
+        if self._numbers is None or not x.dtype == self._numbers.dtype == np.int64:
+            return super()._at(function, x)
+        with np.errstate(all="ignore"):  # as floats, values past 2**53 would not be found
+            return np.asarray(function(x))[()]
+
     def _count_up_to(self, x: Array) -> Any:
         """Return how many values are <= x."""
         self._require_numbers()
         if self._numbers is None:
             return np.fmin(np.fmax(np.floor(x) + 1, 0), len(self._law)).astype(np.int64)
-        if self._numbers.dtype == np.float64:
+        if self._numbers.dtype in (np.float64, x.dtype):
             return self._numbers.searchsorted(x, "right")
         # Searching for a float would round the values, and convert all of them on every call.
         whole = np.floor(x).astype(np.int64)

@@ -9,17 +9,20 @@ from numpy.typing import NDArray
 
 from .._outputs import check_output
 from .._types import Array, Out, Size
+from .laws import as_array
 
 _INDICES_AT_ONCE = 2**19
-_NUMBERS = (int, float, np.number, np.bool_)
+_VALUES_AT_ONCE = 2**13
+_INTEGERS = (int, np.integer, np.bool_)
+_NUMBERS = (*_INTEGERS, float, np.number)
 
 
 def as_items(values: Any, count: int) -> NDArray[Any]:
     """Return numbers as a float64 or int64 vector, and labels as any other array."""
     if hasattr(values, "__array__"):
-        items = np.asarray(values)
+        items = as_array(values, "values")
         if items.dtype == object and items.ndim == 1 and _all_plain(items, _NUMBERS):
-            items = np.array(items.tolist())
+            items = _from_numbers(items.tolist())
     elif isinstance(values, range) and max(abs(values.start), abs(values.stop)) < 2**62:
         items = np.arange(values.start, values.stop, values.step)
     else:
@@ -28,19 +31,36 @@ def as_items(values: Any, count: int) -> NDArray[Any]:
         raise ValueError(f"values must have {count} items, but has shape {items.shape}")
     if not are_numbers(items):
         return items
-    wrong = ~np.isfinite(items) if items.dtype.kind == "f" else items >= 2**63
+    if items.dtype.kind != "f":
+        _refuse_any(items >= 2**63, "fit int64", items)
+        return items.astype(np.int64, copy=False)
+    with np.errstate(over="ignore"):
+        items = items.astype(np.float64, copy=False)
+    _refuse_any(~np.isfinite(items), "be finite", items)
+    return items
+
+
+def _refuse_any(wrong: NDArray[np.bool_], rule: str, items: NDArray[Any]) -> None:
     if wrong.any():
         index = wrong.argmax()
-        rule = "be finite" if items.dtype.kind == "f" else "fit int64"
         raise ValueError(f"values must {rule}, but values[{index}] is {items[index]}")
-    return items.astype(np.float64 if items.dtype.kind == "f" else np.int64, copy=False)
 
 
 def _from_sequence(values: list[Any]) -> NDArray[Any]:
     """Leave as objects what numpy would change: tuples, or strings mixed with numbers."""
-    if _all_plain(values, _NUMBERS) or _all_plain(values, (str,)):
-        return np.array(values)
-    return np.fromiter(values, object, len(values))
+    if _all_plain(values, _NUMBERS):
+        return _from_numbers(values)
+    return np.array(values) if _all_plain(values, (str,)) else np.fromiter(values, object)
+
+
+def _from_numbers(values: list[Any]) -> NDArray[Any]:
+    """As np.array, but integers that fit no one type do not turn into floats or objects."""
+    items = np.array(values)
+    if items.dtype.kind in "fO" and _all_plain(values, _INTEGERS):
+        items = np.array(list(map(int, values)), object)
+        _refuse_any((items < -(2**63)) | (items >= 2**63), "fit int64", items)
+        return items.astype(np.int64)
+    return items.astype(np.float64) if items.dtype == object else items
 
 
 def _all_plain(values: Any, kinds: tuple[type, ...]) -> bool:
@@ -60,23 +80,33 @@ def in_value_order(law: Array, logits: bool, values: NDArray[Any]) -> tuple[Arra
     if (values[:-1] < values[1:]).all():
         return law.copy(), values.copy()
     order = np.argsort(values)
-    values = values[order]
-    is_first = np.concatenate([[True], values[:-1] != values[1:]])
+    is_first = _differs_from_previous(values[order])
     if is_first.all():
-        return law[order], values
-    values, starts = values[is_first], np.flatnonzero(is_first)
+        return law[order], values[order]
     # Equal values add up in the order given, however this CPU's sort arranged them.
     group = is_first * len(order)
     order += np.cumsum(group, out=group)
     del group
     order.sort()
-    law = law[np.remainder(order, len(order), out=order)]
+    order %= len(order)
+    starts = np.flatnonzero(is_first)
+    merged = np.empty(len(starts))
+    merge = _merged_logits if logits else np.add.reduceat
+    for first in range(0, len(starts), _VALUES_AT_ONCE):  # in parts, which bounds the memory
+        part = slice(first, first + _VALUES_AT_ONCE)
+        start, stop = starts[first], starts[part.stop] if part.stop < len(starts) else None
+        with np.errstate(over="ignore", under="ignore"):
+            merged[part] = merge(law[order[start:stop]], starts[part] - start)
+        starts[part] = order[starts[part]]  # from here on, places among the values as given
     del order
-    with np.errstate(over="ignore", under="ignore"):
-        if logits:
-            return _merged_logits(law, starts), values
-        merged = np.add.reduceat(law, starts)
-        return merged if merged.max() < np.inf else np.add.reduceat(law / 2**32, starts), values
+    if merged.max() < np.inf:
+        return merged, values[starts]
+    with np.errstate(under="ignore"):
+        return in_value_order(law / 2**32, logits, values)
+
+
+def _differs_from_previous(values: NDArray[Any]) -> NDArray[np.bool_]:
+    return np.concatenate([[True], values[:-1] != values[1:]])
 
 
 def _merged_logits(logits: Array, starts: NDArray[np.intp]) -> Array:

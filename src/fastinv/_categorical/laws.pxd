@@ -3,6 +3,7 @@ cimport numpy as cnp
 from .._source cimport Source
 
 
+cpdef cnp.ndarray as_array(value, str name)
 cdef cnp.ndarray as_real(value, str name)
 cpdef cnp.ndarray as_vector(value, str name, bint private=*)
 cpdef tuple given_law(weights, logits)

@@ -1,10 +1,12 @@
 """What the categorical draws share. A *law* is a float64 vector of weights or of logits."""
 
 cimport numpy as cnp
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 
+from .._kernels.intrinsics cimport uint128
 from .._kernels.kernel cimport PADDING, UNIFORMS
-from .._kernels.stream cimport fill
+from .._kernels.stream cimport fill, seek, tell
 from .._kernels.weights cimport to_masses
 from .._operands cimport Shape
 from .._outputs cimport output_array
@@ -16,6 +18,8 @@ from .._kernels.steps import Steps
 
 cnp.import_array()
 
+cdef Py_ssize_t UNIFORMS_BETWEEN_SIGNALS = 1 << 20
+
 
 cpdef tuple given_law(weights, logits):
     """Return whichever argument was given, and its name."""
@@ -24,15 +28,22 @@ cpdef tuple given_law(weights, logits):
     return (weights, "weights") if logits is None else (logits, "logits")
 
 
-cdef cnp.ndarray as_real(value, str name):
-    """Return an array of integers or floats, without a copy if it is one already."""
-    if not cnp.PyArray_Check(value) and hasattr(value, "requires_grad"):
-        # A torch tensor. numpy has no bfloat16.
-        value = (value.float() if value.element_size() < 4 else value).numpy(force=True)
-    cdef cnp.ndarray array = cnp.PyArray_FROM_O(value)
-    if not cnp.PyArray_CheckExact(array) and np.ma.is_masked(array):
-        index = np.argwhere(array.mask)[0].tolist()
+cpdef cnp.ndarray as_array(value, str name):
+    """Return a plain array, also from any torch tensor, without a copy if it is one already."""
+    if cnp.PyArray_CheckExact(value):
+        return value
+    if hasattr(value, "requires_grad"):
+        is_narrow = value.is_floating_point() and value.element_size() < 4  # numpy has no bfloat16
+        return (value.float() if is_narrow else value).numpy(force=True)
+    if cnp.PyArray_Check(value) and np.ma.is_masked(value):
+        index = np.argwhere(value.mask)[0].tolist()
         raise ValueError(f"{name} must not have masked entries, but {name}{index} is masked")
+    return cnp.PyArray_FROM_OF(value, cnp.NPY_ARRAY_ENSUREARRAY)
+
+
+cdef cnp.ndarray as_real(value, str name):
+    """Return a plain array of integers or floats."""
+    cdef cnp.ndarray array = as_array(value, name)
     if cnp.PyArray_ISFLOAT(array) or cnp.PyArray_ISINTEGER(array) or cnp.PyArray_ISBOOL(array):
         return array
     if not cnp.PyArray_ISOBJECT(array):
@@ -50,7 +61,7 @@ cpdef cnp.ndarray as_vector(value, str name, bint private=False):
         raise ValueError(
             f"{name} must be 1-dimensional and not empty, but has shape {(<object>array).shape}"
         )
-    cdef int flags = cnp.NPY_ARRAY_IN_ARRAY | cnp.NPY_ARRAY_FORCECAST | cnp.NPY_ARRAY_ENSUREARRAY
+    cdef int flags = cnp.NPY_ARRAY_IN_ARRAY | cnp.NPY_ARRAY_FORCECAST
     if private:
         flags |= cnp.NPY_ARRAY_ENSURECOPY
     array = cnp.PyArray_FROM_OTF(array, cnp.NPY_FLOAT64, flags)
@@ -102,10 +113,48 @@ cdef cnp.ndarray new_draws(size, out):
 cdef int fill_with_uniforms(Source source, cnp.ndarray slots) except -1:
     """Write the next uniforms, as float64, in a contiguous array. The caller holds the lock."""
     cdef double* u = doubles(slots)
-    cdef Py_ssize_t i, n = cnp.PyArray_SIZE(slots)
-    if source.is_own:
-        fill(source.stream, UNIFORMS, u, n)
-        return 0
-    for i in range(n):
-        u[i] = source.bits.next_double(source.bits.state) or 2.0 ** -54
+    cdef Py_ssize_t n = cnp.PyArray_SIZE(slots), start, stop, i
+    for start from 0 <= start < n by UNIFORMS_BETWEEN_SIGNALS:
+        PyErr_CheckSignals()
+        stop = min(start + UNIFORMS_BETWEEN_SIGNALS, n)
+        if source.is_own:
+            fill(source.stream, UNIFORMS, u + start, stop - start)
+        else:
+            for i in range(start, stop):
+                u[i] = source.bits.next_double(source.bits.state) or 2.0 ** -54
     return 0
+
+
+cdef class AllOrNothing:
+    """A context that holds the bit generator's lock, and hands back its words on any exception.
+
+    One of numpy's gets them back only with `any_bits`, since its state can be slow to copy.
+    """
+
+    cdef Source source
+    cdef bint any_bits
+    cdef uint128 position
+    cdef object state
+
+    def __cinit__(self, Source source, bint any_bits=False):
+        self.source, self.any_bits = source, any_bits
+
+    def __enter__(self):
+        self.source.bit_generator.lock.acquire()
+        try:
+            if self.source.is_own:
+                self.position = tell(self.source.stream)
+            elif self.any_bits:
+                self.state = self.source.bit_generator.state
+        except BaseException:
+            self.source.bit_generator.lock.release()
+            raise
+
+    def __exit__(self, kind, error, traceback):
+        try:
+            if kind is not None and self.source.is_own:
+                seek(self.source.stream, self.position)
+            elif kind is not None and self.any_bits:
+                self.source.bit_generator.state = self.state
+        finally:
+            self.source.bit_generator.lock.release()

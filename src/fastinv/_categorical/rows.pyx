@@ -17,7 +17,7 @@ from .laws cimport as_real, as_vector, fill_with_uniforms, given_law, refuse_law
 
 import numpy as np
 
-from .laws import steps_of
+from .laws import AllOrNothing, steps_of
 
 cnp.import_array()
 
@@ -123,12 +123,6 @@ def draw_categorical(Source source, weights, logits, size, out, /):
     if cnp.PyArray_TYPE(laws) == cnp.NPY_LONGDOUBLE or may_overlap(result, laws):
         laws = laws.astype(np.float64)
     # Rows are checked as they are drawn from, which reads them once, so an error must rewind.
-    bit_generator = source.bit_generator
-    with bit_generator.lock:
-        state = bit_generator.state
-        try:
-            draw_rows(source, as_readable(laws, False), logits is not None, result)
-        except BaseException:
-            bit_generator.state = state
-            raise
+    with AllOrNothing(source, any_bits=True):
+        draw_rows(source, as_readable(laws, False), logits is not None, result)
     return result

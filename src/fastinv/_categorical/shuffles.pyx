@@ -193,9 +193,10 @@ cdef int fill_with_distinct(Source source, Py_ssize_t population, cnp.ndarray re
     cdef double spacing = (places - 1) / <double>population  # the draws are uniform already
     flat = cnp.PyArray_Ravel(result, cnp.NPY_ANYORDER)
     while kept < count:
-        PyErr_CheckSignals()
         draw_integers(source, 0, population, None, INT64, False, flat[kept:])
         for i in range(kept, count):
+            if i & 63 == 63:  # often, since the first use of each page of the table is slow
+                PyErr_CheckSignals()
             prefetch(seen + <Py_ssize_t>(drawn[min(i + 16, count - 1)] * spacing))
             place = <Py_ssize_t>(drawn[i] * spacing)
             while seen[place] and seen[place] != ~drawn[i]:
