@@ -260,7 +260,9 @@ def test_dirichlet_fills_out(dtype, order):
     assert_array_equal(out, fi.default_rng(9).dirichlet(alpha, (300, 300)).astype(dtype))
 
 
-@pytest.mark.parametrize("alpha", [[], [0, 0], [np.nan, 0.01], [np.inf, 1], [0, 0.01], [4]])
+@pytest.mark.parametrize(
+    "alpha", [[], [0, 0], [np.nan, 0.01], [np.inf, 1], [0, 0.01], [4], [-0.0, 1], [0.01, -0.0]]
+)
 @pytest.mark.parametrize("size", [None, 0, (2, 1)])
 def test_degenerate_dirichlet_gives_what_numpy_gives(alpha, size):
     ours, theirs = (m.default_rng(0).dirichlet(alpha, size) for m in (fi, np.random))

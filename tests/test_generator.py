@@ -241,13 +241,90 @@ def test_default_rng_takes_what_numpys_does():
         fi.default_rng(0.5)
 
 
-def test_a_call_needs_little_more_than_its_output():
-    n = 4_000_000
-    loc, scale = np.zeros(n, np.float32), np.ones((2, 1))
+def peak_memory(call):
     tracemalloc.start()
     try:
-        x = fi.default_rng(0).normal(loc, scale, dtype=np.float32)
-        peak = tracemalloc.get_traced_memory()[1]
+        call()
+        return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < x.nbytes + 2**21
+
+
+DTYPES = [order + kind for order in "<>" for kind in "?bBhHiIlLqQefd"]
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_a_call_needs_little_more_than_its_output(dtype):
+    values, scale, rng = np.ones(500_000, dtype), np.ones((2, 1)), fi.default_rng(0)
+    assert peak_memory(lambda: rng.normal(values, scale, dtype=np.float32)) < 5e6
+    if values.dtype.kind != "f":
+        assert peak_memory(lambda: rng.integers(values, 9, dtype=np.int8)) < 1.5e6
+
+
+@pytest.mark.parametrize("offset", [0, 1])
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_every_dtype_is_read_exactly_even_unaligned(dtype, offset):
+    n, rng = 2**16 + 3, fi.default_rng(0)
+    values = np.zeros(8 * n + 1, np.uint8)[offset:][: n * np.dtype(dtype).itemsize].view(dtype)
+    words = np.arange(n, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)  # all of 16 bits
+    values.view(f"u{values.itemsize}")[:] = words % 2 if dtype[1] == "?" else words
+    for part in values, values[::-3], values[7:8]:
+        with np.errstate(invalid="ignore"):
+            assert_array_equal(rng.normal(part, 0), part.astype(float))
+        if part.dtype.kind != "f":
+            kind = part.dtype.newbyteorder("=")
+            assert_array_equal(rng.integers(part, part, dtype=kind, endpoint=True), part)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("method", ["normal", "gamma", "beta"])
+def test_a_parameter_is_replaced_in_place_without_a_copy(method, dtype):
+    x = np.linspace(1, 9, 300_001, dtype=dtype)
+    expected = getattr(fi.default_rng(0), method)(x, x, dtype=dtype)
+    assert peak_memory(lambda: getattr(fi.default_rng(0), method)(x, x, out=x)) < 5e5
+    assert_array_equal(x, expected)
+
+
+def test_parameters_that_broadcast_beyond_memory_are_refused_before_they_are_read():
+    low, high = np.broadcast_to(0.0, (2**29, 1)), np.broadcast_to(1.0, 2**29)
+    with pytest.raises(MemoryError):
+        fi.default_rng(0).uniform(low, high)
+
+
+class Seeded(fi.Generator):
+    __slots__ = ("__dict__", "seed")
+
+    def __init__(self, seed):
+        super().__init__(np.random.PCG64(seed), threads=2)
+        self.seed, self.itself = seed, self
+
+
+class Plain(fi.Generator):
+    def __init__(self, bit_generator):
+        super().__init__(bit_generator)
+
+
+def test_a_subclass_may_have_its_own_constructor():
+    rng = Seeded(7)
+    for twin in pickle.loads(pickle.dumps(rng)), copy.deepcopy(rng):
+        assert (type(twin), twin.seed, twin.itself, twin.threads) == (Seeded, 7, twin, 2)
+        assert twin.normal() == Seeded(7).normal()
+    assert type(Plain(fi.Xoshiro256x16(0)).spawn(1)[0]) is Plain
+
+
+def test_setstate_takes_a_bit_generators_state_as_numpys_does():
+    rng = fi.default_rng(0)
+    rng.__setstate__(fi.Xoshiro256x16(1).state)
+    assert rng.random() == fi.default_rng(1).random()
+
+
+def test_a_second_init_reseeds_a_bit_generator_that_is_in_use():
+    rng = fi.default_rng(0)
+    lock = rng.bit_generator.lock
+    rng.random(3)
+    rng.bit_generator.__init__(1)
+    with pytest.raises(ValueError, match="non-negative"):
+        rng.bit_generator.__init__(-1)
+    assert rng.bit_generator.lock is lock
+    with lock:
+        assert [rng.random(), *rng.random(99)] == fi.default_rng(1).random(100).tolist()

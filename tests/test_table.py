@@ -67,3 +67,14 @@ def test_noise_spends_only_the_budget_and_then_goes_to_the_function():
 def test_tails_beyond_the_table_go_to_the_function():
     t = np.array([1e-300, -1e-20, 0.3, 5e-324, -(2.0**-65), 2.0**-64])
     assert_allclose(look_up(Table(lambda t: np.log(abs(t))), t), np.log(abs(t)), rtol=1e-14)
+
+
+def test_a_nan_function_is_not_split_cell_by_cell():
+    sizes = []
+
+    def quantile(t):
+        sizes.append(t.size)
+        return np.full_like(t, np.nan)
+
+    assert Table(quantile).unfit_mass() == pytest.approx(1)
+    assert len(sizes) == 1

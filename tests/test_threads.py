@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -99,6 +100,39 @@ def test_a_helper_takes_part_and_its_error_reaches_the_caller():
     with pytest.raises(ZeroDivisionError, match="in a helper"):
         Source(bits, 2).sample(Callback(quantile), (), 100_000)
     assert bits.state == fi.Xoshiro256x16(0).state
+
+
+def test_a_helper_is_awaited_even_if_submitting_it_failed(monkeypatch):
+    # A pool that cannot start another thread raises, but an older thread may take the work.
+    class FullPool:
+        def submit(self, *call):
+            threading.Thread(target=call[0], args=call[1:]).start()
+            raise RuntimeError("can't start new thread")
+
+    started, stopped, done = threading.Event(), threading.Event(), []
+
+    def assist():
+        started.set()
+        stopped.wait(60)
+        time.sleep(0.05)
+        done.append(True)
+
+    monkeypatch.setattr(_threads, "_pool", FullPool)
+    _threads.run_with_helpers(lambda: started.wait(60), assist, stopped.set, 1)
+    assert done
+
+
+@pytest.mark.parametrize("size", [None, 9, 1000])
+def test_a_kernel_may_draw_from_its_own_generator(size):
+    rng, inner = fi.default_rng(0, threads=1), []
+
+    def quantile(t):
+        inner.append(rng.random())
+        return t % 1
+
+    outer = rng._source.sample(Callback(quantile), (), size)
+    drawn = np.r_[outer, inner, rng.random()]
+    assert_array_equal(drawn, fi.default_rng(0).random(drawn.size))
 
 
 @pytest.mark.parametrize("bits", [fi.Xoshiro256x16, np.random.PCG64])

@@ -14,6 +14,9 @@ cdef enum Checking:
 cdef list bind(
     Kernel kernel, PyObject** values, Checking checking, Arguments* arguments, Shape* shape
 )
+cdef int check_arrays(
+    Kernel kernel, list arrays, Checking checking, const Arguments* arguments, const Shape* shape
+) except -1
 
 
 cdef extern from "Python.h":

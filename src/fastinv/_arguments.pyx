@@ -1,5 +1,6 @@
 """Turn a call's parameters into a kernel's arguments, or into an error that names the culprit."""
 
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
 from cpython.long cimport PyLong_CheckExact
 from cpython.object cimport PyObject
@@ -27,6 +28,7 @@ cdef list bind(
     """Fill `arguments`, and set `shape` to that of the parameters together.
 
     Return None if all are plain numbers, or else each one's array, with None for a plain number.
+    Arrays are left to `check_arrays`.
     """
     cdef list arrays = None
     cdef int which
@@ -45,16 +47,12 @@ cdef list bind(
             arrays = arrays or [None] * MAX_PARAMETERS
             arrays[which] = as_readable(value, (<Parameter>parameter).integer)
             widen_shape(shape, arrays[which])
-            if checking != UNCHECKED:
-                check_array(<Parameter>parameter, arrays[which], checking)
             continue
         arguments.block.scalar[which] = x
         if checking != UNCHECKED and not allowed(<Parameter>parameter, x, checking):
             refuse_value(<Parameter>parameter, x, checking, "")
     if arrays is not None:
         attach_all(arguments, kernel, arrays, shape)
-        if checking != UNCHECKED:
-            check_together(kernel, arguments, shape, checking == STRICT)
     elif checking != UNCHECKED and kernel.has_joint_rule:
         arguments.block.n = 1
         if kernel.first_conflict(&arguments.block, checking == STRICT) >= 0:
@@ -99,6 +97,7 @@ cdef int check_array(Parameter parameter, array, Checking checking) except -1:
     attach(&operand, array, parameter.integer, &shape)
     cdef Py_ssize_t size = 0 if domain.takes_all else count(&shape)
     for start from 0 <= start < size by BLOCK:
+        PyErr_CheckSignals()
         n = min(size - start, <Py_ssize_t>BLOCK)
         values = read(&operand, start, n, buffer)
         if parameter.integer or not surely_inside(domain, values, n):
@@ -126,6 +125,7 @@ cdef int check_together(
     cdef Block block = arguments.block
     cdef Py_ssize_t size = count(shape) if kernel.has_joint_rule else 0, start, i
     for start from 0 <= start < size by BLOCK:
+        PyErr_CheckSignals()
         block.n = min(size - start, <Py_ssize_t>BLOCK)
         read_all(arguments, start, &block, buffers)
         i = kernel.first_conflict(&block, strict)
@@ -134,8 +134,22 @@ cdef int check_together(
     return 0
 
 
+cdef int check_arrays(
+    Kernel kernel, list arrays, Checking checking, const Arguments* arguments, const Shape* shape
+) except -1:
+    """Finish the checks, given what `bind` returned and filled."""
+    cdef int which
+    if arrays is None or checking == UNCHECKED:
+        return 0
+    for which in range(len(kernel.parameters)):
+        if arrays[which] is not None:
+            check_array(<Parameter>kernel.parameters[which], arrays[which], checking)
+    return check_together(kernel, arguments, shape, checking == STRICT)
+
+
 def check(Kernel kernel, tuple values):
     """Raise unless the values, one for each parameter, lie in the strict domains."""
     cdef Arguments arguments
     cdef Shape shape
-    bind(kernel, items(kernel, values), STRICT, &arguments, &shape)
+    arrays = bind(kernel, items(kernel, values), STRICT, &arguments, &shape)
+    check_arrays(kernel, arrays, STRICT, &arguments, &shape)

@@ -28,7 +28,7 @@ cdef dict LIMITS = {
 
 
 cdef inline bint is_int64(value, int64_t* result) except -1:
-    cdef int overflow = not PyLong_CheckExact(value)
+    cdef int overflow = not (PyLong_CheckExact(value) or type(value) is INT64)
     if not overflow:
         result[0] = PyLong_AsLongLongAndOverflow(value, &overflow)
     return not overflow
@@ -52,6 +52,8 @@ cdef as_bound(value, bint shapes_result):
         return int(array.item())
     if array.dtype.kind in "iub":
         return array
+    if array.dtype.kind == "f" and float(np.abs(array).max(initial=0)) < 2**53:
+        return array.astype(np.int64)
     return np.frompyfunc(int, 1, 1)(np.asarray(value, dtype=object))
 
 
@@ -68,7 +70,7 @@ cdef modulo_2_to_64(bound):
     if bound.dtype == object:
         return (bound % 2**64).astype(np.uint64).view(np.int64)
     if bound.dtype.kind == "u" and bound.itemsize == 8:
-        return bound.astype(np.uint64, copy=False).view(np.int64)
+        return bound.view(bound.dtype.str.replace("u", "i"))
     return bound
 
 
@@ -110,9 +112,10 @@ def draw_integers(Source source, low, high, size, dtype, bint endpoint, out, /):
     if highest > most + excluded:
         refuse_any(high > most + excluded, f"high is out of bounds for {name}", {"high": high})
     if highest_low > lowest_high - excluded:
-        rules = ("low > high", "low >= high") if lowest or highest_low else ("high < 0", "high <= 0")
-        wrong = low >= high if excluded else low > high
-        refuse_any(wrong, rules[excluded], {"low": low, "high": high})
+        from_zero = lowest == highest_low == 0
+        rules = ("high < 0", "high <= 0") if from_zero else ("low > high", "low >= high")
+        bounds = {"low": low, "high": high}
+        refuse_any(low >= high if excluded else low > high, rules[excluded], bounds)
     has_arrays = cnp.PyArray_Check(low) or cnp.PyArray_Check(high)
     if has_arrays and lowest == highest_low and lowest_high == highest:
         # Arrays that hold one value draw what that value does.

@@ -7,7 +7,9 @@ from libc.stdint cimport uint64_t
 
 from ._kernels.blocks cimport fold, narrow, uniforms_to_tails
 from ._kernels.intrinsics cimport uint128
-from ._kernels.kernel cimport BLOCK, PADDING, UNIFORMS, WORD_PAIRS, Block, Input, Kernel, pad
+from ._kernels.kernel cimport (
+    BLOCK, MAX_PARAMETERS, PADDING, UNIFORMS, WORD_PAIRS, Block, Input, Kernel, pad,
+)
 from ._kernels.stream cimport Stream, fill, seek, tell
 from ._operands cimport Buffers, read, read_all
 from ._parallel cimport Task, Worker, claim
@@ -55,6 +57,14 @@ cdef inline double* aligned(double* memory) noexcept nogil:
     return <double*>((<size_t>memory + 63) & ~<size_t>63)
 
 
+cdef inline bint holds_parameter(const Block* block, const char* out) noexcept nogil:
+    cdef int which
+    for which in range(MAX_PARAMETERS):
+        if <const char*>block.array[which] == out:
+            return True
+    return False
+
+
 cdef int run_range(Job* job, Stream* stream, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
     cdef double[3 * BLOCK + PADDING] memory
     cdef double* results = aligned(memory)
@@ -63,7 +73,7 @@ cdef int run_range(Job* job, Stream* stream, Py_ssize_t start, Py_ssize_t stop) 
     cdef bint integer = (<Kernel>job.kernel).integer
     cdef bint needs_no_cast = job.item_size == 8 and integer != (job.type_number == cnp.NPY_FLOAT64)
     cdef char* out
-    if job.kernel == <PyObject*>UNIT and job.feed == OWN_STREAM:  # there is nothing to map
+    if job.kernel == <PyObject*>UNIT and job.feed == OWN_STREAM and needs_no_cast:  # nothing to map
         fill(stream, UNIFORMS, job.out + 8 * start, stop - start)
         return 0
     while start < stop:
@@ -71,7 +81,9 @@ cdef int run_range(Job* job, Stream* stream, Py_ssize_t start, Py_ssize_t stop) 
         out = job.out + start * job.item_size
         take_input(job, stream, start, &block, results + BLOCK)
         read_all(&job.arguments, job.offset + start, &block, buffers)
-        block.out = <double*>out if needs_no_cast and block.n % PADDING == 0 else results
+        block.out = results
+        if needs_no_cast and block.n % PADDING == 0 and not holds_parameter(&block, out):
+            block.out = <double*>out
         (<Kernel>job.kernel).map(&block)
         if block.out == results:
             narrow(results, integer, job.type_number, job.item_size, out, block.n)

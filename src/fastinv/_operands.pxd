@@ -13,8 +13,8 @@ cdef struct Shape:
 # An array, broadcast to the shape of a call and read in C order.
 cdef struct Operand:
     const char* data
-    int type_number
-    bint integer
+    int type_number, item_size
+    bint integer, aligned, swapped
     Shape shape
     cnp.npy_intp strides[MAX_DIMS]
 
@@ -27,7 +27,7 @@ ctypedef double Buffers[MAX_PARAMETERS][BLOCK]
 
 
 cpdef cnp.ndarray as_array(value)
-cdef cnp.ndarray as_readable(value, bint integer)
+cpdef cnp.ndarray as_readable(value, bint integer)
 cdef int widen_shape(Shape* shape, cnp.ndarray array) except -1
 cdef tuple as_tuple(const Shape* shape)
 cdef Py_ssize_t count(const Shape* shape) noexcept

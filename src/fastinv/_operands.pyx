@@ -17,9 +17,9 @@ cpdef cnp.ndarray as_array(value):
     return cnp.PyArray_FROM_O(value)
 
 
-cdef cnp.ndarray as_readable(value, bint integer):
+cpdef cnp.ndarray as_readable(value, bint integer):
     """Convert as numpy's samplers do, but leave alone an array that `read` can cast."""
-    cdef int kind
+    cdef int kind, wanted = cnp.NPY_INT64 if integer else cnp.NPY_FLOAT64
     if cnp.PyArray_Check(value):
         if not cnp.PyArray_CheckExact(value) and cnp.PyArray_NDIM(value) == 0:
             value = int(value) if integer else float(value)  # a subclass may have its own rule
@@ -27,14 +27,12 @@ cdef cnp.ndarray as_readable(value, bint integer):
         value = as_array(value)
         if cnp.PyArray_TYPE(value) == cnp.NPY_OBJECT and not integer:
             value = value.astype(float)
-    if cnp.PyArray_Check(value) and cnp.PyArray_ISBEHAVED_RO(value):
+    if cnp.PyArray_Check(value):
         kind = cnp.PyArray_TYPE(value)
-        if kind == cnp.NPY_INT64 or kind == cnp.NPY_INT32:
-            return value
-        if not integer and (kind == cnp.NPY_FLOAT64 or kind == cnp.NPY_FLOAT32):
-            return value
-    kind = cnp.NPY_INT64 if integer else cnp.NPY_FLOAT64
-    return cnp.PyArray_FROM_OTF(value, kind, cnp.NPY_ARRAY_ALIGNED)
+        if cnp.PyTypeNum_ISNUMBER(kind) and kind != cnp.NPY_LONGDOUBLE:
+            if cnp.PyArray_CanCastSafely(kind, wanted):
+                return value
+    return cnp.PyArray_FROM_OTF(value, wanted, cnp.NPY_ARRAY_ALIGNED)
 
 
 cdef tuple as_tuple(const Shape* shape):
@@ -73,7 +71,9 @@ cdef void attach(Operand* operand, cnp.ndarray array, bint integer, const Shape*
     cdef int last = 0, back
     cdef cnp.npy_intp length, stride
     operand.data = cnp.PyArray_BYTES(array)
-    operand.type_number = cnp.PyArray_TYPE(array)
+    operand.type_number, operand.item_size = cnp.PyArray_TYPE(array), cnp.PyArray_ITEMSIZE(array)
+    operand.aligned = cnp.PyArray_ISALIGNED(array)
+    operand.swapped = cnp.PyArray_ISBYTESWAPPED(array)
     operand.integer = integer
     operand.shape.dims[0], operand.strides[0] = 1, 0
     for back in range(1, shape.ndim + 1):
@@ -100,10 +100,23 @@ cdef void attach_all(Arguments* arguments, Kernel kernel, list arrays, const Sha
         operand = arguments.operands + which
         attach(operand, arrays[which], (<Parameter>kernel.parameters[which]).integer, shape)
         if cnp.PyArray_SIZE(arrays[which]) == 1:
-            widen(operand.type_number, operand.data, 0, operand.integer,
-                  arguments.block.scalar + which, 1)
+            read_run(operand, operand.data, arguments.block.scalar + which, 1)
         else:
             arguments.block.array[which] = <const double*>operand
+
+
+cdef void read_run(
+    const Operand* operand, const char* source, double* out, Py_ssize_t n
+) noexcept nogil:
+    """Read n elements along the innermost axis."""
+    cdef Py_ssize_t stride = operand.strides[0], i
+    cdef int byte, flip = operand.item_size - 1 if operand.swapped else 0
+    if operand.swapped or not operand.aligned:  # put each in order where its result will go
+        for byte in range(operand.item_size):
+            for i in range(n):
+                (<char*>(out + i))[byte ^ flip] = source[i * stride + byte]
+        source, stride = <const char*>out, 8
+    widen(operand.type_number, source, stride, operand.integer, out, n)
 
 
 cdef const double* read(
@@ -115,7 +128,7 @@ cdef const double* read(
     cdef const cnp.npy_intp* strides = &operand.strides[0]
     cdef const char* row = operand.data
     cdef int wanted = cnp.NPY_INT64 if operand.integer else cnp.NPY_FLOAT64
-    cdef bint ready = operand.type_number == wanted
+    cdef bint ready = operand.type_number == wanted and operand.aligned and not operand.swapped
     cdef int axis, last = operand.shape.ndim - 1
     cdef Py_ssize_t done = 0, run, i
     for axis in range(last):
@@ -132,8 +145,7 @@ cdef const double* read(
             for i in range(run):
                 buffer[done + i] = (<const double*>(row + (start + i) * strides[0]))[0]
         else:
-            widen(operand.type_number, row + start * strides[0], strides[0], operand.integer,
-                  buffer + done, run)
+            read_run(operand, row + start * strides[0], buffer + done, run)
         done += run
         if done == n:
             pad(buffer, n)

@@ -5,7 +5,7 @@ from cpython.object cimport PyObject
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.string cimport memcmp
 
-from ._arguments cimport LENIENT, STRICT, UNCHECKED, Checking, bind, items
+from ._arguments cimport LENIENT, STRICT, UNCHECKED, Checking, bind, check_arrays, items
 from .bit_generator cimport Xoshiro256x16
 from ._job cimport OTHER_BITS, OWN_STREAM, Job, run, run_range
 from ._kernels.blocks cimport broadcast
@@ -51,18 +51,24 @@ cdef class Source:
         self, Kernel kernel, PyObject** values, Checking checking, size, int type_number, out
     ):
         cdef Job job
-        cdef Shape shape
+        cdef Shape shape, of_parameters
         cdef list arrays = bind(kernel, values, checking, &job.arguments, &shape)
         if size is None and out is None and shape.ndim == 0:
+            if arrays is not None:
+                check_arrays(kernel, arrays, checking, &job.arguments, &shape)
             return draw_one(self, kernel.plan(&job.arguments.block, 1), &job, type_number)
+        if arrays is not None:
+            of_parameters = shape
+        # First the output: parameters that broadcast beyond memory would take hours to check.
         cdef cnp.ndarray result = output_array(&shape, size, type_number, out, shape.ndim > 0)
         job.size, job.offset = cnp.PyArray_SIZE(result), 0
+        if arrays is not None:
+            check_arrays(kernel, arrays, checking, &job.arguments, &of_parameters)
+            if out is not None:
+                arrays = [a if a is None else safe_from(result, a) for a in arrays]
+            attach_all(&job.arguments, kernel, arrays, &shape)
         if job.size == 0:
             return result
-        if arrays is not None:
-            if out is not None:
-                arrays = [a.copy() if a is not None and may_overlap(out, a) else a for a in arrays]
-            attach_all(&job.arguments, kernel, arrays, &shape)
         kernel = kernel.plan(&job.arguments.block, job.size)
         job.kernel = <PyObject*>kernel
         job.out = cnp.PyArray_BYTES(result)
@@ -109,6 +115,17 @@ cdef class Source:
             return word_to_uniform(next_word(self.stream))
         with self.bit_generator.lock:
             return self.bits.next_double(self.bits.state)
+
+
+cdef cnp.ndarray safe_from(cnp.ndarray out, cnp.ndarray array):
+    """Copy an array that writing to `out` could change before it is read."""
+    cdef bint in_step = (
+        cnp.PyArray_DATA(array) == cnp.PyArray_DATA(out)
+        and cnp.PyArray_IS_C_CONTIGUOUS(array)
+        and cnp.PyArray_SIZE(array) == cnp.PyArray_SIZE(out)
+        and cnp.PyArray_ITEMSIZE(array) == cnp.PyArray_ITEMSIZE(out)
+    )
+    return array if in_step or not may_overlap(out, array) else array.copy()
 
 
 cdef inline void reserve(Stream* stream, Stream* reserved, uint128 words) noexcept:

@@ -4,11 +4,12 @@ import contextlib
 import functools
 import operator
 import os
+import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future, ThreadPoolExecutor
+    from concurrent.futures import ThreadPoolExecutor
 
 
 def checked_threads(threads: int | None) -> int:
@@ -54,14 +55,29 @@ def run_with_helpers(
     lead: Callable[[], None], assist: Callable[[], None], stop: Callable[[], None], helpers: int
 ) -> None:
     """Run `lead` here and `assist` on the pool. They share one queue, so `lead` alone suffices."""
-    futures: list[Future[None]] = []
+    # A gate is held by its helper while it works, and by the caller ever after. Futures would not
+    # do: a `submit` that fails to start a thread returns none, yet leaves its work in the pool.
+    gates = [threading.Lock() for _ in range(helpers)]
+    work, errors = [assist], []
+
+    def pass_through(gate: "threading.Lock") -> None:
+        if gate.acquire(blocking=False):
+            try:
+                work[0]()
+            except BaseException as error:
+                errors.append(error)
+            finally:
+                gate.release()
+
     try:
         with contextlib.suppress(RuntimeError):  # no new threads, as during interpreter exit
-            for _ in range(helpers):
-                futures.append(_pool().submit(assist))
+            for gate in gates:
+                _pool().submit(pass_through, gate)
         lead()
     finally:
         stop()
-        errors = [future.exception() for future in futures if not future.cancel()]
-    for error in filter(None, errors):
-        raise error
+        for gate in gates:
+            gate.acquire()
+        work.clear()  # the pool must not keep the output alive
+    if errors:
+        raise errors[0]

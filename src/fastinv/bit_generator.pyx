@@ -11,6 +11,7 @@ import operator
 import threading
 
 import numpy as np
+from numpy.random.bit_generator import ISeedSequence
 
 STATE_VERSION = 1
 
@@ -62,6 +63,13 @@ cdef uint128 to_position(words):
     return <uint128>high << 64 | low
 
 
+cdef int restart(Stream* stream, list key, uint128 position) except -1:
+    stream.key = key
+    stream.seeded = False
+    seek(stream, position)
+    return 0
+
+
 cdef class Xoshiro256x16(BitGenerator):
     """Sixteen interleaved xoshiro256++ lanes, seeded anew by Threefry every 16,384 words.
 
@@ -70,13 +78,18 @@ cdef class Xoshiro256x16(BitGenerator):
     """
 
     def __init__(self, seed=None):
-        BitGenerator.__init__(self, seed)
-        self.lock = StreamLock()
-        self._bitgen.state = &self.stream
-        self._bitgen.next_uint64 = self._bitgen.next_raw = next_uint64
-        self._bitgen.next_uint32 = next_uint32
-        self._bitgen.next_double = next_double
-        self.stream.key = self._seed_seq.generate_state(4, np.uint64).tolist()
+        # A second call reseeds. Generators hold the lock and the pointers, so those must survive.
+        if not isinstance(seed, ISeedSequence):
+            seed = np.random.SeedSequence(seed)
+        key, lock = seed.generate_state(4, np.uint64).tolist(), self.lock or StreamLock()
+        with lock:
+            BitGenerator.__init__(self, seed)
+            self.lock = lock
+            self._bitgen.state = &self.stream
+            self._bitgen.next_uint64 = self._bitgen.next_raw = next_uint64
+            self._bitgen.next_uint32 = next_uint32
+            self._bitgen.next_double = next_double
+            restart(&self.stream, key, 0)
 
     @property
     def state(self):
@@ -101,9 +114,7 @@ cdef class Xoshiro256x16(BitGenerator):
         if position >> 128:
             raise ValueError(f"state position must be in [0, 2**128), but is {position}")
         with self.lock:
-            self.stream.key = key
-            self.stream.seeded = False
-            seek(&self.stream, to_position(position))
+            restart(&self.stream, key, to_position(position))
 
     def advance(self, delta):
         """Skip `delta` words, or go back if it is negative, in constant time. Return self."""

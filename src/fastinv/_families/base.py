@@ -21,8 +21,9 @@ class Family(Distribution):
             cls.__module__ = "fastinv"  # the name in pickles
 
     def __init__(self, *values: Values) -> None:
-        self._values = tuple(map(_frozen, self._kernel.parameters, values))
-        check(self._kernel, self._values)
+        values = tuple(map(_frozen, self._kernel.parameters, values))
+        check(self._kernel, values)
+        self._values = values
 
     @property
     def params(self) -> Mapping[str, Any]:

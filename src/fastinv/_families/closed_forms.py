@@ -142,8 +142,9 @@ class _OneShape(Family, Continuous):
         super().__init__(a)
 
     @property
-    def _a(self) -> Any:
-        return self._values[0]
+    def _a(self) -> Array:
+        a: Array = self._values[0]
+        return a
 
     def _support(self) -> tuple[Any, Any]:
         return 0.0, math.inf

@@ -1,5 +1,6 @@
 """What the groups of Generator methods share: the source of bits, pickling and spawning."""
 
+import copyreg
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -30,8 +31,10 @@ class GeneratorBase(np.random.Generator):
 
     def spawn(self, n_children: int) -> list[Self]:  # type: ignore[override]
         """Return independent child generators, of the same class and thread limit."""
-        children = self.bit_generator.spawn(n_children)
-        return [type(self)(child, threads=self.threads) for child in children]
+        children = [type(self)(bits) for bits in self.bit_generator.spawn(n_children)]
+        for child in children:  # the constructor of a subclass may not take `threads`
+            child._source = Source(child.bit_generator, self.threads)
+        return children
 
     def _fill(
         self, out: NDArray[Any], size: Size, dtype: DTypeLike, draw: Callable[[Any], Any]
@@ -42,10 +45,19 @@ class GeneratorBase(np.random.Generator):
         return out
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = {"threads": self.threads, "attributes": getattr(self, "__dict__", {})}
-        return type(self), (self.bit_generator,), state
+        # As for ordinary objects, this bypasses the constructor, which a subclass may have changed.
+        return copyreg.__newobj__, (type(self),), self.__getstate__()  # type: ignore[attr-defined]
+
+    def __getstate__(self) -> Any:
+        attributes, slots = object.__getstate__(self)  # type: ignore[misc]
+        attributes = (attributes or {}) | slots  # type: ignore[has-type]
+        del attributes["_source"]
+        return {"bits": self.bit_generator, "threads": self.threads, "attributes": attributes}
 
     def __setstate__(self, state: Any) -> None:
-        self._source = Source(self.bit_generator, state["threads"])
+        if "bit_generator" in state:  # as in numpy, a bit generator's state will do
+            self.bit_generator.state = state
+            return
+        GeneratorBase.__init__(self, state["bits"], threads=state["threads"])
         for name, value in state["attributes"].items():
             setattr(self, name, value)

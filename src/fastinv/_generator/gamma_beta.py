@@ -16,6 +16,7 @@ from .._kernels.gamma_beta import (
     STUDENT,
 )
 from .._kernels.simplex import exponentiate_rows, normalise_rows
+from .._operands import as_readable
 from .._outputs import check_output, output_dtype
 from .._types import Array, DType, Out, Result, Size, Values
 from .base import GeneratorBase
@@ -77,7 +78,7 @@ class GammaBetaMethods(GeneratorBase):
     ) -> Result:
         """Draw from the Dirichlet law, along a last axis, by inverting one gamma law a weight."""
         length = len(alpha)
-        alpha = np.asarray(alpha, dtype=np.float64)
+        alpha = np.asarray(as_readable(alpha, False), dtype=np.float64)
         if alpha.ndim != 1:
             raise ValueError(f"alpha must have one dimension, but has shape {alpha.shape}")
         rows = _as_tuple(size)

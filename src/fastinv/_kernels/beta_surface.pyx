@@ -11,6 +11,7 @@ from libc.stdlib cimport free
 
 from .beta_solver cimport solve
 from .curve cimport solve_missed
+from .elementary cimport absolute
 from .formula cimport parameter
 from .intrinsics cimport ACQUIRE, as_double, atomic_load, compare_and_swap
 from .kernel cimport BLOCK, Block, Kernel, pad
@@ -125,7 +126,7 @@ cdef class Surface(Kernel):
         cdef size_t cell
         normal_quantiles(block.x, z, block.n)
         for i from 0 <= i < block.n by WIDTH:
-            s = 0.25 + splat(1) / square_root(parameter(block, 0, i))
+            s = 0.25 + splat(1) / square_root(absolute(parameter(block, 0, i)))  # of -0.0 too
             bits = to_bits(minimum(s, splat(16)))
             s = minimum(maximum(8.0 * load(z + i), splat(-REACH)), splat(REACH))
             centre = s + (2.0 ** 52 + REACH)

@@ -1,10 +1,14 @@
 """Conversions on either side of a kernel, one padded block at a time."""
 
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t
+cimport numpy as cnp
+from libc.math cimport INFINITY, NAN
+from libc.stdint cimport (
+    int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t,
+)
 from libc.string cimport memcpy
-from numpy cimport NPY_FLOAT32, NPY_FLOAT64, NPY_INT32
 
 from .elementary cimport absolute
+from .intrinsics cimport as_double
 from .kernel cimport PADDING, Domain
 from .simd cimport (
     WIDTH, all_of, at_most, equal, less, load, splat, store, vd, vmask, where,
@@ -13,8 +17,14 @@ from .simd cimport (
 ctypedef fused source_t:
     float
     double
+    int8_t
+    int16_t
     int32_t
     int64_t
+    uint8_t
+    uint16_t
+    uint32_t
+    uint64_t
 
 ctypedef fused target_t:
     float
@@ -88,30 +98,60 @@ cdef inline void cast(
             out[i] = <target_t>(<const source_t*>(<const char*>source + i * stride))[0]
 
 
+cdef inline void widen_integers(
+    const source_t* source, Py_ssize_t stride, bint integer, double* out, Py_ssize_t n
+) noexcept nogil:
+    if integer:
+        cast(source, stride, <int64_t*>out, n)
+    else:
+        cast(source, stride, out, n)
+
+
+cdef inline double from_half(uint64_t bits) noexcept nogil:
+    cdef double size = as_double(((bits & 0x7FFF) + (1008 << 10)) << 42)  # change the bias
+    if bits & 0x7C00 == 0:
+        size = (bits & 0x3FF) * 2.0 ** -24
+    elif bits & 0x7C00 == 0x7C00:
+        size = NAN if bits & 0x3FF else INFINITY
+    return -size if bits >> 15 else size
+
+
 cdef void widen(int type_number, const char* source, Py_ssize_t stride, bint integer,
                 double* out, Py_ssize_t n) noexcept nogil:
-    """Read float32, float64, int32 or int64 as float64, or integers as int64 if `integer`."""
-    if type_number == NPY_FLOAT64:
+    """Read numbers of up to 64 bits as float64, or integers as int64 if `integer`."""
+    cdef Py_ssize_t i
+    if type_number == cnp.NPY_FLOAT64:
         cast[double, double](<const double*>source, stride, out, n)
-    elif type_number == NPY_FLOAT32:
+    elif type_number == cnp.NPY_FLOAT32:
         cast[float, double](<const float*>source, stride, out, n)
-    elif type_number == NPY_INT32 and integer:
-        cast[int32_t, int64_t](<const int32_t*>source, stride, <int64_t*>out, n)
-    elif type_number == NPY_INT32:
-        cast[int32_t, double](<const int32_t*>source, stride, out, n)
-    elif integer:
-        cast[int64_t, int64_t](<const int64_t*>source, stride, <int64_t*>out, n)
+    elif type_number == cnp.NPY_FLOAT16:
+        for i in range(n):
+            out[i] = from_half((<const uint16_t*>(source + i * stride))[0])
+    elif type_number == cnp.NPY_LONG or type_number == cnp.NPY_LONGLONG:
+        widen_integers[int64_t](<const int64_t*>source, stride, integer, out, n)
+    elif type_number == cnp.NPY_INT32:
+        widen_integers[int32_t](<const int32_t*>source, stride, integer, out, n)
+    elif type_number == cnp.NPY_INT16:
+        widen_integers[int16_t](<const int16_t*>source, stride, integer, out, n)
+    elif type_number == cnp.NPY_INT8:
+        widen_integers[int8_t](<const int8_t*>source, stride, integer, out, n)
+    elif type_number == cnp.NPY_UINT32:
+        widen_integers[uint32_t](<const uint32_t*>source, stride, integer, out, n)
+    elif type_number == cnp.NPY_UINT16:
+        widen_integers[uint16_t](<const uint16_t*>source, stride, integer, out, n)
+    elif type_number == cnp.NPY_UINT8 or type_number == cnp.NPY_BOOL:
+        widen_integers[uint8_t](<const uint8_t*>source, stride, integer, out, n)
     else:
-        cast[int64_t, double](<const int64_t*>source, stride, out, n)
+        cast[uint64_t, double](<const uint64_t*>source, stride, out, n)
 
 
 cdef void narrow(const double* values, bint integer, int type_number, size_t item_size,
                  char* out, Py_ssize_t n) noexcept nogil:
     """Store a kernel's float64 results, or its int64 ones if `integer`, as the output's type."""
     cdef const int64_t* integers = <const int64_t*>values
-    if type_number == NPY_FLOAT32:
+    if type_number == cnp.NPY_FLOAT32:
         cast[double, float](values, 8, <float*>out, n)
-    elif type_number == NPY_FLOAT64 and integer:
+    elif type_number == cnp.NPY_FLOAT64 and integer:
         cast[int64_t, double](integers, 8, <double*>out, n)
     elif item_size == 8:
         memcpy(out, values, 8 * n)

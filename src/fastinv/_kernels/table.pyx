@@ -11,7 +11,7 @@ which is how the fast loop notices that it needs the slow one.
 """
 
 cimport cython
-from libc.math cimport INFINITY, NAN, fabs, fmin, isfinite
+from libc.math cimport INFINITY, NAN, fabs, fmin, isfinite, isnan
 from libc.stdint cimport uint16_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
@@ -236,7 +236,11 @@ cdef int settle(Table table, const Cell* cell, const double* y) except -1 nogil:
     if passes(table, cell, y, c):
         memcpy(cell.row, c, sizeof(c))
         atomic_store(cell.state, FITTED, RELEASE)
-    elif fabs(signed_width(cell)) < table.least_split_mass or cell.depth == MAX_DEPTH:
+    elif (
+        fabs(signed_width(cell)) < table.least_split_mass
+        or cell.depth == MAX_DEPTH
+        or (isnan(y[0]) and isnan(y[TERMS - 1]))  # a NaN parameter would split every cell
+    ):
         atomic_store(cell.state, UNFIT, RELEASE)
     else:
         split = <Split*>allocate(sizeof(Split))
