@@ -4,7 +4,6 @@ import functools
 
 import pytest
 
-from fastinv import Distribution
 from fastinv.bench import all_cases, harness, peers
 
 CASES = {case.name: case for case in all_cases()}
@@ -19,6 +18,7 @@ CONTENDERS = [
     "transformers",
     "random",
     "one thread",
+    "standard_normal",
 ]
 peers.use_threads(1)
 
@@ -35,7 +35,7 @@ def test_speed(benchmark, name, who):
     assert set(contenders) <= set(CONTENDERS)
     if not contenders.get(who):
         pytest.skip(f"{who} does not take part")
-    fault = (harness.follows(law) if isinstance(law, Distribution) else law)(contenders[who])
+    fault = harness.fault_of(who, contenders[who], law)
     if fault and who != "fastinv":
         pytest.skip(f"{who}: {fault}")
     assert fault is None

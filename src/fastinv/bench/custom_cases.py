@@ -1,5 +1,6 @@
 """Cases for numeric, transformed and categorical distributions, and for tokens."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from types import SimpleNamespace
@@ -88,14 +89,13 @@ def transform() -> Contest:
 
 
 def flow() -> Contest:
+    """No peer has flows, so the yardstick is our own normal."""
     X, rng = fi.Flow.fit(fi.Gumbel().sample(5000, 1), rng=1), fi.default_rng(1)
     calls = {
         "fastinv": partial(X.sample, MILLION, rng),
-        "numpy": lambda: X.from_normal(
-            np.random.default_rng(rng.integers(2**62)).normal(size=MILLION)
-        ),
+        "standard_normal": partial(rng.standard_normal, MILLION),
     }
-    return calls, X
+    return calls, {"fastinv": X, "standard_normal": fi.Normal()}
 
 
 def probabilities(count: int) -> Array:
@@ -106,6 +106,7 @@ def probabilities(count: int) -> Array:
 def scipy_tables(p: Array) -> dict[str, Callable[[], Any]]:
     kinds = {"alias": sampling.DiscreteAliasUrn, "guide": sampling.DiscreteGuideTable}
     rng = np.random.default_rng(1)
+    warnings.filterwarnings("ignore", ".*round-off error")  # the law is checked before timing
     return {f"SciPy {name}": partial(kind, p, random_state=rng) for name, kind in kinds.items()}
 
 

@@ -15,7 +15,8 @@ from .._distribution import Distribution
 Call = Callable[[], Any]
 # Returns what is wrong with a contender's output, or None.
 Check = Callable[[Call], str | None]
-Contest = tuple[Mapping[str, Call | None], Distribution | Check]
+Law = Distribution | Check
+Contest = tuple[Mapping[str, Call | None], Law | Mapping[str, Law]]
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def digits(x: float) -> str:
 
 def compare(
     contenders: Mapping[str, Call],
-    law: Distribution | Check,
+    law: Law | Mapping[str, Law],
     *,
     draws: int | None = None,
     name: str = "comparison",
@@ -75,15 +76,15 @@ def compare(
 ) -> Comparison:
     """Time calls that take no argument and return draws. The first is the subject.
 
-    One whose output does not follow `law` is reported and not timed. `draws` is the number that a
-    call makes, by default the size of the subject's output. Each is timed for about `seconds`.
+    One whose output does not follow `law` is reported and not timed; a mapping gives each its own
+    law. `draws` is the number that a call makes, by default the size of the subject's output. Each
+    is timed for about `seconds`.
     """
     if not contenders:
         raise ValueError("contenders must hold at least one call")
     subject = next(iter(contenders))
     draws = draws or int(np.size(np.asarray(contenders[subject]())))
-    check = follows(law) if isinstance(law, Distribution) else law
-    faults = {who: fault for who, call in contenders.items() if (fault := check(call))}
+    faults = {who: fault for who, call in contenders.items() if (fault := fault_of(who, call, law))}
     timers = {who: timeit.Timer(call) for who, call in contenders.items() if who not in faults}
     times = _alternate(timers, seconds)
     medians = {who: statistics.median(times[who]) for who in times}
@@ -96,6 +97,11 @@ def compare(
         },
         faults=faults,
     )
+
+
+def fault_of(who: str, call: Call, law: Law | Mapping[str, Law]) -> str | None:
+    own = law[who] if isinstance(law, Mapping) else law
+    return (follows(own) if isinstance(own, Distribution) else own)(call)
 
 
 def _alternate(timers: dict[str, timeit.Timer], seconds: float) -> dict[str, list[float]]:

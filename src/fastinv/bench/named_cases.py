@@ -2,7 +2,8 @@
 
 import itertools
 import random
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -55,7 +56,7 @@ IN_SCIPY: dict[str, Callable[..., Any]] = {
     "standard_t": stats.t,
     "wald": lambda mean, scale: stats.invgauss(mean / scale, scale=scale),
     "noncentral_chisquare": stats.ncx2,
-    "truncated_normal": stats.truncnorm,
+    "truncated_normal": lambda *values: stats.truncnorm(*standardised(*values)),
     "poisson": stats.poisson,
     "binomial": stats.binom,
 }
@@ -74,8 +75,24 @@ def methods(method: str) -> dict[str, Callable[..., Any]]:
     """Return each contender's function of (*parameters, size)."""
     found = {who: getattr(rng, method) for who, rng in generators().items() if hasattr(rng, method)}
     if method == "truncated_normal":
-        found["SciPy"] = partial(stats.truncnorm.rvs, random_state=np.random.default_rng(1))
+        rvs = partial(stats.truncnorm.rvs, random_state=np.random.default_rng(1))
+        found["SciPy"] = lambda *values: rvs(*standardised(*values[:4]), *values[4:])
     return found
+
+
+def standardised(low: Any, high: Any, loc: Any, scale: Any) -> tuple[Any, ...]:
+    return (low - loc) / scale, (high - loc) / scale, loc, scale
+
+
+def laws(method: str, values: Sequence[Any]) -> dict[str, Any]:
+    """Return the law of each contender. MKL defines three of them its own way."""
+    X = FAMILIES[method][0](*values)
+    in_mkl: dict[str, Callable[[], Any]] = {
+        "geometric": lambda: X - 1,
+        "gumbel": lambda: 2 * values[0] - X,
+        "vonmises": lambda: fi.VonMises(0, values[1]) + values[0],
+    }
+    return defaultdict(lambda: X, MKL=in_mkl[method]() if method in in_mkl else X)
 
 
 def varied(values: tuple[float, ...], size: int) -> list[Any]:
@@ -88,7 +105,7 @@ def fixed(method: str, values: tuple[float, ...], size: int | None) -> Contest:
     calls: dict[str, Call] = {w: partial(f, *values, size) for w, f in methods(method).items()}
     if size is None and method in IN_STDLIB:
         calls["random"] = partial(IN_STDLIB[method], *values)
-    return calls, FAMILIES[method][0](*values)
+    return calls, laws(method, values)
 
 
 def changing(method: str, values: tuple[float, ...], size: int | None) -> Contest:
@@ -106,19 +123,18 @@ def changing(method: str, values: tuple[float, ...], size: int | None) -> Contes
     calls = {
         w: itertools.starmap(f, itertools.cycle(rows)).__next__ for w, f in methods(method).items()
     }
-    return calls, FAMILIES[method][0](*values)
+    return calls, laws(method, values)
 
 
 def with_arrays(method: str, values: tuple[float, ...], size: int, step: int = 1) -> Contest:
     arrays = [array[::step] for array in varied(values, size * step)]
-    return {w: partial(f, *arrays) for w, f in methods(method).items()}, FAMILIES[method][0](
-        *arrays
-    )
+    return {w: partial(f, *arrays) for w, f in methods(method).items()}, laws(method, arrays)
 
 
 def through_class(method: str, values: tuple[float, ...], size: int | None) -> Contest:
     calls, law = fixed(method, values, size)
-    return {**calls, "fastinv": partial(law.sample, size, fi.default_rng(1))}, law  # type: ignore[union-attr]
+    ours = partial(FAMILIES[method][0](*values).sample, size, fi.default_rng(1))
+    return {**calls, "fastinv": ours}, law
 
 
 def over_pcg64(method: str, values: tuple[float, ...]) -> Contest:
@@ -181,7 +197,7 @@ def two_threads(method: str, values: tuple[float, ...]) -> Contest:
         who: partial(getattr(fi.default_rng(1, threads=threads), method), *values, 10 * MILLION)
         for who, threads in [("fastinv", 2), ("one thread", 1)]
     }
-    return calls, FAMILIES[method][0](*values)
+    return calls, laws(method, values)
 
 
 def cases() -> Iterator[Case]:
