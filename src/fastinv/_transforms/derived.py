@@ -128,6 +128,15 @@ class Derived(Numeric):
     def _inverse(self) -> Inverse:
         return Inverse(self)
 
+    @cached_property
+    def _noise(self) -> Noise:  # type: ignore[override]
+        if self._is_direct or not has_density(self):
+            return Noise()
+        with np.errstate(all="ignore"):
+            relative, (lower, upper) = self._inverse.noise()
+        most = 2.0**-46 if self._blur else np.inf  # a blur explains the noise, and more tightly
+        return Noise(relative, (min(lower, most), min(upper, most)))
+
     def _formula_noise(self) -> Noise:
         """Return the error of a direct `_exact`, which its table need not beat."""
         return Noise()
@@ -158,14 +167,10 @@ class Derived(Numeric):
         if not has_density(self):
             return self._steps(self._integer)
         with np.errstate(all="ignore"):
-            if self._is_direct:
-                noise, nodes = self._formula_noise(), self._exact
-            else:
-                noise = self._inverse.noise()
-                nodes = partial(self._inverse, slack=noise.relative / 4)
-            if self._blur:  # it explains the noise, and more tightly
-                noise = Noise(noise.relative, np.minimum(noise.absolute, 2.0**-46).tolist())
-            self._noise = noise
+            noise = self._formula_noise() if self._is_direct else self._noise
+            nodes = (
+                self._exact if self._is_direct else partial(self._inverse, slack=noise.relative / 4)
+            )
             return BoundedTable(
                 nodes,
                 Callback(self._drawn),
