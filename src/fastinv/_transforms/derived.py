@@ -37,7 +37,7 @@ class Derived(Numeric):
     """
 
     _has_gaps = True
-    _blur = 0.0  # the absolute rounding error that a user's function leaves in the values
+    _blur = 0.0  # see `intervals.blur`
     _is_direct = False  # whether `_exact` is a formula, and so better than a table for `ppf`
 
     def __init__(
@@ -175,7 +175,7 @@ class Derived(Numeric):
                 nodes,
                 Callback(self._drawn),
                 *self._ends,
-                rtol=2.0**-50,
+                rtol=2.0**-44 if self._blur else 2.0**-50,  # later steps may magnify a blur
                 atol=self._blur + 2e-323,
                 tail_rtol=noise.relative,
                 tail_atol=noise.absolute,

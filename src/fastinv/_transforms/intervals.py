@@ -27,6 +27,11 @@ def may_have_gaps(law: Distribution) -> bool:
     return getattr(law, "_has_gaps", not (isinstance(law, Family) and isinstance(law, Continuous)))
 
 
+def blur(law: Distribution) -> float:
+    """Return the absolute rounding error that a user's function has left in the law's values."""
+    return getattr(law, "_blur", 0.0)
+
+
 def log_density(law: Any, x: Array) -> Array:
     return np.asarray(law.logpdf(x) if has_density(law) else np.full(np.shape(x), -np.inf))
 
@@ -43,7 +48,8 @@ def mass(law: Any, low: Any, high: Any) -> Array:
     if upper.any() and not upper.all():
         tail, rest = np.where(upper, tail, law.cdf(high)), np.where(upper, rest, law.cdf(low))
     result = np.where(low < high, np.maximum(tail - rest, 0), 0)
-    narrow = (result < tail / 32) & (low < high)
+    # A density from a numerical derivative beats only a difference that has lost many digits.
+    narrow = (result < tail * (2.0**-16 if blur(law) else 2.0**-5)) & (low < high)
     if not (narrow.any() and has_density(law)):
         return result
     # The difference has cancelled, so integrate. A kink or an atom would show as a disagreement.

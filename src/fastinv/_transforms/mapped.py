@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from .derived import Call, Derived, at_index
 from .intervals import (
     STEP_SLACK,
     attained,
+    blur,
     has_density,
     invert_each,
     log_atoms,
@@ -131,7 +133,7 @@ class Branch:
 
 class Mapped(Derived):
     def __init__(self, law: Distribution, g: Map, name: str, call: Call) -> None:
-        self._law, self._g, self._name, self._blur = law, g, name, g.blur
+        self._law, self._g, self._name = law, g, name
         cuts = [-np.inf, *(piece.high for piece in g.pieces[:-1]), np.inf]
         with np.errstate(all="ignore"):
             self._check_domain()
@@ -152,6 +154,15 @@ class Mapped(Derived):
 
     def __repr__(self) -> str:
         return self._name
+
+    @cached_property
+    def _blur(self) -> float:  # type: ignore[override]
+        inherited = blur(self._law)
+        if not inherited or self._g.log_slope is None or self.shape:
+            return self._g.blur
+        with np.errstate(all="ignore"):
+            slopes = np.exp(self._g.log_slope(self._law.ppf(np.linspace(0.1, 0.9, 9))))
+        return self._g.blur + inherited * float(np.median(np.nan_to_num(slopes, posinf=0)))
 
     def _check_domain(self) -> None:
         low, high = self._law.support()

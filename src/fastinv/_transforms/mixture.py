@@ -9,7 +9,7 @@ from .._categorical import Categorical
 from .._distribution import Distribution
 from .._types import Array, Result, Values
 from .derived import Derived, constant, require
-from .intervals import has_density, log_atoms, log_density
+from .intervals import blur, has_density, log_atoms, log_density
 
 
 class Mixture(Derived):
@@ -34,7 +34,7 @@ class Mixture(Derived):
             (w, c) for w, c in zip(self._weights, self._components, strict=True) if w.any()
         ]
         laws = [law for _, law in self._parts]
-        self._blur = max(getattr(law, "_blur", 0.0) for law in laws)
+        self._blur = max(map(blur, laws))
         super().__init__(
             (Mixture, (self._components, given)),
             np.broadcast_shapes(scaled.shape[1:], *(law.shape for law in self._components)),

@@ -18,6 +18,7 @@ from .derived import Derived, at_index, constant, require
 from .intervals import (
     STEP_SLACK,
     attained,
+    blur,
     has_density,
     log_atoms,
     log_density,
@@ -64,7 +65,7 @@ class Truncated(Derived):
                 self._deep = _far_out(law, low, high, total)
         # The formula keeps only the absolute accuracy of x next to a bound at zero.
         self._is_direct = bool(total.shape) or not (has_density(law) or self._deep)
-        self._has_gaps, self._blur = may_have_gaps(law), getattr(law, "_blur", 0.0)
+        self._has_gaps, self._blur = may_have_gaps(law), blur(law)
         super().__init__(
             (Distribution.truncate, (law, low, high)),
             total.shape,
