@@ -78,3 +78,10 @@ def test_a_nan_function_is_not_split_cell_by_cell():
 
     assert Table(quantile).unfit_mass() == pytest.approx(1)
     assert len(sizes) == 1
+
+
+def test_a_single_value_has_the_bits_that_it_has_in_a_block():
+    table = Table(lambda t: np.cbrt(t - 0.3))  # steep at 0.3, where cells are split
+    tails = np.r_[TAILS[::100], 0.3 + np.geomspace(1e-13, 0.01, 200), 0.5, 1e-30]
+    singly = [quantiles(table, t, Side.SIGNED)[0] for t in tails]
+    assert_array_equal(singly, quantiles(table, tails, Side.SIGNED)[0])

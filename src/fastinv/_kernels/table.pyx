@@ -23,7 +23,7 @@ from .intrinsics cimport (
     trailing_zeros,
 )
 from .kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, pad
-from .rows cimport argument, evaluate
+from .rows cimport argument, evaluate, evaluate_row
 from .simd cimport (
     WIDTH, any_of, below, from_bits, is_nan, load, load_bits, load_columns, mask_bits, maximum,
     splat, splat_bits, store, store_bits, to_bits, vd, vmask, vu, where,
@@ -401,6 +401,10 @@ cdef class Table(Kernel):
         cdef vu prefix
         cdef vmask missed = is_nan(least)
         cdef Py_ssize_t i, _
+        cdef Cell cell
+        if n == 1 and locate(self.root, t[0], &cell) == FITTED:  # one row needs no transposing
+            store(out, evaluate_row(cell.row, argument(load_bits(t) << 4 * cell.depth)))
+            return 0
         for i from 0 <= i < n by WIDTH:
             value = load(t + i)
             prefix = to_bits(maximum(absolute(value), least)) >> 48
