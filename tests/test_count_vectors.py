@@ -22,8 +22,22 @@ def assert_fits(x, pmf):
     assert stats.chisquare(*pooled).pvalue > 1e-3
 
 
-def test_multinomial_has_the_joint_law():
-    assert_fits(fi.default_rng(0).multinomial(6, P, 100_000), stats.multinomial(6, P).pmf)
+@pytest.mark.parametrize("n", [1, 6, 11])
+def test_multinomial_has_the_joint_law(n):
+    x = fi.default_rng(0).multinomial(n, P, 100_000)
+    assert np.all(x.sum(axis=-1) == n)
+    assert_allclose(x.mean(axis=0), n * P, atol=0.007 * np.sqrt(n))
+    if n > 1:
+        assert_fits(x, stats.multinomial(n, P).pmf)
+
+
+def test_multinomial_with_few_trials():
+    n, p = np.array([0, 3, 0, 8]), [0, 0.25, 0, 0.25, 0.1]
+    out = np.full((30_000, 4, 5), -1)
+    fi.default_rng(8).multinomial(n, p, out=out)
+    assert_array_equal(out.sum(axis=-1), np.broadcast_to(n, (30_000, 4)))
+    assert_allclose(out.mean(axis=0), np.outer(n, [0, 0.25, 0, 0.25, 0.5]), rtol=0.02)
+    assert not fi.default_rng(8).multinomial(0, P, 5000).any()
 
 
 def test_multivariate_hypergeometric_has_the_joint_law():
@@ -38,11 +52,12 @@ def test_multinomial_broadcasts():
     assert_allclose(x.mean(axis=0) / n[..., None], [p, p], atol=0.007)
 
 
-def test_one_draw_over_many_categories():
+@pytest.mark.parametrize("n", [10**5, 10**8])
+def test_one_draw_over_many_categories(n):
     p = np.random.default_rng(3).uniform(1, 3, 100_001)
     p /= p.sum()
-    x = fi.default_rng(3).multinomial(10**8, p)
-    assert stats.chisquare(x, 10**8 * p).pvalue > 1e-3
+    x = fi.default_rng(3).multinomial(n, p)
+    assert stats.chisquare(x, n * p).pvalue > 1e-3
 
 
 def test_multinomial_keeps_tiny_and_zero_weights():

@@ -1,6 +1,7 @@
 """Multinomial and multivariate hypergeometric draws, by halving the set of categories.
 
 Each round splits the count of every group between its two halves, for all rows in one kernel call.
+A multinomial draw with few trials for its categories counts the outcome of each trial instead.
 """
 
 import math
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._kernels.hypergeometric import HYPERGEOMETRIC
+from ._kernels.steps import Steps
 from ._kernels.trials import BINOMIAL
 from ._outputs import check_output
 from ._source import Source
@@ -23,6 +25,7 @@ Split: TypeAlias = Callable[[Source, Table, Table, Table, Table], None]
 CELLS_AT_ONCE = 2**16
 # A multivariate call with fewer counts than this is quicker by numpy's own method.
 LEAST_COUNTS = 4000
+FEW_TRIALS = 2  # for each category; up to this, drawing every trial is quicker than halving
 FEW_ITEMS = 8  # numpy picks fewer than this from an urn more quickly too
 
 numpy_multinomial: Any = np.random.Generator.multinomial
@@ -45,7 +48,10 @@ def multinomial(
     np.copyto(weights[..., -1], left, where=abs(left - weights[..., -1]) > 1e-12)
     if out is None:
         out = np.empty(shape, np.int64)
-    return _split_counts(source, _with_replacement, totals.astype(np.int64), weights, out)
+    totals = totals.astype(np.int64)
+    if weights.size == shape[-1] and totals.max() <= FEW_TRIALS * weights.size:
+        return _count_trials(source, totals, weights.ravel(), out)
+    return _split_counts(source, _with_replacement, totals, weights, out)
 
 
 def hypergeometric(
@@ -111,6 +117,20 @@ def _into(out: Out, counts: Any) -> Result:
     if out is None:
         return counts
     out[...] = counts
+    return out
+
+
+def _count_trials(source: Source, totals: Table, weights: Table, out: Table) -> Table:
+    width = len(weights)
+    totals = np.broadcast_to(totals, out.shape[:-1]).ravel()
+    steps, cells = Steps(weights, draws=0), np.asarray(out).reshape(-1)
+    step = max(CELLS_AT_ONCE // width, 1)
+    for start in range(0, len(totals), step):
+        part = cells[start * width : (start + step) * width]
+        places = np.arange(0, len(part), width).repeat(totals[start : start + step])
+        places += source.sample(steps, (), len(places))
+        part.fill(0)
+        np.add.at(part, places, 1)
     return out
 
 
