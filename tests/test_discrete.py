@@ -145,7 +145,20 @@ def test_a_probability_on_a_step_gives_that_count(law, copies):
     assert_array_equal(X.isf(X.sf(k)), k)
 
 
-@pytest.mark.parametrize("copies", [1, 2000])
+@pytest.mark.parametrize("law", [*LAWS, ("Binomial", 9, 0.5), ("Binomial", 2**62, 1.0)], ids=str)
+def test_very_large_calls_agree_with_small_ones(law):
+    """They read most quantiles from equal cells, so try the borders of those, and every step."""
+    X = make(*law)
+    borders = np.arange(1, 2**19) / 2**19
+    steps = X.cdf(np.unique(X.ppf(borders[::64])))
+    u = np.concatenate([borders, steps * (1 - 3e-12), steps * (1 + 3e-12), [1e-300, 1 - 1e-16]])
+    u = u[u < 1]
+    small = np.concatenate([X.ppf(part) for part in np.array_split(u, 600)])
+    # Where steps are under 1e-12 apart, every u is that near to one.
+    assert_allclose(X.ppf(u), small, rtol=1e-12 if X.std() > 1e12 else 0)
+
+
+@pytest.mark.parametrize("copies", [1, 2000, 100_000])
 def test_exact_ties(copies):
     for X, u, expected in [
         (fi.Binomial(1, 0.5), [0.5], [0]),
@@ -251,10 +264,20 @@ def test_overflow_raises_and_leaves_the_generator(size):
 
 
 def test_far_quantiles_raise_beyond_int64():
-    for X in (fi.Poisson(9.223372e18), fi.NegativeBinomial(2, 1e-17), fi.Geometric(1e-17)):
+    for X in (fi.Poisson(9.223372e18), fi.NegativeBinomial(2, 1e-17)):
         assert X.isf(1e-9) < 2.0**63
         with pytest.raises(OverflowError):
             X.isf(1e-300)
+
+
+@pytest.mark.parametrize("p", [1e-17, 1e-30, 1e-300, 1e-310, 5e-324])
+def test_geometric_quantiles_may_lie_beyond_int64(p):
+    X, u = fi.Geometric(p), np.array([np.pi * 1e-300, 1e-20, 0.3, 0.999])
+    assert_array_equal(X.ppf([0, np.nan, 2, 1]), [1, np.nan, np.nan, np.inf])
+    with mp.workdps(30):
+        for got, log_tail in ((X.ppf(u), lambda v: mp.log1p(-v)), (X.isf(u), mp.log)):
+            expected = [float(mp.ceil(log_tail(mpf(v)) / mp.log1p(-mpf(p)))) for v in u]
+            assert_allclose(got, expected, rtol=1e-12)
 
 
 def test_zipf_is_conditioned_on_int64():

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from .._distribution import Discrete
-from .._evaluate import evaluate
+from .._evaluate import evaluate, quantiles
 from .._kernels import hypergeometric, long_tails, trials
+from .._kernels.blocks import Side
 from .._kernels.counts import CountLaw, Function, Quantity
 from .._types import Array, Values
 from .base import Family
@@ -83,12 +84,19 @@ class NegativeBinomial(_Counts):
 
 
 class Geometric(_Counts):
-    """The number of trials up to and including the first success, of probability `p`."""
+    """The number of trials up to and including the first success, of probability `p`.
+
+    A quantile may lie beyond int64; `sample` raises OverflowError for a draw that does.
+    """
 
     _kernel = long_tails.GEOMETRIC
 
     def __init__(self, p: Values) -> None:
         super().__init__(p)
+
+    def _inner_quantiles(self, p: Values, side: Side, as_drawn: bool) -> tuple[Array, bool]:
+        kernel = self._kernel if as_drawn else long_tails.REAL_GEOMETRIC
+        return quantiles(kernel, p, side, self._values, as_drawn=as_drawn)
 
     def _mean(self) -> Any:
         return 1 / self._values[0]

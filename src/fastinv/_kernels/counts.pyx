@@ -13,6 +13,7 @@ from .elementary cimport vexp
 from .formula cimport apply_to_output
 from .intrinsics cimport as_double, as_int64
 from .kernel cimport BLOCK, MAX_PARAMETERS, PADDING, Block, Kernel, cached, pad, remember
+from .shortcut cimport with_shortcut
 from .simd cimport WIDTH, any_of, below, load_bits, splat_bits, vd, vu
 from .steps cimport Steps, new_steps
 
@@ -58,12 +59,13 @@ cdef class CountLaw(Kernel):
         cdef const double* p = &block.scalar[0]
         cdef Steps steps = <Steps>cached(self, p[0], p[1], p[2])
         if steps is not None and steps.count * DRAWS_PER_ITEM <= size:
-            return steps
+            return with_shortcut(steps, size)
         cdef Span span
         find_bulk(self, block, &span)
         if span.last - span.first >= min(size // DRAWS_PER_ITEM, <Py_ssize_t>MOST_ITEMS):
             return self
-        return remember(self, p[0], p[1], p[2], tabulate(self, block, span))
+        steps = <Steps>remember(self, p[0], p[1], p[2], tabulate(self, block, span))
+        return with_shortcut(steps, size)
 
 
 cdef inline void split(int64_t count, double* high, double* rest) noexcept nogil:

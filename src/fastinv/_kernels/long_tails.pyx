@@ -6,7 +6,7 @@ A Zipf or log-series tail is HEAD masses, and the midpoint Euler-Maclaurin formu
 cimport cython
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, log1p, nextafter
-from libc.stdint cimport INT64_MAX, UINT64_MAX
+from libc.stdint cimport INT64_MAX, UINT64_MAX, uint64_t
 
 from .count_estimates cimport (
     Walk, answer, as_count, choose, clear_of_steps, from_gamma, upward_walk, walk, within_int64,
@@ -39,31 +39,50 @@ cdef inline vd log_of_failure(vd t, const vd* p) noexcept nogil:
     return log_upper_probability(t - absolute(t) * tie_slack())
 
 
+cdef inline int geometric_quantiles(
+    const Block* block, bint integer, uint64_t beyond
+) noexcept nogil:
+    # Write float64, or else int64, with `beyond` for those that do not fit.
+    cdef double* out = block.out
+    cdef bint varies = block.array[0] != NULL
+    cdef double scale = 1 if integer else 2.0 ** 64  # keeps the reciprocal finite for a subnormal p
+    cdef vd per_log = splat(0), x
+    cdef vmask fits
+    cdef Py_ssize_t i, n = block.n
+    apply(log_of_failure, block)
+    for i from 0 <= i < n by WIDTH:
+        if i == 0 or varies:
+            per_log = splat(1) / (scale * vlog1p(-parameter(block, 0, i)))
+        x = round_down(scale * load(out + i) * per_log)
+        if integer:
+            fits = less(x, splat(2.0 ** 63))
+            store_bits(out + i, choose(fits, as_count(within_int64(x)) + 1, splat_bits(beyond)))
+        else:
+            store(out + i, x + 1.0)
+    return 0
+
+
+@cython.final
+cdef class RealGeometric(Kernel):
+    """Geometric quantiles as float64, which need not fit int64."""
+
+    cdef int map(self, const Block* block) except -1 nogil:
+        return geometric_quantiles(block, False, 0)
+
+
 @cython.final
 cdef class Geometric(CountLaw):
     cdef Span support(self, const Block* block, Py_ssize_t i) noexcept nogil:
         return Span(1, INT64_MAX if real_parameter(block, 0, i) < 1 else 1)
 
     cdef Kernel plan(self, const Block* block, Py_ssize_t size):
-        if WIDTH == 8:  # eight logarithms at once are quicker than a table
+        # Eight logarithms at once beat a table, unless it is short enough for a good shortcut.
+        if WIDTH == 8 and block.scalar[0] * min(size, 500_000) < 10_000:
             return self
         return CountLaw.plan(self, block, size)
 
     cdef int estimate(self, const Block* block) except -1 nogil:
-        cdef double* out = block.out
-        cdef bint varies = block.array[0] != NULL
-        cdef vu beyond = splat_bits(UINT64_MAX if self.unbounded else INT64_MAX)
-        cdef vd per_log = splat(1) / vlog1p(-parameter(block, 0, 0)), x
-        cdef Py_ssize_t i, n = block.n
-        apply(log_of_failure, block)
-        for i from 0 <= i < n by WIDTH:
-            if varies:
-                per_log = splat(1) / vlog1p(-parameter(block, 0, i))
-            x = round_down(load(out + i) * per_log)
-            store_bits(
-                out + i, choose(less(x, splat(2.0 ** 63)), as_count(within_int64(x)) + 1, beyond)
-            )
-        return 0
+        return geometric_quantiles(block, True, UINT64_MAX if self.unbounded else INT64_MAX)
 
     cdef void tails(self, const Block* block, const double* rest, double* upper) noexcept nogil:
         cdef vd exponent
@@ -84,6 +103,7 @@ cdef class Geometric(CountLaw):
 SUCCESS = Parameter("p", Domain("in (0, 1]", nextafter(0, 1), 1))
 GEOMETRIC = Geometric(SUCCESS, unbounded=True, cost=1.0)
 SATURATING_GEOMETRIC = Geometric(SUCCESS, cost=1.0)
+REAL_GEOMETRIC = RealGeometric(SUCCESS)
 
 
 cdef inline vd bounded(vd a) noexcept nogil:
