@@ -7,6 +7,7 @@ from 0 to pi. Every mass is an integral over such a falling arc, which keeps it 
 from libc.math cimport INFINITY, M_PI, atan2, cos, fabs, sin
 
 from .elementary cimport absolute, flip_sign, product_error, vexp, vlog1p
+from .extended cimport Extended, extend, multiply, multiply_add, reciprocal
 from .formula cimport apply, apply_to_output, parameter
 from .kernel cimport BLOCK, Block, Kernel, all_scalar
 from .normal cimport normal_quantiles
@@ -46,6 +47,7 @@ cdef Rule COARSE = new_rule(coarse_rule(), 11, 1e-2), FINE = new_rule(fine_rule(
 
 cdef struct Law:
     vd mu, kappa
+    vd mu_rest  # what was rounded away in reducing mu to [-pi, pi]
     vd total  # the integral of the density above
 
 cdef struct Lanes:
@@ -71,9 +73,20 @@ cdef inline vd rough_arcsine(vd sine, vd cosine) noexcept nogil:
     return sine * (3.0 + 0.1416 * (1.0 - cosine) * (1.0 - cosine)) / (2.0 + cosine)
 
 
-cdef inline vd density(vd y, vd kappa) noexcept nogil:
-    cdef vd s = sine(0.5 * y)
-    return vexp(-2.0 * s * (kappa * s))
+cdef inline vd density(vd y, vd y_rest, vd kappa) noexcept nogil:
+    # Right to rounding, even with an exponent in the hundreds. The sine is Taylor's series times
+    # 9!, which makes the leading coefficients whole numbers.
+    cdef Extended half = extend(0.5 * y, 0.5 * y_rest), z = multiply(half, half)
+    cdef vd rest = splat(1)
+    cdef int k
+    for k in range(24, 8, -2):
+        rest = 1.0 - rest * (y * y * (0.25 / (k * (k + 1))))
+    cdef Extended s = multiply_add(multiply_add(extend(rest, splat(0)), z, -72), z, 3024)
+    s = multiply_add(multiply_add(s, z, -60480), z, 362880)
+    s = multiply(s, multiply(half, reciprocal(362880)))
+    s = multiply(s, multiply(s, extend(kappa, splat(0))))
+    rest = s.head + s.tail
+    return vexp(-2.0 * rest) * (1.0 - 2.0 * ((s.head - rest) + s.tail))
 
 
 cdef vd arc(vd y, vd length, vd kappa, const Rule* rule) noexcept nogil:
@@ -90,12 +103,21 @@ cdef vd arc(vd y, vd length, vd kappa, const Rule* rule) noexcept nogil:
     return 2.0 * half * total
 
 
-cdef inline vd mass(const Law* law, vd y, vd length) noexcept nogil:
+cdef vd mass(const Law* law, vd y, vd length, vd y_rest) noexcept nogil:
     cdef vmask empty = at_most(length, splat(0))
     if all_of(empty):
         return splat(0)
     cdef vd area = arc(y, length, law.kappa, &FINE) / law.total
-    return where(empty, splat(0), density(y, law.kappa) * area)
+    return where(empty, splat(0), density(y, y_rest, law.kappa) * area)
+
+
+cdef inline vd wrapped_mass(const Law* law) noexcept nogil:
+    # The probability carried past the cut at pi. The nearly empty gap opposite the mode follows
+    # it, where quantiles depend on its last digits.
+    cdef vd length = absolute(law.mu), rough = M_PI - length
+    cdef vd rest = ((M_PI - rough) - length) + (PI_REST - flip_sign(law.mu_rest, law.mu))
+    cdef vd y = maximum(splat(0), rough + rest)
+    return mass(law, y, length, (rough - y) + rest)
 
 
 cdef inline vd whole_circle(vd kappa) noexcept nogil:
@@ -105,26 +127,30 @@ cdef inline vd whole_circle(vd kappa) noexcept nogil:
     return 2.0 * M_PI * where(less(kappa, splat(8)), low, high)
 
 
-cdef vd reduced(vd mu) noexcept nogil:
-    """Return the same angle in [-pi, pi]."""
+cdef vd reduced(vd mu, vd* rest) noexcept nogil:
+    """Return the same angle in [-pi, pi], and set `rest` to its rounding error if |mu| <= 1e9."""
     cdef vmask inside = at_most(absolute(mu), splat(M_PI))
+    rest[0] = splat(0)
     if all_of(inside):
         return mu
     cdef vd turns = 2.0 * round_down(mu * (0.5 / M_PI) + 0.5)
     cdef vd whole = maximum(turns * M_PI, splat(-INFINITY))  # rounded, even where FMA exists
-    cdef vd angle = (mu - whole) - (product_error(turns, splat(M_PI)) + turns * PI_REST)
-    cdef double[8] given, angles
+    cdef vd excess = product_error(turns, splat(M_PI)) + turns * PI_REST
+    cdef vd angle = (mu - whole) - excess
+    cdef double[8] given, angles, rests
     cdef int k
+    store(rests, where(inside, splat(0), ((mu - whole) - angle) - excess))
     store(given, mu)
     store(angles, where(inside, mu, angle))
     for k in range(WIDTH):
         if fabs(given[k]) > 1e9 or fabs(angles[k]) > M_PI:
-            angles[k] = atan2(sin(given[k]), cos(given[k]))
+            angles[k], rests[k] = atan2(sin(given[k]), cos(given[k])), 0
+    rest[0] = load(rests)
     return load(angles)
 
 
 cdef inline void describe(Law* law, vd mu, vd kappa) noexcept nogil:
-    law.mu, law.kappa = reduced(mu), minimum(splat(8e307), kappa)
+    law.mu, law.kappa = reduced(mu, &law.mu_rest), minimum(splat(8e307), kappa)
     law.total = whole_circle(law.kappa)
 
 
@@ -205,7 +231,7 @@ cdef class VonMises(Solver):
         for k in range(count):
             if k == 0 or not all_scalar(block):
                 describe(&law, parameter(block, 0, k * WIDTH), parameter(block, 1, k * WIDTH))
-                wrapped = mass(&law, pi_minus(absolute(law.mu)), absolute(law.mu))
+                wrapped = wrapped_mass(&law)
             pose(state + k, &law, wrapped, load(block.x + k * WIDTH))
             store(block.out + k * WIDTH, where(state[k].inner, splat(0.25), state[k].target))
         normal_quantiles(block.out, normals, block.n)
@@ -229,15 +255,15 @@ cdef inline vd cdf(vd x, const vd* p) noexcept nogil:
     # The arcs toward the mode, away from it, and across the cut at pi.
     cdef Law law
     describe(&law, p[0], p[1])
-    cdef vd mu = law.mu, end = clipped(x, p)
-    cdef vd nearest = minimum(end, mu), shift = maximum(mu, splat(0))
-    cdef vd total = mass(&law, mu - nearest, pi_minus(shift - nearest))
-    total = total + mass(&law, splat(0), minimum(end - mu, splat(M_PI)))
-    cdef vmask positive = less(splat(0), mu)
+    cdef vd mu = law.mu, end = clipped(x, p), zero = splat(0)
+    cdef vd nearest = minimum(end, mu), shift = maximum(mu, zero)
+    cdef vd total = mass(&law, mu - nearest, pi_minus(-nearest) - shift, zero)
+    total = total + mass(&law, zero, minimum(end - mu, splat(M_PI)), zero)
+    cdef vmask positive = less(zero, mu)
     cdef vd across = where(positive, minimum(pi_minus(-end), mu), -pi_minus(end - mu))
-    total = total + mass(&law, pi_minus(where(positive, mu, maximum(across, splat(0)))), across)
+    total = total + mass(&law, pi_minus(where(positive, mu, maximum(across, zero))), across, zero)
     total = minimum(splat(1), total)
-    return where(at_most(x, splat(-M_PI)), splat(0), where(less(x, splat(M_PI)), total, splat(1)))
+    return where(at_most(x, splat(-M_PI)), zero, where(less(x, splat(M_PI)), total, splat(1)))
 
 
 cdef class Cdf(Kernel):
