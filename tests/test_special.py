@@ -61,6 +61,7 @@ LAWS = [
     fi.Wald(1e-3, 50),
     fi.VonMises(0, 1e-9),
     fi.VonMises(0, 18),
+    fi.VonMises(5e-8, 0.4),
     fi.VonMises(2, 3),
     fi.VonMises(-3, 150),
     fi.VonMises(7, 0.7),
@@ -69,6 +70,9 @@ LAWS = [
     fi.NoncentralChiSquare(5, 0),
     fi.NoncentralChiSquare(2e4, 70),
     fi.NoncentralChiSquare(1.5, 610),
+    fi.NoncentralChiSquare(0.1, 21),
+    fi.NoncentralChiSquare(27, 100),
+    fi.NoncentralChiSquare(400, 900),
     fi.NoncentralF(3, 8, 2),
     fi.NoncentralF(0.05, 0.06, 570),
     fi.NoncentralF(40, 1e5, 15),
@@ -81,6 +85,14 @@ def points(X):
     x = np.concatenate([X.ppf(PROBABILITIES), X.isf(PROBABILITIES)])
     low, high = X.support()
     return x[(low < x) & (x < high) & (abs(x) > 1e-300)]
+
+
+def assert_within_bound(tails, X, x, p, *, upper, loc=0):
+    with mp.workdps(40):
+        error = 1e-12 * max(abs(x), abs(loc))
+        ends = sorted(tails(X, mpf(x) + k * error)[upper] for k in (-1, 1))
+        assert ends[0] <= p * (1 + mpf(2) ** -49)
+        assert ends[1] >= p * (1 - mpf(2) ** -49)
 
 
 @pytest.mark.parametrize("X", LAWS, ids=repr)
@@ -112,11 +124,30 @@ def test_tails_and_densities_keep_their_digits(X, tails):
 )
 @pytest.mark.parametrize("size", [1, 100, 100_000])
 def test_ill_conditioned_quantiles_meet_the_bound(X, u, size, tails):
-    x, side, p = X.ppf(np.full(size, u))[0], int(u > 0.5), mpf(min(u, 1 - u))
-    with mp.workdps(40):
-        ends = sorted(tails(X, mpf(x) * (1 + k * mpf(1e-12)))[side] for k in (-1, 1))
-        assert ends[0] <= p * (1 + mpf(2) ** -49)
-        assert ends[1] >= p * (1 - mpf(2) ** -49)
+    x = X.ppf(np.full(size, u))[0]
+    assert_within_bound(tails, X, x, min(u, 1 - u), upper=u > 0.5)
+
+
+@pytest.mark.parametrize(
+    ("mu", "kappa"), [(2, 200), (-1.9, 900), (0.6, 300), (25.9, 230), (28.276, 3.5e6), (-4e7, 150)]
+)
+def test_quantiles_in_the_gap_opposite_a_von_mises_mode_meet_the_bound(mu, kappa, tails):
+    X, mode = fi.VonMises(mu, kappa), math.atan2(math.sin(mu), math.cos(mu))
+    upper = mode < 0
+    before_gap = float(tails(X, mode - math.copysign(pi, mode))[upper])
+    for p in before_gap * (1 + np.array([-1e-12, 0, 1e-12])):
+        for size in (1, 5000):
+            x = (X.isf if upper else X.ppf)(np.full(size, p))[0]
+            assert_within_bound(tails, X, x, p, upper=upper)
+
+
+@pytest.mark.parametrize(
+    ("X", "loc"), [(fi.VonMises(0.3, 3000), 0.3), (fi.TruncatedNormal(-1, 50, 20), 20)], ids=repr
+)
+def test_where_a_tail_crosses_zero_the_bound_is_relative_to_the_location(X, loc, tails):
+    for near_zero in (-1e-4, 0, 1e-9):
+        p = float(tails(X, near_zero)[0])
+        assert_within_bound(tails, X, X.ppf(p), p, upper=False, loc=loc)
 
 
 @pytest.mark.parametrize(
@@ -186,6 +217,11 @@ def test_a_huge_noncentrality_with_one_degree_is_a_squared_normal(nonc):
     expected = fi.Normal(math.sqrt(nonc)).ppf(u) ** 2
     assert_allclose(fi.NoncentralChiSquare(1, nonc).ppf(u), expected, rtol=1e-13)
     assert_allclose(fi.NoncentralF(1, 1e40, nonc).ppf(u), expected, rtol=1e-13)
+
+
+def test_the_least_subnormal_is_an_ordinary_argument():
+    assert fi.Wald(1e300, 1e-20).isf(5e-324) == inf
+    assert_allclose(fi.NoncentralChiSquare(1e-60, 1).cdf(5e-324), math.exp(-0.5), rtol=1e-14)
 
 
 def test_values_that_other_samplers_get_wrong():

@@ -1,5 +1,6 @@
 """The non-central chi-square and F laws, by a bracketed iteration in log x."""
 
+cimport cython
 from libc.float cimport DBL_MAX, DBL_MIN
 from libc.math cimport INFINITY, NAN
 
@@ -144,14 +145,12 @@ cdef int solve_f(const Block* block, double* slopes) except -1 nogil:
     return solve_block(True, block, slopes, True)
 
 
+@cython.no_gc
 cdef class Interpolated(Kernel):
     """The quantile for one set of parameters, from a curve or a table of w."""
 
     cdef Kernel source
     cdef double typical
-
-    def __init__(self, Kernel source, double typical):
-        self.source, self.typical, self.cost = source, typical, 2
 
     cdef int map(self, const Block* block) except -1 nogil:
         cdef Py_ssize_t i
@@ -161,6 +160,12 @@ cdef class Interpolated(Kernel):
             root = vexp(0.5 * load(block.out + i))  # exp(w) alone may be out of range
             store(block.out + i, self.typical * root * root)
         return 0
+
+
+cdef Interpolated interpolated(Kernel source, double typical):
+    cdef Interpolated kernel = Interpolated.__new__(Interpolated)
+    kernel.source, kernel.typical, kernel.cost = source, typical, 2
+    return kernel
 
 
 cdef class Quantile(Kernel):
@@ -184,7 +189,7 @@ cdef class Quantile(Kernel):
             return self
         cdef Interpolated curve = cached(self, p[0], p[1], p[2])
         if curve is None:
-            curve = Interpolated(
+            curve = interpolated(
                 new_curve(solve_f if self.is_f else solve_chi_square, density),
                 lane(typical(self.is_f, block, 0), 0),
             )
@@ -197,7 +202,7 @@ cdef class Quantile(Kernel):
         if fewest >= 0.5:
             return remember(curve, 0, 0, 0, lazy_table(curve, p, NULL, False))
         # With few degrees of freedom x is too steep a power of u for the table's cells.
-        table = Interpolated(lazy_table(curve.source, p, NULL, True), curve.typical)
+        table = interpolated(lazy_table(curve.source, p, NULL, True), curve.typical)
         return remember(curve, 0, 0, 0, table)
 
 
@@ -222,7 +227,7 @@ cdef class Function(Kernel):
         cdef vmask upper
         for i from 0 <= i < block.n by WIDTH:
             read_mixture(&mixture, self.is_f, block, i)
-            x = load(block.x + i)
+            x = maximum(splat(1e-323), load(block.x + i))  # half of it must not be 0
             upper = less(mixture.first.a + mixture.m, x * mixture.unit)  # the tail that is in logs
             if self.is_tail:
                 upper = equal(parameter(block, 2 + self.is_f, i), splat(1))

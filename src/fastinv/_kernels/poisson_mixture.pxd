@@ -2,15 +2,18 @@
 # averaged over a Poisson count j with mean m.
 #
 # Few terms are summed by recurrence from j = 0. Many terms form a smooth bell in j, which the
-# trapezoid rule sums to rounding from a fixed number of them, so the time is bounded.
+# trapezoid rule sums to rounding from a fixed number of them, so the time is bounded. A
+# chi-square with many terms and few degrees of freedom has a far shorter series.
 
 from libc.float cimport DBL_MAX, DBL_MIN
 
-from .elementary cimport absolute, vexp, vlog, vlog1p
+from .elementary cimport absolute, mills_ratio, vexp, vlog, vlog1p
 from .incomplete cimport (
     Law, Point, Tail, beta_law, gamma_law, gamma_point, is_tiny, odds_point, tail_at,
 )
-from .simd cimport any_of, less, maximum, minimum, splat, square_root, vd, vmask, where
+from .simd cimport (
+    all_of, any_of, equal, lane, less, maximum, minimum, splat, square_root, vd, vmask, where,
+)
 from .stirling cimport deviance, stirling_remainder
 
 
@@ -94,15 +97,19 @@ cdef inline vd log_first_drop(const Law* law, const Point* point, vd* factor) no
 
 
 cdef inline vd drop_ratio(
-    const Mixture* mixture, const Point* point, vd rate, double j
+    const Mixture* mixture, const Point* point, vd rate, double j, bint same_shapes
 ) noexcept nogil:
     # Drop j + 1 over drop j. Beta drops stay near 1 for long, where a bias would add up.
     cdef vd top = rate + point.x * j, bottom = mixture.first.a + (j + 1)
+    # A vector division would take longer than all the rest of a step.
+    cdef vd inverse = splat(1 / (lane(mixture.first.a, 0) + (j + 1)))
+    if not same_shapes:
+        inverse = splat(1) / bottom
     if not mixture.is_f:
-        return top / bottom
+        return rate * inverse
     cdef vmask near = less(bottom, 2.0 * top)
     top = where(near, (point.excess - 1.0) - point.y * j, top)
-    return where(near, splat(1), splat(0)) + top / bottom
+    return where(near, splat(1), splat(0)) + top * inverse
 
 
 cdef inline Sums by_recurrence(
@@ -121,18 +128,20 @@ cdef inline Sums by_recurrence(
     cdef vmask wanted = active
     # Where the drops fade slowly, a lower sum stops with the weights and then adds what is left.
     cdef vmask whole = upper | less(a, splat(0 if mixture.is_f else 300))
+    cdef bint same_shapes = all_of(equal(a, splat(lane(a, 0))))
     cdef double j = 0
+    cdef int _
     while any_of(active) and j < 4 * LONGEST_CLIMB:
-        part = where(active, term * (a + j), zero)
-        total = where(active, total + partial, total)
-        kernel, first, second = kernel + part, first + part * j, second + part * (j * j)
-        drop, weight = drop_ratio(mixture, point, rate, j), m * (1 / (j + 1))
-        following = term * (drop * weight)
-        partial = where(
-            active, where(upper, (partial + term) * weight, partial * drop + following), partial
-        )
-        term = following
-        j += 1
+        for _ in range(4):
+            part = where(active, term * (a + j), zero)
+            total = where(active, total + partial, total)
+            kernel, first, second = kernel + part, first + part * j, second + part * (j * j)
+            drop, weight = drop_ratio(mixture, point, rate, j, same_shapes), m * (1 / (j + 1))
+            following = term * (drop * weight)
+            part = where(upper, (partial + term) * weight, partial * drop + following)
+            partial = where(active, part, partial)
+            term = following
+            j += 1
         count = where(active, splat(j), count)
         active = active & (
             less(2e-17 * kernel, term * (a + j)) | (whole & less(2e-17 * total, partial))
@@ -187,6 +196,54 @@ cdef inline Sums by_trapezoids(const Mixture* mixture, vd x, vd centre, vmask up
     return sums
 
 
+cdef inline vmask suits_hankel(const Mixture* mixture, vd y) noexcept nogil:
+    # Where the series below reaches rounding, and loses under two digits to cancellation.
+    cdef vd a = mixture.first.a, m = mixture.m, least = maximum(splat(10), 0.25 * a * a)
+    cdef vd spread = absolute(y - m) * maximum(splat(0.25), 0.125 * a)
+    return less(least * least, m * y) & less(spread, minimum(y, m))
+
+
+cdef inline Sums by_hankel(const Mixture* mixture, vd y, vmask active) noexcept nogil:
+    # The chi-square tail beyond 2 y that leads away from 2 m. Its density holds the Bessel function
+    # I[a - 1](xi), whose series in 1 / xi is integrated term by term (Temme, 1993).
+    cdef Sums sums
+    cdef vd a = mixture.first.a, m = mixture.m, zero = splat(0)
+    cdef vd root_m = square_root(m), root_y = square_root(y), xi = 2.0 * root_m * root_y
+    cdef vd gap = (y - m) / (root_y + root_m), z = 1.4142135623730951 * absolute(gap)
+    cdef vd ratio = mills_ratio(z), slant = root_m / root_y, over_xi = splat(1) / xi
+    # `own` and `other` are the terms for I[a - 1] and I[a].
+    cdef vd own = splat(1), other = own, total = zero, series = own, difference = zero
+    cdef vd carried = z * ratio, integral, factor
+    cdef double n = 0.5
+    while any_of(active) and n < 40:
+        factor = where(active, over_xi * (0.5 / (n + 0.5)), zero)
+        own = own * (((n + 1) - a) * ((n - 1) + a) * factor)
+        other = other * ((n - a) * (n + a) * factor)
+        integral = (1.0 - carried) * (1 / n)
+        carried = where(active, gap * gap, zero) * integral
+        total = total + (own - other * slant) * integral
+        series, difference = series + own, difference + (other - own)
+        active = active & less(splat(2e-17), absolute(own) + absolute(other))
+        n += 1
+    factor = 0.19947114020071635 * square_root(xi)
+    sums.exponent = a * vlog1p(gap / root_m) - gap * gap
+    sums.tail = 0.3989422804014327 * square_root(slant) * ratio
+    sums.tail = sums.tail + where(less(m, y), factor, -factor) * total
+    sums.kernel, sums.origin = factor * series, 0.5 * xi
+    sums.first = factor * difference * sums.origin
+    sums.second = (1.0 - a) * (sums.origin * sums.kernel + sums.first) - xi * sums.first
+    return sums
+
+
+cdef inline void replace(Sums* sums, vmask lanes, Sums new) noexcept nogil:
+    sums.exponent = where(lanes, new.exponent, sums.exponent)
+    sums.tail = where(lanes, new.tail, sums.tail)
+    sums.kernel = where(lanes, new.kernel, sums.kernel)
+    sums.origin = where(lanes, new.origin, sums.origin)
+    sums.first = where(lanes, new.first, sums.first)
+    sums.second = where(lanes, new.second, sums.second)
+
+
 # The law at one point. The tail and the density of log x are times exp(exponent).
 cdef struct Local:
     vd exponent, tail, kernel
@@ -195,7 +252,7 @@ cdef struct Local:
 
 cdef inline Local local_at(const Mixture* mixture, vd x, vmask upper, vmask wanted) noexcept nogil:
     cdef Local local
-    cdef Sums sums, many
+    cdef Sums sums = Sums(x, x, x, x, x, x)  # replaced in the lanes that are wanted
     cdef Point point = point_of(mixture, &mixture.first, x)
     cdef vd a = mixture.first.a, b = mixture.first.b, m = mixture.m
     # Sum the tail that leads away from the mean, unless tiny shapes make the other one small.
@@ -212,16 +269,18 @@ cdef inline Local local_at(const Mixture* mixture, vd x, vmask upper, vmask want
     cdef vd root = square_root(lean * lean + product)
     cdef vd peak = where(less(splat(0), lean), product / (lean + root), root - lean)
     cdef vd centre = where(above, maximum(peak, m), peak)
-    cdef vmask distant = wanted & less(splat(LONGEST_CLIMB), centre)
-    sums = by_recurrence(mixture, x, &point, rate, above, wanted & ~distant)
+    cdef vmask brief = less(m, m)
+    if not mixture.is_f:
+        brief = wanted & suits_hankel(mixture, rate)
+    cdef vmask distant = wanted & ~brief & less(splat(LONGEST_CLIMB), centre)
+    if any_of(wanted & ~brief):
+        sums = by_recurrence(mixture, x, &point, rate, above, wanted & ~brief & ~distant)
     if any_of(distant):
-        many = by_trapezoids(mixture, x, where(distant, centre, splat(LONGEST_CLIMB)), above)
-        sums.exponent = where(distant, many.exponent, sums.exponent)
-        sums.tail = where(distant, many.tail, sums.tail)
-        sums.kernel = where(distant, many.kernel, sums.kernel)
-        sums.origin = where(distant, many.origin, sums.origin)
-        sums.first = where(distant, many.first, sums.first)
-        sums.second = where(distant, many.second, sums.second)
+        centre = where(distant, centre, splat(LONGEST_CLIMB))
+        replace(&sums, distant, by_trapezoids(mixture, x, centre, above))
+    if any_of(brief):
+        above = (brief & less(m, rate)) | (above & ~brief)
+        replace(&sums, brief, by_hankel(mixture, rate, brief))
     cdef vd mean = sums.first / sums.kernel, variance = sums.second / sums.kernel - mean * mean
     mean = mean + sums.origin
     local.score = point.y * mean - point.excess

@@ -58,7 +58,8 @@ cdef inline void improve(Lanes* lanes) noexcept nogil:
     cdef vd slope = where(lanes.upper, -falling, falling) * 2.0 / tail
     cdef vmask more
     cdef vd step = householder_step(excess, slope, -1.0 - a * b, -(a * a + b * b), &more)
-    step = maximum(splat(-2), minimum(splat(2), step))
+    # The step is NaN where the tail underflows, at a quantile past the largest double.
+    step = maximum(splat(-2), minimum(step, splat(2)))
     # A Pade approximant of expm1(step).
     cdef vd growth = step / (1.0 + step * (step * (1 / 12.0) - 0.5))
     lanes.y = where(lanes.active, lanes.y + lanes.y * growth, lanes.y)
