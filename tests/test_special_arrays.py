@@ -47,6 +47,22 @@ def test_von_mises_takes_numpys_method_for_long_arrays_only():
     assert_array_equal(fi.default_rng(5).vonmises(mu[:400], 3), fi.VonMises(mu[:400], 3).ppf(u))
 
 
+def test_a_short_array_of_parameters_with_a_large_size_counts_as_many():
+    mu, out = np.arange(3), np.empty((200, 3))
+    expected = np.random.Generator.vonmises(fi.default_rng(5), mu, 3, out.shape)
+    assert_array_equal(fi.default_rng(5).vonmises(mu, 3, out.shape), expected)
+    assert_array_equal(fi.default_rng(5).vonmises(mu, 3, out=out), expected)
+    inverted = fi.VonMises(1, 3).sample(600, 5)
+    assert_array_equal(fi.default_rng(5).vonmises(np.array(1), np.float32(3), 600), inverted)
+
+
+def test_float32_draws_overflow_without_a_warning():
+    nonc, out = np.ones(100_000), np.empty(100_000, np.float32)
+    x = fi.default_rng(0).noncentral_f(3, 0.2, nonc, dtype=np.float32)
+    assert np.isinf(x).any()
+    assert_array_equal(fi.default_rng(0).noncentral_f(3, 0.2, nonc, out=out), x)
+
+
 @pytest.mark.parametrize("method", ["svd", "eigh", "cholesky"])
 @pytest.mark.parametrize("size", [None, 0, 5, (2, 3), 10_001])
 def test_multivariate_normal_is_numpys_transform_of_our_normals(method, size):
@@ -75,6 +91,7 @@ def test_an_indefinite_covariance_warns_at_the_callers_line():
         (lambda r: r.multivariate_normal(MEAN[:2], COV), ValueError, r"\(2,\) and \(3, 3\)"),
         (lambda r: r.multivariate_normal(MEAN, COV, out=np.empty((4, 2))), ValueError, "out"),
         (lambda r: r.multivariate_normal(MEAN, COV, out=np.empty((3, 4)).T), ValueError, "C-"),
+        (lambda r: r.multivariate_normal([None, 0, 0], COV), TypeError, "NoneType"),
         (lambda r: r.noncentral_chisquare(3, 600 - np.arange(700)), ValueError, r"nonc\[601\]"),
         (lambda r: r.vonmises(0, np.append(np.ones(700), -0.0)), ValueError, r"kappa\[700\]"),
         (lambda r: r.noncentral_chisquare(3, np.ones(700), 5), ValueError, "shape"),

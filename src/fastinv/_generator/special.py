@@ -16,8 +16,8 @@ from .._outputs import check_output, output_dtype
 from .._types import Array, DType, Out, Result, Size, Values
 from .base import GeneratorBase
 
-# For this many parameter sets, numpy's rejection method or a sum of simpler draws beats inversion.
-# Outside the ranges those lose digits, overflow or leave the support, so inversion stays.
+# From this many draws with arrays of parameters, numpy's rejection method or a sum of simpler draws
+# beats inversion. Outside the ranges those lose digits, overflow or leave the support.
 _MANY = 500
 _MU, _KAPPA = (-1e3, 1e3), (0, 1e6)
 _DF, _NONC = (0.2, 1e15), (0, 1e15)
@@ -59,7 +59,7 @@ class SpecialMethods(GeneratorBase):
         self, mu: Values, kappa: Values, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
         """Draw angles in [-pi, pi] from the von Mises law with mode `mu`."""
-        if _are_numbers(mu, kappa) or not _many_and_ordinary((mu, kappa), (_MU, _KAPPA)):
+        if _are_numbers(mu, kappa) or not _many_and_ordinary((mu, kappa), (_MU, _KAPPA), size, out):
             return self._source.draw(VON_MISES, size, dtype, out, mu, kappa)
         return self._deliver(
             partial(np.random.Generator.vonmises, self, mu, kappa), size, dtype, out
@@ -69,7 +69,7 @@ class SpecialMethods(GeneratorBase):
         self, df: Values, nonc: Values, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
         """Draw from the non-central chi-square law."""
-        if _are_numbers(df, nonc) or not _many_and_ordinary((df, nonc), (_DF, _NONC)):
+        if _are_numbers(df, nonc) or not _many_and_ordinary((df, nonc), (_DF, _NONC), size, out):
             return self._source.draw(NONCENTRAL_CHI_SQUARE, size, dtype, out, df, nonc)
         return self._deliver(partial(self._combined, (df, nonc)), size, dtype, out)
 
@@ -84,17 +84,18 @@ class SpecialMethods(GeneratorBase):
         out: Out = None,
     ) -> Result:
         """Draw from the non-central F law."""
-        values = dfnum, dfden, nonc
-        if _are_numbers(dfnum, dfden, nonc) or not _many_and_ordinary(values, (_DF, _DF, _NONC)):
+        values, ranges = (dfnum, dfden, nonc), (_DF, _DF, _NONC)
+        if _are_numbers(dfnum, dfden, nonc) or not _many_and_ordinary(values, ranges, size, out):
             return self._source.draw(NONCENTRAL_F, size, dtype, out, dfnum, dfden, nonc)
         return self._deliver(partial(self._combined, values), size, dtype, out)
 
     def _deliver(self, draw: Callable[[Any], Any], size: Size, dtype: DType, out: Out) -> Result:
         """Give `dtype` and `out` to a function that returns float64 draws of a size."""
         kind = output_dtype(False, dtype, out)
-        if out is None:
-            return draw(size).astype(kind, copy=False)
-        return self._fill(out, size, kind, draw)
+        if out is None and kind == np.float64:
+            return draw(size)
+        with np.errstate(over="ignore"):  # past the range of float32, a draw is infinite
+            return draw(size).astype(kind) if out is None else self._fill(out, size, kind, draw)
 
     def _combined(self, values: tuple[Any, ...], size: Size) -> Array:
         """Draw a non-central chi-square, or given `dfden` too an F, from simpler laws."""
@@ -135,7 +136,7 @@ class SpecialMethods(GeneratorBase):
                 "mean must be 1 dimensional and cov square, of the same length, "
                 f"but their shapes are {mean.shape} and {cov.shape}"
             )
-        mean = mean.astype(np.float64)
+        mean = (mean + 0.0).astype(np.float64)  # the sum refuses text and None
         factor = _covariance_factor(cov.astype(np.float64), check_valid, tol, method)
         kind = output_dtype(False, dtype, out)
         if size is None:
@@ -182,10 +183,15 @@ def _covariance_factor(cov: Array, check_valid: str, tol: float, method: str) ->
     return np.ascontiguousarray((axes * np.sqrt(abs(variances))).T)
 
 
-def _many_and_ordinary(values: tuple[Any, ...], ranges: Any) -> bool:
-    """Whether the parameters are many real numbers, each within its range. -0.0 is below 0."""
+def _many_and_ordinary(values: tuple[Any, ...], ranges: Any, size: Size, out: Out) -> bool:
+    """Whether the draws are many, and the parameters real arrays in range. -0.0 is below 0."""
     arrays = [np.asarray(value) for value in values]
-    return math.prod({array.size for array in arrays}) >= _MANY and all(
+    count = math.prod({array.size for array in arrays})
+    if count > 1 and size is not None:
+        count = np.empty(size, dtype=[]).size
+    elif count > 1 and out is not None:
+        count = np.size(out)
+    return count >= _MANY and all(
         array.dtype.kind in "iuf"
         and array.dtype.itemsize <= 8
         and low <= float(array.min())
