@@ -184,6 +184,8 @@ def test_support(build, support):
 @pytest.mark.parametrize(
     ("power", "mean", "std"),
     [
+        (0.05, np.inf, np.inf),
+        (0.06, np.inf, np.inf),
         (0.5, np.inf, np.inf),
         (1, np.inf, np.inf),
         (1.1, 11, np.inf),
@@ -236,6 +238,7 @@ def test_scalar_and_unusual_callbacks(build):
 
 def test_callbacks_that_fail_at_the_ends():
     assert u_error(fi.from_ppf(statistics.NormalDist().inv_cdf), special.ndtr) < 1e-13
+    assert u_error(fi.from_ppf(stats.t(3).ppf), stats.t(3).cdf) < 1e-12  # +inf near u = 0
     assert u_error(fi.from_pdf(lambda x: 1 / math.sqrt(x), (0, 1)), np.sqrt, (0, 1)) < 1e-13
     assert u_error(fi.from_pdf(lambda x: 1, (2, 3)), lambda x: x - 2, (2, 3)) < 1e-15
 

@@ -83,3 +83,12 @@ def test_mass_among_the_subnormals_counts_as_error():
     law = fi.from_pdf(lambda x: x**-0.98, (0, 1))
     assert u_error(law, lambda x: x**0.02, (0, 1)) <= law.u_error < 1e-6
     assert u_error(law, lambda x: x**0.02, (0, 1), UNIFORMS[UNIFORMS > 1e-6]) < 1e-12
+
+
+def test_a_pole_between_two_doubles_counts_as_error():
+    def area(x):
+        root = np.sqrt(2)
+        return np.arcsin(np.minimum(x / root, 1)) + np.arccosh(np.maximum(x / root, 1))
+
+    law = fi.from_pdf(lambda x: abs(x * x - 2) ** -0.5, (0, 2))
+    assert u_error(law, lambda x: area(x) / area(2), (0, 2)) <= law.u_error < 1e-7

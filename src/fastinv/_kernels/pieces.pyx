@@ -160,6 +160,7 @@ cdef class LatticePieces(CurvedPieces):
             # A little low, so that rounding does not take cdf(k) past k.
             store(tails + i, load(block.x + i) - absolute(load(block.x + i)) * 2.0 ** -42)
             store(tails + i, maximum(load(tails + i), splat(-0.5)))
+        pad(tails, block.n)
         self.solve(tails, found, block.out, block.n)
         for i in range(block.n):
             block.out[i] = k = fmax(ceil(block.out[i]) - 1, self.edges[found[i]])

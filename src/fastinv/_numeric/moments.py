@@ -31,20 +31,25 @@ def std(law: Distribution, noise: tuple[float, float] = (0.0, 0.0)) -> float:
     centre = mean(law, noise)
     if not np.isfinite(centre):
         return abs(centre)
-    unit = float(law.isf(1e-3) - law.ppf(1e-3)) or 1.0  # keeps the squares in range
+    unit = float(law.isf(1e-3) / 2 - law.ppf(1e-3) / 2) or 1.0  # keeps the squares in range
     return unit * float(np.sqrt(_expectation(law, lambda x: ((x - centre) / unit) ** 2, noise)))
 
 
 def _expectation(law: Distribution, g: Function, noise: tuple[float, float]) -> float:
-    def integrand(tails: Array) -> Array:
-        x = law._quantiles(tails, Side.SIGNED)
-        return g(np.where(abs(x) < LARGEST, x, x * np.inf))
+    # Far enough out, formulas overflow and end a tail falsely. It counts as infinite from there.
+    far = min(1e140 * float(abs(law.ppf([0.01, 0.99])).max() or 1), LARGEST)
 
-    low, high = law.support()
+    def half(side: int) -> float:
+        unbounded = np.isinf(law.support()[side])
+
+        def integrand(tails: Array) -> Array:
+            x = law._quantiles(-tails if side else tails, Side.SIGNED)
+            return g(np.where(abs(x) < far, x, x * np.inf) if unbounded else x)
+
+        return _half(integrand, noise[side], unbounded)
+
     with np.errstate(all="ignore"):
-        lower = _half(integrand, noise[0], np.isinf(low))
-        upper = _half(lambda tails: integrand(-tails), noise[1], np.isinf(high))
-    return lower + upper
+        return half(0) + half(1)
 
 
 def _half(integrand: Function, noise: float, unbounded: bool) -> float:

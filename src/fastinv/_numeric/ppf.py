@@ -48,7 +48,7 @@ class FromPpf(Rebuilt, Tabulated, Continuous):
                 self._source.refuse_nan(u.flat[np.argmax(tail * np.isnan(x))])
             if tail.max() > 1e-3:
                 raise ValueError(f"ppf must be finite, but is not at u = {u.flat[np.argmax(tail)]}")
-            x = np.where(np.isnan(x), np.copysign(np.inf, u - 0.5), x)
+            x = np.where(wrong, np.copysign(np.inf, u - 0.5), x)
         return x
 
     def _at_tails(self, tails: Array) -> Array:
@@ -75,6 +75,7 @@ class FromPpf(Rebuilt, Tabulated, Continuous):
         x, further = self._at_u(u), self._at_u(u - sign * 0.02 * PROBE_TAILS)
         rounding = np.inf if self._source.is_coarse else 2.0**-48 * (abs(x) + self._unit)
         rough = roughness(self._at_u, u, PROBE_TAILS / 4096, rounding)
+        rough -= np.spacing(abs(x)) / 2  # the table allows for that much already
         noise = rough * 0.02 * PROBE_TAILS / abs(further - x)
         return np.where((noise > 0) & (noise < np.inf), noise, 0)
 

@@ -24,7 +24,8 @@ def settle(density: Density, panels: Panels) -> None:
     for index in np.flatnonzero(heavy & (panels["least"] == 0)):
         heavy[_fit_pole(density, panels, int(index), total)] = False
     if heavy.any():
-        _check_spike(density, panels[heavy][np.argmax(panels["mass"][heavy])], total)
+        index = np.argmax(panels["mass"] * heavy)
+        panels["error"][index] = _mass_hidden_by_spike(density, panels[index], total)
 
 
 def _check_far_tails(density: Density, panels: Panels) -> None:
@@ -111,9 +112,11 @@ def _fit_pole(density: Density, panels: Panels, index: int, total: float) -> sli
     return near
 
 
-def _check_spike(density: Density, panel: Panels, total: float) -> None:
-    """Refuse a pole that lies between two doubles, if the mass that it hides could matter."""
+def _mass_hidden_by_spike(density: Density, panel: Panels, total: float) -> float:
+    """A pole between two doubles has mass that no value shows. Refuse it if that could matter."""
     x = float(panel["low"])
     beside = np.clip(x + 64 * np.spacing(x) * np.array([-1, 1]), density.low, density.high)
-    if panel["mass"] > _POLE_DOUBT * total and panel["most"] > 2 * density(beside).max():
+    hidden = 2 * float(panel["mass"]) * (panel["most"] > 2 * density(beside).max())
+    if hidden > _POLE_DOUBT * total:
         density.refuse_divergence(x)
+    return float(hidden)
