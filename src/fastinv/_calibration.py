@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ._distribution import Distribution
 from ._generator import default_rng
+from ._operands import as_array
 from ._types import Array, Result, Seed, Values
 
 
@@ -19,6 +20,8 @@ def pit(X: Distribution, observations: Values, rng: Seed = None) -> Result:
     """
     if not isinstance(X, Distribution):
         raise TypeError(f"X must be a fastinv distribution, but is {X!r}; see fastinv.from_scipy")
+    if np.ma.is_masked(observations):
+        raise ValueError("observations must have no masked values")
     at = X.cdf(observations)
     if not X._has_atoms:
         return at
@@ -48,18 +51,16 @@ def calibration(
 
     if not isinstance(bins, Integral) or bins < 1:
         raise ValueError(f"bins must be a whole number >= 1, but is {bins!r}")
-    x = np.asarray(observations)
+    x = np.asarray(as_array(observations))
     if x.size == 0:
         raise ValueError("observations must not be empty")
-    if np.ma.is_masked(observations):
-        raise ValueError("observations must have no masked values")
     if (missing := x != x).any():
         index = np.argwhere(missing)[0].tolist()
         raise ValueError(f"observations must not be NaN, but observations{index or ''} is")
     shape = getattr(X, "shape", ())
     if np.broadcast_shapes(x.shape, shape) != x.shape:
         raise ValueError(f"parameters of shape {shape} do not fit observations of shape {x.shape}")
-    values = np.asarray(pit(X, x, rng))
+    values = np.asarray(pit(X, observations, rng))
     test = ks_1samp(values.ravel(), uniform.cdf)
     counts, edges = np.histogram(values, bins, (0, 1))
     return Calibration(float(test.statistic), float(test.pvalue), counts, edges, values)

@@ -13,6 +13,7 @@ from ._evaluate import evaluate, quantiles
 from ._kernels.blocks import Side
 from ._kernels.kernel import Kernel
 from ._kernels.normal import NORMAL_TAIL
+from ._operands import as_array
 from ._outputs import check_output, output_dtype
 from ._seeds import source_for
 from ._types import Array, DType, Out, Result, Seed, Size, Values
@@ -178,7 +179,7 @@ class Distribution(ABC):
         x, saw_end = self._inner_quantiles(p, side, as_drawn)
         if not saw_end:
             return x
-        p = np.asarray(p, dtype=np.float64)
+        p = np.asarray(as_array(p), dtype=np.float64)
         if side is Side.SIGNED:
             ends, valid = ((p == 0) & ~np.signbit(p), (p == 0) & np.signbit(p)), abs(p) <= 0.5
         else:
@@ -192,7 +193,7 @@ class Distribution(ABC):
         return x
 
     def _at(self, function: Callable[[Array], Array], x: Values) -> Result:
-        x = np.asarray(x).astype(np.float64, casting="same_kind", copy=False)
+        x = np.asarray(as_array(x)).astype(np.float64, casting="same_kind", copy=False)
         with np.errstate(all="ignore"):
             y = function(x)
         missing = np.isnan(x)

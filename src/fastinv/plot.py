@@ -14,6 +14,7 @@ except ImportError as error:
 from ._calibration import calibration
 from ._distribution import Distribution
 from ._numeric.callbacks import UserFunction
+from ._operands import as_array
 from ._transforms.intervals import has_density
 from ._types import Array, Seed, Values
 
@@ -78,7 +79,7 @@ def inversion(
 ) -> Axes:
     """Draw the CDF of X, and a path from each u across to it and down to x = ppf(u)."""
     low, high = _window(X)
-    levels = np.ravel(u).astype(np.float64)
+    levels = np.ravel(as_array(u)).astype(np.float64)
     if not np.all((levels > 0) & (levels < 1)):
         raise ValueError(f"u must lie strictly between 0 and 1, but is {u!r}")
     points = X.ppf(levels)

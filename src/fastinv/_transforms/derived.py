@@ -18,11 +18,12 @@ from .._kernels.table import Callback, Table
 from .._kernels.units import UNIT
 from .._numeric.differences import Noise
 from .._numeric.tabulated import MAX_CELLS, Numeric
+from .._operands import as_array
 from .._outputs import check_output, output_dtype
 from .._seeds import source_for
 from .._types import Array, DType, Out, Result, Seed, Size, Values
 from .atoms import Atoms, list_atoms
-from .intervals import STEP_SLACK, has_density, invert_each
+from .intervals import STEP_SLACK, grain, has_density, invert_each
 from .inverse import Inverse
 
 Call = tuple[Callable[..., Any], tuple[Any, ...]]
@@ -176,7 +177,7 @@ class Derived(Numeric):
                 Callback(self._drawn),
                 *self._ends,
                 rtol=2.0**-44 if self._blur else 2.0**-50,  # later steps may magnify a blur
-                atol=self._blur + 2e-323,
+                atol=self._blur + 4 * grain(self) + 2e-323,
                 tail_rtol=noise.relative,
                 tail_atol=noise.absolute,
                 max_cells=MAX_CELLS,
@@ -207,25 +208,29 @@ class Derived(Numeric):
         return kernel
 
     def _mean(self) -> Any:
-        return self._moments[0]
+        return self._moment("mean")
 
     def _std(self) -> Any:
-        return self._moments[1]
+        return self._moment("std")
 
-    @cached_property
-    def _moments(self) -> tuple[Any, Any]:
+    def _moment(self, name: str) -> Any:
+        known = self.__dict__.setdefault("_known_moments", {})
+        if name not in known:
+            known[name] = self._find_moment(name)
+        return known[name]
+
+    def _find_moment(self, name: str) -> Any:
         if self._shape:
-            laws = [_element(self, self._shape, index) for index in np.ndindex(self._shape)]
-            means, stds = [law.mean() for law in laws], [law.std() for law in laws]
-            return np.reshape(means, self._shape), np.reshape(stds, self._shape)
+            laws = (_element(self, self._shape, index) for index in np.ndindex(self._shape))
+            return np.reshape([getattr(law, name)() for law in laws], self._shape)
         if not has_density(self) and self._atoms.complete:
             values, masses, below, above = self._atoms
             mean = masses @ values
             squares = (np.sqrt(masses) * (values - mean)) ** 2
             cut_off = squares[0] * (below > 0) + squares[-1] * (above > 0)
             if cut_off <= 1e-17 * squares.sum() < np.inf:
-                return mean, np.sqrt(squares.sum())
-        return super()._mean(), super()._std()
+                return mean if name == "mean" else np.sqrt(squares.sum())
+        return super()._mean() if name == "mean" else super()._std()
 
 
 @cache
@@ -252,7 +257,7 @@ def _element(part: Any, shape: tuple[int, ...], index: tuple[int, ...]) -> Any:
 
 def constant(value: Any, name: str) -> Any:
     """Return a private, read-only copy of real numbers, none of them NaN."""
-    array = np.asarray(value)
+    array = np.asarray(as_array(value))
     if isinstance(value, int) and array.dtype == object:
         array = array.astype(np.float64)
     if array.dtype.kind not in "biuf":

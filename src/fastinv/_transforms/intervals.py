@@ -32,6 +32,11 @@ def blur(law: Distribution) -> float:
     return getattr(law, "_blur", 0.0)
 
 
+def grain(law: Distribution) -> float:
+    """Return an absolute rounding error that all the law's values share, as 1e-16 in 1 - X."""
+    return getattr(law, "_grain", 0.0)
+
+
 def log_density(law: Any, x: Array) -> Array:
     return np.asarray(law.logpdf(x) if has_density(law) else np.full(np.shape(x), -np.inf))
 

@@ -18,6 +18,7 @@ from .intervals import (
     STEP_SLACK,
     attained,
     blur,
+    grain,
     has_density,
     invert_each,
     log_atoms,
@@ -26,6 +27,8 @@ from .intervals import (
     may_have_gaps,
     previous,
 )
+
+_APPROACH = (24, 36, 48, 96, 192, 384)  # a limit is read at distances of 2**-k
 
 
 @dataclass(frozen=True)
@@ -99,11 +102,11 @@ class Branch:
         return mass(self.law, x, self.stop) if second else mass(self.law, self.start, x)
 
     def log_density(self, y: Array, log_slope: Function) -> Array:
+        """Return this branch's term of the density, or NaN where that is 0 / 0 or inf / inf."""
         level = self.sign * y
         x = self.within(self.piece.inverse(y) if self.piece.inverse else self._search(level))
-        result = log_density(self.law, x) - log_slope(x)
-        reached = self.is_used & (self.first <= level) & (level <= self.last) & ~np.isnan(result)
-        return np.where(reached, result, -np.inf)
+        reached = self.is_used & (self.first <= level) & (level <= self.last) & np.isfinite(y)
+        return np.where(reached, log_density(self.law, x) - log_slope(x), -np.inf)
 
     def log_atoms(self, low: Array, high: Array) -> Array:
         before, through = self.crossing(previous(low)), self.crossing(high)
@@ -164,6 +167,19 @@ class Mapped(Derived):
             slopes = np.exp(self._g.log_slope(self._law.ppf(np.linspace(0.1, 0.9, 9))))
         return self._g.blur + inherited * float(np.median(np.nan_to_num(slopes, posinf=0)))
 
+    @cached_property
+    def _grain(self) -> float:
+        if self._g.log_slope is None or self._g.blur or not has_density(self._law):
+            return 0.0
+        body = self._law._quantiles(np.r_[PROBE_TAILS, -PROBE_TAILS], Side.SIGNED)
+        errors = []
+        for branch in self._branches:
+            x = branch.within(np.r_[body, -np.inf, 0, np.inf])
+            carried = np.exp(self._g.log_slope(x)) * (np.spacing(abs(x)) + grain(self._law))
+            errors.append(np.fmax(carried, np.spacing(abs(branch.value(x)))))
+        least = np.fmin.reduce(errors, axis=None)
+        return float(least) if least < np.inf else 0.0
+
     def _check_domain(self) -> None:
         low, high = self._law.support()
         first, last = self._g.pieces[0].low, self._g.pieces[-1].high
@@ -186,10 +202,33 @@ class Mapped(Derived):
         return self._tail(x, above=True)
 
     def _logpdf(self, x: Array) -> Array:
+        result = self._log_sum(x)
+        if (unknown := np.isnan(result)).any():
+            lanes = ... if self.shape else unknown
+            result[lanes] = np.where(unknown[lanes], self._log_limit(x[lanes]), result[lanes])
+        return result
+
+    def _log_sum(self, y: Array) -> Array:
         if self._g.log_slope is None or not has_density(self._law):
-            return np.full(np.broadcast_shapes(x.shape, self.shape), -np.inf)
-        terms = [branch.log_density(x, self._g.log_slope) for branch in self._branches]
+            return np.full(np.broadcast_shapes(y.shape, self.shape), -np.inf)
+        terms = [branch.log_density(y, self._g.log_slope) for branch in self._branches]
         return np.asarray(np.logaddexp.reduce(terms))
+
+    def _log_limit(self, y: Array) -> Array:
+        """Where x is 0 or infinite, continue the density as a power of the distance from there."""
+        end = np.where(abs(y) < 2.0 ** -_APPROACH[0], 0, y)
+        side = np.where(y != end, np.sign(y), np.where(y < self._ends[1], 1, -1))
+        level = depth = power = bend = np.full(np.shape(side), np.nan)
+        for k in _APPROACH:
+            closer = self._log_sum(end + side * 2.0**-k)
+            known = np.isfinite(closer) & (end + side * 2.0**-k != end)
+            slope = (level - closer) / ((k - depth) * np.log(2))
+            power, bend = np.where(known, slope, power), np.where(known, slope - power, bend)
+            level, depth = np.where(known, closer, level), np.where(known, k, depth)
+        change = power * (np.log(abs(y - end)) + depth * np.log(2))
+        limit = level + np.where(abs(power) < 1e-7, 0, change)
+        # A power that keeps growing, as a lognormal's does, ends at zero.
+        return np.where((bend > 1e-7) | np.isnan(limit), -np.inf, limit)
 
     def _log_atoms(self, low: Array, high: Array) -> Array:
         return np.asarray(np.logaddexp.reduce([b.log_atoms(low, high) for b in self._branches]))

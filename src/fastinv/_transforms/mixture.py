@@ -7,9 +7,10 @@ import numpy as np
 
 from .._categorical import Categorical
 from .._distribution import Distribution
+from .._operands import as_array
 from .._types import Array, Result, Values
 from .derived import Derived, constant, require
-from .intervals import blur, has_density, log_atoms, log_density
+from .intervals import blur, grain, has_density, log_atoms, log_density
 
 
 class Mixture(Derived):
@@ -60,6 +61,10 @@ class Mixture(Derived):
     def __repr__(self) -> str:
         return f"Mixture({list(self._components)}, {self._weights.tolist()})"
 
+    @property
+    def _grain(self) -> float:
+        return min((grain(law) for _, law in self._parts if has_density(law)), default=0.0)
+
     def _average(self, of: Callable[[Distribution], Any]) -> Array:
         total = sum(np.where(w, w * of(law), 0) for w, law in self._parts)
         # The weights add up to 1 only within rounding, and a CDF must arrive at 1.
@@ -108,7 +113,7 @@ def _as_law(component: Any, index: int) -> Distribution:
         component.support()  # a Categorical of labels refuses
         return component
     name = f"components[{index}]"
-    if np.ndim(component) or np.asarray(component).dtype.kind not in "biuf":
+    if (array := as_array(component)).ndim or array.dtype.kind not in "biuf":
         raise TypeError(f"{name} must be a fastinv distribution or a number, but is {component!r}")
     value = constant(component, name)
     require(np.isfinite(value), value, name, "finite")

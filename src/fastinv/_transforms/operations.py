@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 
 from .._distribution import Distribution
+from .._families.gamma_beta import Beta
 from .._families.location_scale import Cauchy, Laplace, Logistic, Normal
 from .._types import Array, Values
 from . import formulas
 from .derived import constant, require
+from .logarithm import Logarithm
 from .mapped import Mapped
 from .truncated import checked_bounds
 
 _SYMMETRIC = (Normal, Logistic, Laplace, Cauchy)  # every affine map stays in the family
+_LOGARITHMS = (np.log, np.log2, np.log10, np.log1p)
 
 
 def apply_ufunc(ufunc: np.ufunc, inputs: tuple[Any, ...]) -> Distribution:
@@ -51,13 +54,16 @@ def apply_ufunc(ufunc: np.ufunc, inputs: tuple[Any, ...]) -> Distribution:
         with np.errstate(over="ignore"):
             scale = scale / constants[0] if divides else scale * g.slope
             return type(law)(g.function(loc), abs(scale))  # type: ignore[no-any-return]
+    if type(law) is Beta and not g.shape and g.slope == -1 and g.function(np.zeros(())) == 1:
+        return Beta(*law._values[::-1])  # 1 - X would lose the digits of X that lie close to 1
     keeps = ufunc in formulas.KEEP_INTEGERS or (
         ufunc is np.power and place == 0 and np.all(constants[0] >= 0)
     )
     if keeps and law._is_integer and all(value.dtype == np.int64 for value in constants):
         g = replace(g, integer=True)
     shown = ", ".join(repr(value) if value is law else str(value) for value in inputs)
-    return Mapped(law, g, f"{ufunc.__name__}({shown})", (ufunc, inputs))
+    kind = Logarithm if ufunc in _LOGARITHMS and not law._has_atoms else Mapped
+    return kind(law, g, f"{ufunc.__name__}({shown})", (ufunc, inputs))
 
 
 def call_at(ufunc: np.ufunc, constants: tuple[Any, ...], place: int, x: Array) -> Any:

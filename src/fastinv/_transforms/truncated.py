@@ -19,6 +19,7 @@ from .intervals import (
     STEP_SLACK,
     attained,
     blur,
+    grain,
     has_density,
     log_atoms,
     log_density,
@@ -76,6 +77,10 @@ class Truncated(Derived):
 
     def __repr__(self) -> str:
         return f"{self._law!r}.truncate({self._low}, {self._high})"
+
+    @property
+    def _grain(self) -> float:
+        return grain(self._law)
 
     def _cdf(self, x: Array) -> Array:
         part = mass(self._law, self._before, np.minimum(x, self._high))

@@ -18,6 +18,7 @@ from scipy.optimize import minimize
 from scipy.special import log_ndtr, ndtri
 
 from .._generator import default_rng
+from .._operands import as_array
 from .._types import Array, Seed, Values
 from ._layers import Affine, Bins, HeavyTails, Layer, Spline
 
@@ -71,7 +72,7 @@ def fit_layers(data: Values, rng: Seed, progress: bool | None) -> list[Layer]:
 
 
 def _checked(data: Values) -> Array:
-    x = np.asarray(data)
+    x = np.asarray(as_array(data))
     if x.dtype.kind not in "biuf":
         raise TypeError(f"data must be real numbers, but has dtype {x.dtype}")
     if np.ma.is_masked(data):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._operands import as_array
 from .._types import Array, Values
 
 
@@ -30,7 +31,7 @@ class _Stock(Layer):
 
     def _keep(self, name: str, rule: str = "finite", ndim: int = 0) -> None:
         """Check a field, and replace it with a float or a read-only copy."""
-        value = np.asarray(getattr(self, name)).astype(np.float64, casting="same_kind")
+        value = np.asarray(as_array(getattr(self, name))).astype(np.float64, casting="same_kind")
         if value.ndim != ndim:
             raise ValueError(f"{name} must have {ndim} dimensions, but has shape {value.shape}")
         valid = np.isfinite(value)
