@@ -106,3 +106,16 @@ def test_missing_matplotlib_names_the_extra():
     code = "import sys; sys.modules['matplotlib'] = None; import fastinv; fastinv.plot"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "pip install 'fastinv[plot]'" in result.stderr
+
+
+def test_a_distant_light_mode_is_shown():
+    Z = fi.Normal()
+    low, high = fi.plot.histogram(fi.Mixture([Z - 30, Z, Z + 30], [3, 94, 3]), 1000, 0).get_xlim()
+    assert low < -31 and high > 31
+
+
+@pytest.mark.parametrize("unit", [0.01, 1, 3])
+def test_crowded_atoms_make_no_spikes(unit):
+    X = fi.Categorical(np.ones(333), values=unit * np.arange(333))
+    (curve,) = fi.plot.histogram(X, 1000, 0).lines
+    np.testing.assert_allclose(curve.get_ydata()[:-1], 1 / (333 * unit))

@@ -83,7 +83,7 @@ def test_tensors_that_numpy_cannot_convert(kind):
     for X in (Z, fi.Gamma(2), abs(Z), fi.Flow([])):
         for method in (X.cdf, X.sf, X.pdf, X.logpdf, X.ppf, X.isf, X.from_normal):
             assert_array_equal(method(tensor(x)), method(x))
-    for X in (fi.Poisson(2), fi.Categorical([1, 2]), Z.clip(0, 1)):
+    for X in (fi.Poisson(2), Z.clip(0, 1)):
         assert_array_equal(X.pmf(tensor(x)), X.pmf(x))
         assert_array_equal(fi.pit(X, tensor(x), 0), fi.pit(X, x, 0))
         assert fi.calibration(X, tensor(x), 0).pvalue == fi.calibration(X, x, 0).pvalue

@@ -48,14 +48,14 @@ def histogram(
     if size < 1 or bins < 1:
         raise ValueError(f"size and bins must be >= 1, but are {size} and {bins}")
     draws = np.ravel(X.sample(size, rng))
-    ax = _axes(ax, "x", "density" if has_density(X) else "probability")
+    ax = _axes(ax, "x", "density")
     atoms = _atoms(X, low, high)
     is_atom = np.isin(draws, atoms)
     label = f"{draws.size:,} draws"
     if has_density(X) or not atoms.size:
         edges = np.linspace(low, high, bins + 1)
-        if X._is_integer:  # equally many integers in each bin
-            edges = np.arange(np.floor(low) - 0.5, high + 1, np.ceil((high - low) / bins))
+        if not has_density(X):
+            edges = _between_atoms(X, edges)
         heights = np.histogram(draws[~is_atom], edges)[0] / (draws.size * np.diff(edges))
         ax.stairs(heights, edges, fill=True, color=_DATA, label=label)
         x, density = _density_curve(X, edges)
@@ -135,7 +135,7 @@ def change_of_variables(
             "color": _BANDS[k % (len(_BANDS) if np.ndim(bands) else 2)],
             "linewidth": 0,
         }
-        along = np.linspace(start, stop, 101)
+        along = np.linspace(np.nextafter(start, stop), np.nextafter(stop, start), 101)  # no pole
         image = np.clip(function(along), y_low, y_high)
         across = np.linspace(np.nanmin(image), np.nanmax(image), 101)
         label = f"P = {np.diff(X.cdf(intervals[k]))[0]:.3g}"
@@ -195,9 +195,17 @@ def _window(X: Distribution) -> tuple[float, float]:
         raise TypeError(f"X must be a fastinv distribution, but is {X!r}")
     if X.shape:
         raise ValueError(f"X must have scalar parameters, but they have shape {X.shape}")
-    start, far_low, low, high, far_high, stop = X.ppf([0, 0.001, 0.08, 0.92, 0.999, 1])
+    tails = [0, 0.001, 0.005, 0.08]
+    (start, far_low, outer_low, low), (stop, far_high, outer_high, high) = (
+        X.ppf(tails),
+        X.isf(tails),
+    )
     reach = 1.5 * (high - low) or far_high - far_low
-    low, high = max(far_low, low - reach), min(far_high, high + reach)
+    # A tail that ends soon after going far is a distant mode.
+    low = far_low if outer_low - far_low < (low - far_low) / 4 else max(far_low, low - reach)
+    high = (
+        far_high if far_high - outer_high < (far_high - high) / 4 else min(far_high, high + reach)
+    )
     near = (high - low) / 8
     low, high = start if low - start <= near else low, stop if stop - high <= near else high
     return (low, high) if low < high else (low - max(abs(low), 1), high + max(abs(high), 1))
@@ -216,6 +224,15 @@ def _atoms(X: Distribution, low: float, high: float) -> Array:
     x = np.unique(X.ppf(np.linspace(0, 1, 4097)[1:-1]))
     x = x[(low <= x) & (x <= high) & (_jumps(X, x) > 1e-6 * has_density(X))]
     return x if x.size <= _MOST_ATOMS else x[:0]
+
+
+def _between_atoms(X: Distribution, edges: Array) -> Array:
+    """Move edges midway between atoms, lest bins that hold one atom more show as spikes."""
+    below, width = X.cdf(edges), edges[1] - edges[0]
+    middles = X.ppf(below * (1 - 1e-11)) / 2 + X.ppf(np.minimum(below + 1e-11, 1)) / 2
+    moved = np.where(abs(middles - edges) < width, middles, edges)
+    moved[0] = min(moved[0], 2 * edges[0] - moved[0])  # the first atom stays inside
+    return np.unique(moved)
 
 
 def _density_curve(X: Any, edges: Array) -> tuple[Array, Array]:

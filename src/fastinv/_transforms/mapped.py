@@ -102,11 +102,14 @@ class Branch:
         return mass(self.law, x, self.stop) if second else mass(self.law, self.start, x)
 
     def log_density(self, y: Array, log_slope: Function) -> Array:
-        """Return this branch's term of the density, or NaN where that is 0 / 0 or inf / inf."""
+        """Return this branch's term of the density, or NaN where only a limit can tell it."""
         level = self.sign * y
         x = self.within(self.piece.inverse(y) if self.piece.inverse else self._search(level))
         reached = self.is_used & (self.first <= level) & (level <= self.last) & np.isfinite(y)
-        return np.where(reached, log_density(self.law, x) - log_slope(x), -np.inf)
+        result = log_density(self.law, x) - log_slope(x)
+        if (underflowed := (x == 0) & (y != 0)).any():
+            result = np.where(underflowed & (self.value(x) == 0), np.nan, result)
+        return np.where(reached, result, -np.inf)
 
     def log_atoms(self, low: Array, high: Array) -> Array:
         before, through = self.crossing(previous(low)), self.crossing(high)
