@@ -52,6 +52,11 @@ def test_a_density_takes_its_limit(Y, y, expected):
     assert_allclose(Y.pdf(y), expected, rtol=1e-11)
 
 
+def test_a_jump_at_zero_hides_no_density():
+    assert_allclose((fi.Uniform(-1, 3) % 2).pdf([1e-9, 0.5, 1.9]), 0.5)
+    assert_allclose(Z.map(lambda x: np.where(x > 0, x + 1, -x)).pdf(0.5), Z.pdf(0.5))
+
+
 @pytest.mark.parametrize("shape", [0.001, 0.02, 1])
 def test_log_of_a_gamma_that_underflows(shape):
     Y, u = np.log(fi.Gamma(shape)), np.array([1e-305, 1e-9, 0.3, 0.6])

@@ -107,7 +107,9 @@ class Branch:
         x = self.within(self.piece.inverse(y) if self.piece.inverse else self._search(level))
         reached = self.is_used & (self.first <= level) & (level <= self.last) & np.isfinite(y)
         result = log_density(self.law, x) - log_slope(x)
-        if (underflowed := (x == 0) & (y != 0)).any():
+        if not self.piece.inverse:  # the search may have ended on a jump
+            result = np.fmax(result, -np.inf)
+        elif (underflowed := (x == 0) & (y != 0)).any():
             result = np.where(underflowed & (self.value(x) == 0), np.nan, result)
         return np.where(reached, result, -np.inf)
 
