@@ -85,12 +85,11 @@ def standardised(low: Any, high: Any, loc: Any, scale: Any) -> tuple[Any, ...]:
 
 
 def laws(method: str, values: Sequence[Any]) -> dict[str, Any]:
-    """Return the law of each contender. MKL defines three of them its own way."""
+    """Return the law of each contender. MKL defines two of them its own way."""
     X = FAMILIES[method][0](*values)
     in_mkl: dict[str, Callable[[], Any]] = {
         "geometric": lambda: X - 1,
         "gumbel": lambda: 2 * values[0] - X,
-        "vonmises": lambda: fi.VonMises(0, values[1]) + values[0],
     }
     return defaultdict(lambda: X, MKL=in_mkl[method]() if method in in_mkl else X)
 
