@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
 
 import fastinv as fi
+from fastinv._families.base import Family
 
 pytestmark = pytest.mark.kernels
 
@@ -44,8 +45,8 @@ def assert_within(got, expected, bound):
 
 
 def test_every_public_family_is_in_the_battery():
-    classes = {name: getattr(fi, name) for name in fi.__all__}
-    assert {name for name in classes if hasattr(classes[name], "params")} == set(ORDINARY)
+    public = {name for name in fi.__all__ if Family in getattr(getattr(fi, name), "__mro__", ())}
+    assert public == set(ORDINARY)
     assert {family for family, _ in REFERENCE} >= set(ORDINARY) - {"Uniform"}
 
 
