@@ -12,6 +12,7 @@ from families import ORDINARY, method_arguments, method_name
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
+from numpy.lib import NumpyVersion
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fastinv as fi
@@ -47,7 +48,7 @@ parameters = st.one_of(
     numbers,
     st.lists(numbers, max_size=3),
     st.lists(st.lists(numbers, min_size=1, max_size=1), min_size=2, max_size=2),
-    st.sampled_from([1j, "x", True, np.float32(0.5), np.int8(3), np.array(0.5)]),
+    st.sampled_from([1j, "x", "1", None, True, np.float32(0.5), np.int8(3), np.array(0.5)]),
 )
 sizes = st.sampled_from([None, None, None, (), 0, 1, 3, (2, 3), [2, 1], np.int32(2), -1, 1.5])
 
@@ -70,6 +71,7 @@ def test_signatures_extend_numpys(name):
     assert all(extra.kind is extra.KEYWORD_ONLY for extra in ours[len(theirs) :])
 
 
+@pytest.mark.skipif(NumpyVersion(np.__version__) < "2.2.0", reason="numpy's zipf can hang")
 @pytest.mark.parametrize("family", SHARED_FAMILIES)
 @given(data=st.data(), size=sizes)
 def test_methods_accept_and_refuse_what_numpys_do(family, data, size):

@@ -259,7 +259,8 @@ def test_values_that_other_samplers_get_wrong():
     ],
 )
 def test_infinite_and_nan_parameters_give_what_numpy_gives(method, parameters, expected):
-    assert_array_equal(getattr(np.random.default_rng(0), method)(*parameters), expected)
+    if np.lib.NumpyVersion(np.__version__) >= "2.4.0":  # earlier versions have another wald
+        assert_array_equal(getattr(np.random.default_rng(0), method)(*parameters), expected)
     draw = getattr(fi.default_rng(0), method)
     for size in (None, 100, 70_000):
         assert_array_equal(draw(*parameters, size), expected)
