@@ -48,7 +48,7 @@ parameters = st.one_of(
     numbers,
     st.lists(numbers, max_size=3),
     st.lists(st.lists(numbers, min_size=1, max_size=1), min_size=2, max_size=2),
-    st.sampled_from([1j, "x", "1", None, True, np.float32(0.5), np.int8(3), np.array(0.5)]),
+    st.sampled_from([1j, "x", True, np.float32(0.5), np.int8(3), np.array(0.5)]),
 )
 sizes = st.sampled_from([None, None, None, (), 0, 1, 3, (2, 3), [2, 1], np.int32(2), -1, 1.5])
 
@@ -165,6 +165,8 @@ def test_out_may_be_a_parameter():
         (lambda r: r.triangular(0, 2, 1), ValueError, "mode = 2.0"),
         (lambda r: r.normal([0, 1], [1, 2, 3]), ValueError, "do not broadcast"),
         (lambda r: r.normal([[0], [1]], 1, 3), ValueError, "not compatible"),
+        (lambda r: r.poisson(None), TypeError, "a number is needed, not None"),
+        (lambda r: r.binomial("1", 0.5), TypeError, "a number is needed, not '1'"),
         (lambda r: r.normal(dtype=np.float16), TypeError, "float16"),
         (lambda r: r.normal(out=[0.0]), TypeError, "numpy array"),
         (lambda r: r.normal(out=np.empty(9)[::2]), ValueError, "contiguous"),

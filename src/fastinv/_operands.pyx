@@ -32,7 +32,10 @@ cpdef cnp.ndarray as_readable(value, bint integer):
         if cnp.PyTypeNum_ISNUMBER(kind) and kind != cnp.NPY_LONGDOUBLE:
             if cnp.PyArray_CanCastSafely(kind, wanted):
                 return value
-    return cnp.PyArray_FROM_OTF(value, wanted, cnp.NPY_ARRAY_ALIGNED)
+    array = cnp.PyArray_FROM_OTF(value, wanted, cnp.NPY_ARRAY_ALIGNED)
+    if value is None or isinstance(value, (str, bytes)):  # the conversion reads these as numbers
+        raise TypeError(f"a number is needed, not {value!r}")
+    return array
 
 
 cdef tuple as_tuple(const Shape* shape):
