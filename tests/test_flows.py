@@ -65,7 +65,8 @@ def test_moments_of_tukey_tails():
 
 
 def test_pickle_gives_the_same_draws():
-    assert b"fastinv.flows._" not in (pickled := pickle.dumps(FLOW))
+    pickled = pickle.dumps(FLOW)
+    assert b"fastinv.flows._" not in pickled
     assert_array_equal(pickle.loads(pickled).sample(1000, 0), FLOW.sample(1000, 0))
 
 

@@ -108,6 +108,8 @@ def test_known_laws_in_both_tails(name):
     Y, low, high = make(), truth.ppf(TAILS), truth.isf(TAILS)
     if "cube" in name:  # SciPy rounds this lower tail away
         low = -high
+    if truth.dist.name == "cauchy":  # and older versions round both of these
+        low, high = np.outer([-1, 1], 1 / np.tan(np.pi * TAILS))
     close(Y.ppf(TAILS), low, 2e-12)
     close(Y.isf(TAILS), high, 2e-12)
     close(Y.cdf(low), TAILS, 1e-11)
@@ -139,7 +141,7 @@ def test_tanh():
 def test_cubic_adds_over_three_preimages():
     Y = fi.Normal(0.3, 1.5).map(lambda x: x**3 - 3 * x)
     for y in (-1.9, 0.1, 1.5):
-        a, b, c = roots = sorted(r.real for r in mp.polyroots([1, 0, -3, -y]))
+        a, b, c = roots = sorted(2 * mp.cos((mp.acos(y / 2) + 2 * mp.pi * k) / 3) for k in range(3))
         close(Y.cdf(y), sum(s * mp.ncdf(x, 0.3, 1.5) for s, x in ((1, a), (-1, b), (1, c))))
         close(Y.pdf(y), sum(mp.npdf(x, 0.3, 1.5) / abs(3 * x * x - 3) for x in roots), 1e-10)
         close(Y.ppf(Y.cdf(y)), y, 1e-11)

@@ -224,7 +224,8 @@ class Distribution(ABC):
 
 def is_qmc_engine(rng: Seed) -> bool:
     qmc = sys.modules.get("scipy.stats.qmc")  # no engine exists before that slow import
-    return qmc is not None and isinstance(rng, qmc.QMCEngine)
+    # isinstance on an abstract class would take longer than a scalar draw.
+    return qmc is not None and type.__instancecheck__(qmc.QMCEngine, rng)
 
 
 class Continuous(Distribution):
