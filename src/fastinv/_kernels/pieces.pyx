@@ -116,7 +116,7 @@ cdef class Pieces(Kernel):
     def __init__(self, Steps steps, edges, data=()):
         Kernel.__init__(self, cost=5.0)
         self.steps = steps
-        self.arrays = tuple(np.require(array, np.float64, "CA") for array in (edges, data))
+        self.arrays = tuple(np.require(a, np.float64, ["C", "A"]) for a in (edges, data))
         self.edges = <const double*>cnp.PyArray_DATA(self.arrays[0])
         self.data = <const double*>cnp.PyArray_DATA(self.arrays[1])
 

@@ -52,7 +52,7 @@ cdef class Steps(Kernel):
         if values is not None:
             if values.dtype not in (np.float64, np.int64) or values.shape != (len(array),):
                 raise ValueError("values must be one float64 or int64 for each mass")
-            self.owners.append(np.require(values, requirements="CA"))
+            self.owners.append(np.require(values, requirements=["C", "A"]))
             self.values = <const int64_t*>cnp.PyArray_DATA(self.owners[0])
             self.integer = values.dtype == np.int64
         build(self, <const double*>cnp.PyArray_DATA(array), len(array), below, above, draws, name)
