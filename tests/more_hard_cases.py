@@ -129,6 +129,7 @@ ROUGH = [
     _beta(0.5, 0.5),
     _beta(2.0, 0.1),
     _beta(0.04, 5.0),
+    _beta(0.02, 5.0),
     _broken_line("box_on_the_line", LINE, [2.5, 7.25], [0, 1]),
     _broken_line("narrow_gap", UNIT, [0, 0.4, 0.4001, 1], [0, 0.4, 0.4, 1]),
     _broken_line("far_boxes", LINE, [-1e9, -9e8, 1e-6, 2e-6], [0, 0.3, 0.3, 1]),

@@ -212,6 +212,34 @@ def test_moments_of_awkward_laws():
     assert fi.from_cdf(lambda x: np.floor(x) / 100, (0, 100)).mean() == pytest.approx(50.5, 1e-11)
 
 
+def test_a_moment_beyond_the_callbacks_reach_is_refused():
+    def cdf(x):
+        return special.ndtr(np.log(x) / 10)
+
+    with pytest.raises(ValueError, match=r"mean cannot be determined: the upper tail.* sf"):
+        fi.from_cdf(cdf, (0, np.inf)).mean()
+    with_sf = fi.from_cdf(cdf, (0, np.inf), sf=lambda x: cdf(1 / x))
+    assert with_sf.mean() == pytest.approx(np.exp(50), rel=1e-10)
+
+
+def test_a_far_cutoff_is_not_taken_for_divergence():
+    law = fi.from_pdf(lambda x: x**-2 * np.exp(-x / 1e25), (1, np.inf))
+    assert law.mean() == pytest.approx(special.exp1(1e-25), rel=1e-10)
+
+
+def test_moments_of_a_fine_staircase_have_a_budget():
+    cdf = Counted(lambda x: np.floor(x) / 10**6)
+    law = fi.from_cdf(cdf, (0, 10**6))
+    cdf.count = 0
+    assert law.mean() == pytest.approx(500_000.5, rel=1e-9)
+    assert cdf.count < 2**25
+
+
+def test_from_ppf_is_within_two_doubles_where_they_are_sparse():
+    law = fi.from_ppf(lambda u: 1e6 + 1e-3 * special.ndtri(u))
+    assert u_error(law, lambda x: special.ndtr((x - 1e6) / 1e-3)) < 1e-12
+
+
 def test_from_ppf_with_an_atom_and_a_gap():
     law = fi.from_ppf(lambda u: np.select([u <= 0.25, u <= 0.5], [4 * u, 1.0], 4 * u))
     assert_allclose(law.cdf([0.5, 1, 1.5, 3, 5]), [0.125, 0.5, 0.5, 0.75, 1])

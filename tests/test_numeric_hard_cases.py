@@ -79,10 +79,12 @@ def test_slight_noise_costs_little_and_is_reported(noise):
     assert u_error(fi.from_pdf(lambda x: normal.pdf(x) * wobble(x)), normal.cdf) <= noise
 
 
-def test_mass_among_the_subnormals_counts_as_error():
-    law = fi.from_pdf(lambda x: x**-0.98, (0, 1))
-    assert u_error(law, lambda x: x**0.02, (0, 1)) <= law.u_error < 1e-6
-    assert u_error(law, lambda x: x**0.02, (0, 1), UNIFORMS[UNIFORMS > 1e-6]) < 1e-12
+@pytest.mark.parametrize("power", [0.02, 0.001])
+def test_mass_among_the_subnormals(power):
+    right = fi.from_pdf(lambda x: x ** (power - 1), (0, 1))
+    left = fi.from_pdf(lambda x: (-x) ** (power - 1), (-1, 0))
+    assert max(right.u_error, u_error(right, lambda x: x**power, (0, 1))) < 1e-12
+    assert max(left.u_error, u_error(left, lambda x: 1 - (-x) ** power, (-1, 0))) < 1e-12
 
 
 def test_a_pole_between_two_doubles_counts_as_error():

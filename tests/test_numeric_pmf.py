@@ -56,10 +56,26 @@ def test_power_tails(power):
     assert_allclose(law.sf(k), special.zeta(power, k + 1) / special.zeta(power), rtol=1e-12)
     assert_allclose(law.pmf(k), k**-power / special.zeta(power), rtol=1e-13)
     assert_array_equal(law.isf(law.sf(k[:4])), k[:4])
-    assert_array_equal(law.ppf(law.cdf(np.arange(1, 10))), np.arange(1, 10))
+    every = np.arange(1.0, 3000)
+    u = law.cdf(every)
+    # Near 1 the CDF may round up past the step, and then the next integer is the right quantile.
+    excess, found = law.sf(every) / (1 - u) - 1, law.ppf(u)
+    assert_array_equal(found[excess <= 0], every[excess <= 0])
+    assert_array_equal(found[excess > 1e-12], every[excess > 1e-12] + 1)
+    assert np.isin(found - every, [0, 1]).all()
+    assert_array_equal(found[u < 0.999], every[u < 0.999])
     assert law.support() == (1, np.inf)
     mean = special.zeta(power - 1) / special.zeta(power) if power > 2 else np.inf
     assert law.mean() == pytest.approx(mean, rel=1e-9)
+
+
+def test_a_rough_tail_does_not_hide_divergence():
+    assert fi.from_pmf(lambda k: (2 + np.sin(k)) / k**3, (1, np.inf)).std() == np.inf
+
+
+def test_scipys_poisson_with_a_huge_mean():
+    u = UNIFORMS[:2000]
+    assert_array_equal(fi.from_scipy(stats.poisson(1e10, 2)).ppf(u), fi.Poisson(1e10).ppf(u) + 2)
 
 
 def test_a_draw_beyond_int64_raises():

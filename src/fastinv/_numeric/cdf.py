@@ -10,8 +10,9 @@ from .._distribution import Continuous
 from .._types import Array
 from .callbacks import UserFunction, checked_domain
 from .differences import derivative
+from .moments import Moments
 from .rebuilt import Rebuilt, public
-from .tabulated import Tabulated
+from .tabulated import Tabulated, by_side
 
 
 @public
@@ -58,6 +59,13 @@ class FromCdf(Rebuilt, Tabulated, Continuous):
 
     def _logpdf(self, x: Array) -> Array:
         return np.log(self._pdf(x))
+
+    def _integrator(self) -> Moments:
+        # One search for all points. The table would start one for each block that it cannot serve.
+        def quantiles(tails: Array) -> Array:
+            return by_side(lambda side, t: (self._lower, self._upper)[side].quantiles(t), tails)
+
+        return Moments(self, quantiles, self._noise.absolute)
 
     def _slope(self, x: Array) -> Array:
         slope = np.empty(x.shape)

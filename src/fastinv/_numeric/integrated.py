@@ -7,7 +7,7 @@ from .._types import Array
 from .cumulative import Cumulative, occupied_pieces
 from .density import Density
 from .doubles import Function
-from .quadrature import Effort, integrate
+from .quadrature import Effort, Panels, integrate
 from .search import Scan
 from .singularities import settle
 from .support import support_end
@@ -16,7 +16,7 @@ from .support import support_end
 class Integral(Cumulative):
     def __init__(self, density: Density, scan: Scan, effort: Effort) -> None:
         panels = integrate(density, scan, effort)
-        settle(density, panels)
+        panels = settle(density, panels)
         panels = panels[occupied_pieces(panels["mass"])]
         if not panels.size:
             x = density.at(scan.x[np.argmax(scan.values)])
@@ -26,6 +26,7 @@ class Integral(Cumulative):
         self.total = self.steps.total
         self.error = float(panels["error"].sum() / self.total)
         self._density = density
+        self.tail_noise = _tail_noise(panels) / self.total, _tail_noise(panels[::-1]) / self.total
 
     def shares(self, piece: NDArray[np.intp], before: Array, after: Array) -> tuple[Array, Array]:
         share, s = np.zeros(before.shape), before - after
@@ -42,3 +43,9 @@ class Integral(Cumulative):
             support_end(quantiles, float(self.edges[0]), 1, low, doubt),
             support_end(quantiles, last, -1, high, doubt),
         )
+
+
+def _tail_noise(panels: Panels) -> float:
+    """Return the error of the first panels, as far as it leaves their mass under three digits."""
+    error = np.cumsum(panels["error"])
+    return float(error[error > 1e-3 * np.cumsum(panels["mass"])].max(initial=0))

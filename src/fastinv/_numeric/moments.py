@@ -1,9 +1,10 @@
 """The mean and standard deviation of any law, as integrals of its quantile function."""
 
+from functools import partial
+
 import numpy as np
 
-from .._distribution import Distribution
-from .._kernels.blocks import Side
+from .._distribution import Discrete, Distribution
 from .._types import Array
 from .doubles import LARGEST, Function
 
@@ -13,69 +14,88 @@ _TO_CHEBYSHEV = np.linalg.inv(np.polynomial.chebyshev.chebvander(2 * _NODES - 1,
 _WEIGHTS = 1 / (1 - np.arange(0, 17, 2) ** 2) @ _TO_CHEBYSHEV[::2]
 
 _BAND = 4  # binades of tail probability that are integrated together
-_MOST_SPLITS = 2**13  # in one round
-_MOST_PANELS = 2**18
+_MOST_DOUBT = 1e-4  # the share of a moment that continuing a tail may get wrong
 
 
-def mean(law: Distribution, noise: tuple[float, float] = (0.0, 0.0)) -> float:
-    """Return the mean of a law with scalar parameters: infinite or NaN if its tails diverge.
+class Moments:
+    """A moment is infinite if a tail diverges, NaN if both do, and refused if one is in doubt."""
 
-    `noise` is the absolute error of the law's lower and upper tail probabilities.
-    """
-    centre = law.median()
-    return float(centre + _expectation(law, lambda x: x - centre, noise))
+    def __init__(self, law: Distribution, quantiles: Function, noise: tuple[float, float]) -> None:
+        """`quantiles` takes signed tails. `noise` is the absolute error of the lower and upper."""
+        self._law, self._quantiles, self._noise = law, quantiles, noise
+        # The steps of an integer law are many but cheap. Other steps need a search in Python.
+        self._budget = 2**18 if isinstance(law, Discrete) else 2**14
 
+    def mean(self) -> float:
+        centre = self._law.median()
+        return float(centre + self._expectation(lambda x: x - centre, "mean"))
 
-def std(law: Distribution, noise: tuple[float, float] = (0.0, 0.0)) -> float:
-    """Return the standard deviation: infinite if a tail diverges, NaN if the mean is."""
-    centre = mean(law, noise)
-    if not np.isfinite(centre):
-        return abs(centre)
-    unit = float(law.isf(1e-3) / 2 - law.ppf(1e-3) / 2) or 1.0  # keeps the squares in range
-    return unit * float(np.sqrt(_expectation(law, lambda x: ((x - centre) / unit) ** 2, noise)))
+    def std(self, mean: float) -> float:
+        if not np.isfinite(mean):
+            return abs(mean)
+        unit = float(self._law.isf(1e-3) / 2 - self._law.ppf(1e-3) / 2)  # keeps squares in range
+        unit = max(unit, abs(mean - float(self._law.median()))) or 1.0
+        return unit * float(np.sqrt(self._expectation(lambda x: ((x - mean) / unit) ** 2, "std")))
 
+    def _expectation(self, g: Function, name: str) -> float:
+        # Far enough out, formulas overflow and end a tail falsely. It is not read from there on.
+        far = min(1e140 * float(abs(self._law.ppf([0.01, 0.99])).max() or 1), LARGEST)
 
-def _expectation(law: Distribution, g: Function, noise: tuple[float, float]) -> float:
-    # Far enough out, formulas overflow and end a tail falsely. It counts as infinite from there.
-    far = min(1e140 * float(abs(law.ppf([0.01, 0.99])).max() or 1), LARGEST)
-
-    def half(side: int) -> float:
-        unbounded = np.isinf(law.support()[side])
-
-        def integrand(tails: Array) -> Array:
-            x = law._quantiles(-tails if side else tails, Side.SIGNED)
+        def integrand(side: int, unbounded: bool, tails: Array) -> Array:
+            x = self._quantiles((-tails if side else tails).ravel()).reshape(tails.shape)
             return g(np.where(abs(x) < far, x, x * np.inf) if unbounded else x)
 
-        return _half(integrand, noise[side], unbounded)
+        total = 0.0
+        for side, unbounded in enumerate(np.isinf(self._law.support())):
+            noise = self._noise[side]
+            half = _half(partial(integrand, side, unbounded), noise, unbounded, self._budget)
+            if half is None:
+                reach = f"near probability {noise:.0e}" if noise > 1e-100 else "far out"
+                hint = "; if it comes from a CDF, pass an accurate sf" * bool(
+                    side and noise > 1e-17
+                )
+                raise ValueError(
+                    f"the {name} cannot be determined: the {('lower', 'upper')[side]} tail still "
+                    f"matters where it is lost to rounding or roughness, {reach}{hint}"
+                )
+            total += half
+        return total
 
-    with np.errstate(all="ignore"):
-        return half(0) + half(1)
 
-
-def _half(integrand: Function, noise: float, unbounded: bool) -> float:
+def _half(integrand: Function, noise: float, unbounded: bool, budget: int) -> float | None:
     """Integrate over tail probabilities in (0, 1/2), ever deeper until the rest is known."""
     deepest = int(-np.log2(max(noise * 2.0**10 * unbounded, 2.0**-1000))) // _BAND
     bands = np.empty(0)
     for stop in (13, 32, 96, 250):
         stop = min(stop, max(deepest, 3))
-        bands = np.r_[bands, _bands(integrand, len(bands), stop, abs(bands).sum())]
+        bands = np.r_[bands, _bands(integrand, len(bands), stop, abs(bands).sum(), budget)]
         finite = np.isfinite(bands)
-        negligible = abs(bands[-1]) <= 1e-14 * abs(bands).sum()
-        if stop >= deepest or not finite.all() or negligible or (unbounded and _is_power(bands)):
+        if not finite[:3].all() or (finite.all() and abs(bands[-1]) <= 1e-14 * abs(bands).sum()):
+            return float(bands.sum())
+        if stop >= deepest or not finite.all() or (unbounded and stop > 13 and _is_power(bands)):
             break
-    if not finite[:3].all():
+    if not unbounded:
         return float(bands.sum())
     bands = bands[np.logical_and.accumulate(finite)]
-    # The bands of a power tail form a geometric series.
-    before, ratio = bands[-2:] / bands[-3:-1]
-    if not (unbounded and 0 < ratio < np.inf):
-        return float(bands.sum())
-    if noise and ratio < max(1 / 8, min(0.95 * before, 0.5)):
-        # A light tail is no power, and its noise matters little.
-        return _half(integrand, 0.0, unbounded=False)
-    if ratio > (0.995 if noise else 1 - 1e-9):
+    if _diverges(bands, max(1e-9, noise * 2.0 ** (_BAND * len(bands)))):
         return float(bands[-1] * np.inf)
-    return float(bands.sum() + bands[-1] * ratio / (1 - ratio))
+    before, ratio = bands[-2:] / bands[-3:-1]
+    if not 0 < ratio < 1:
+        return None
+    # The bands of a power tail form a geometric series.
+    rest, allowed = bands[-1] * ratio / (1 - ratio), _MOST_DOUBT * abs(bands).sum()
+    is_light = ratio < max(1 / 8, min(0.95 * before, 0.5))
+    if noise and is_light and abs(rest) * ratio**2 <= allowed:
+        return _half(integrand, 0.0, False, budget)  # what the noise hides matters little
+    doubt = abs(bands[-1] * (ratio - before)) / (1 - ratio) ** 3
+    return float(bands.sum() + rest) if doubt <= allowed else None
+
+
+def _diverges(bands: Array, noise: float) -> bool:
+    """Return whether the bands hold steady or grow, with no sign of turning as a lognormal's do."""
+    stride = max(len(bands) // 4, 1)
+    earlier, later = np.diff(np.log(abs(bands[-1 - 2 * stride :: stride]))) / stride
+    return bool(later > -noise and earlier > -0.05 and earlier - later < stride / len(bands) / 2)
 
 
 def _is_power(bands: Array) -> bool:
@@ -86,19 +106,21 @@ def _is_power(bands: Array) -> bool:
     return bool(abs((ratio - before) * bands[-1]) < 1e-11 * (1 - ratio) ** 2 * abs(bands).sum())
 
 
-def _bands(integrand: Function, first: int, stop: int, size_so_far: float) -> Array:
-    """Return the integrals over these bands, halving panels until polynomials fit them."""
-    start: Array = np.ldexp(1.0, -np.arange(first * _BAND + 2, stop * _BAND + 2))
-    width, band = start.copy(), np.arange(start.size) // _BAND
-    totals, tolerance, used = np.zeros(stop - first), 0.0, 0
-    while start.size:
+def _bands(integrand: Function, first: int, stop: int, size_so_far: float, budget: int) -> Array:
+    """Return the integrals over these bands, halving the worst panels until polynomials fit."""
+
+    def fitted(start: Array, width: Array, band: Array) -> Array:
         values = integrand(start[:, None] + width[:, None] * _NODES) * width[:, None]
-        parts, used = values @ _WEIGHTS, used + start.size
-        tolerance = tolerance or 1e-14 * (size_so_far + abs(parts[np.isfinite(parts)]).sum())
         doubt = np.nan_to_num(abs(values @ _TO_CHEBYSHEV[-3:].T).sum(axis=1), posinf=0)
-        again = (doubt > tolerance) & (width > start * 2.0**-50) & (used < _MOST_PANELS)
-        again[np.argsort(-doubt)[_MOST_SPLITS:]] = False
-        np.add.at(totals, band[~again], parts[~again])
-        width, band = np.repeat(width[again] / 2, 2), np.repeat(band[again], 2)
-        start = np.repeat(start[again], 2) + width * (np.arange(width.size) % 2)
-    return totals
+        return np.stack([start, width, band, values @ _WEIGHTS, doubt * (width > start * 2.0**-50)])
+
+    start = np.ldexp(1.0, -np.arange(first * _BAND + 2, stop * _BAND + 2))
+    panels = fitted(start, start, np.arange(start.size, dtype=np.float64) // _BAND)
+    tolerance = 1e-14 * (size_so_far + np.nan_to_num(abs(panels[3]), posinf=0).sum())
+    most_splits = budget // 32
+    while budget > 0 and (rough := np.flatnonzero(panels[4] > tolerance)).size:
+        rough = rough[np.argsort(-panels[4, rough])[:most_splits]]
+        start, width, band = panels[:3, rough]
+        halves = fitted(np.r_[start, start + width / 2], np.tile(width / 2, 2), np.tile(band, 2))
+        panels, budget = np.hstack([np.delete(panels, rough, 1), halves]), budget - 2 * rough.size
+    return np.asarray(np.bincount(panels[2].astype(np.intp), panels[3]), np.float64)

@@ -13,6 +13,7 @@ from .._kernels.pieces import CurvedPieces
 from .._types import Array, Values
 from .callbacks import UserFunction, checked_domain
 from .density import Density
+from .differences import Noise
 from .integrated import Integral
 from .quadrature import Effort
 from .rebuilt import Rebuilt, public
@@ -56,6 +57,7 @@ class FromPdf(Rebuilt, Tabulated, Continuous):
             self._density, self._integral = density, integral
             self._total = density.unscaled(integral.total)
             self._tabulate(invert, integral.support(invert), exact)
+            self._noise = Noise(absolute=integral.tail_noise)  # for moments; `invert` has none
 
     @cached_property
     def u_error(self) -> float:

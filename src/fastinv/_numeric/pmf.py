@@ -16,6 +16,7 @@ from .._types import Array, Values
 from .atoms import Atoms
 from .callbacks import UserFunction, checked_domain
 from .density import Density
+from .differences import Noise
 from .integrated import Integral
 from .quadrature import Effort
 from .rebuilt import Rebuilt, public
@@ -42,7 +43,7 @@ def from_pmf(
     return law
 
 
-def lattice_law(density: Density, effort: Effort) -> "ListedPmf | WidePmf":
+def lattice_law(density: Density, effort: Effort, points: Values = ()) -> "ListedPmf | WidePmf":
     with np.errstate(all="ignore"):
         low, high = density.domain
         origin = float(np.clip(0, low, high))
@@ -51,7 +52,7 @@ def lattice_law(density: Density, effort: Effort) -> "ListedPmf | WidePmf":
             return _cautiously(density, near, effort)
         if high - low < MOST_LISTED / (1 if effort.dense else 512):
             return ListedPmf(density, _integers(density, low, high))
-        return _searched(density, effort)
+        return _searched(density, effort, points)
 
 
 def _integers(density: Density, low: float, high: float) -> Array:
@@ -76,8 +77,8 @@ def _cautiously(density: Density, near: Array, effort: Effort) -> "ListedPmf | W
     return _searched(density, effort)
 
 
-def _searched(density: Density, effort: Effort) -> "ListedPmf | WidePmf":
-    found = scan(density, np.empty(0), dense=effort.dense)
+def _searched(density: Density, effort: Effort, points: Values = ()) -> "ListedPmf | WidePmf":
+    found = scan(density, np.array(points, np.float64), dense=effort.dense)
     occupied = np.flatnonzero(found.values)
     low, high = found.x[np.clip([occupied[0] - 1, occupied[-1] + 1], 0, found.x.size - 1)]
     margin = np.ceil((high - low) / 8)
@@ -118,6 +119,7 @@ class WidePmf(Rebuilt, Numeric, Discrete):
         self._density = density
         self._integral = integral = Integral(density, found, effort)
         self._total = density.unscaled(integral.total)
+        self._noise = Noise(absolute=integral.tail_noise)
         pieces = integral.steps, integral.edges, integral.polynomials
         self._floats = LatticePieces(*pieces, integer=False)
         self._ends = integral.support(lambda tails: quantiles(self._floats, tails, Side.SIGNED)[0])

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._families.discrete import Poisson
 from .atoms import Atoms
 from .callbacks import UserFunction
 from .cdf import FromCdf
@@ -96,6 +97,8 @@ def _continuous(dist: Any, support: tuple[float, float]) -> FromPdf | FromCdf:
 
 
 def _discrete(dist: Any, support: tuple[float, float]) -> Atoms | WidePmf:
+    from scipy import stats
+
     shift = 0.0
     if family := getattr(dist, "dist", None):
         shapes = {name: value for name, value in dist.kwds.items() if name != "loc"}
@@ -106,9 +109,13 @@ def _discrete(dist: Any, support: tuple[float, float]) -> Atoms | WidePmf:
             dist = family(*dist.args[: family.numargs], **shapes)
             support = float(dist.support()[0]), float(dist.support()[1])
     # Where a pmf loses digits, as `geom`'s does for a small p, its logarithm may not.
-    for pmf in (dist.pmf, lambda k: np.exp(dist.logpmf(k))):
+    pmfs, points = [dist.pmf, lambda k: np.exp(dist.logpmf(k))], []
+    if isinstance(family, type(stats.poisson)):  # both lose a digit for each digit of the mean
+        poisson = Poisson(dist.var())
+        pmfs, points = [lambda k: poisson.pmf(k - support[0])], [dist.mean()]
+    for pmf in pmfs:
         source = UserFunction(pmf, "pmf", "k")
-        law = lattice_law(Density(source, support, lattice=True), Effort())
+        law = lattice_law(Density(source, support, lattice=True), Effort(), points)
         if abs(law._total - 1) <= 1e-12:
             break
     if abs(law._total - 1) > 1e-9:

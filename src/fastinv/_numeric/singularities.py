@@ -2,30 +2,39 @@
 
 import numpy as np
 
+from .._kernels.panels import fit
 from .._types import Array
 from .density import TINY, Density
 from .quadrature import Panels, nodes
 
 _NEGLIGIBLE = 1e-12  # the share of the mass that may be undefined or out of range
 _POLE_DOUBT = 1e-7  # and the share that may be uncertain beside a pole
+_ENDS = "low", "high"
 _REACH = 4096  # doubles beside a pole, whose mass comes from a power law
 
 
-def settle(density: Density, panels: Panels) -> None:
-    """Correct the masses beside poles, in place, and refuse what has no right answer."""
+def settle(density: Density, panels: Panels) -> Panels:
+    """Correct the masses beside poles, and refuse what has no right answer."""
     _check_far_tails(density, panels)
     _check_undefined(density, panels)
     single = density.grains(panels["low"], panels["high"]) == 1
     panels["error"][single] = 0  # no finer position exists
     if density.lattice:
-        return
+        return panels
     total = panels["mass"].sum()
     heavy = single & (panels["most"] * (panels["high"] - panels["low"]) > 1e-18 * total)
+    replacements = {}
     for index in np.flatnonzero(heavy & (panels["least"] == 0)):
-        heavy[_fit_pole(density, panels, int(index), total)] = False
+        near, finer = _fit_pole(density, panels, int(index), total)
+        heavy[near] = False
+        if finer is not None:
+            replacements[index] = finer
     if heavy.any():
         index = np.argmax(panels["mass"] * heavy)
         panels["error"][index] = _mass_hidden_by_spike(density, panels[index], total)
+    for index, finer in reversed(replacements.items()):
+        panels = np.concatenate([panels[:index], finer, panels[index + 1 :]])
+    return panels
 
 
 def _check_far_tails(density: Density, panels: Panels) -> None:
@@ -74,22 +83,24 @@ def _check_undefined(density: Density, panels: Panels) -> None:
         density.refuse_undefined(float(inner[np.argmax(np.where(harmless, 0, value))]))
 
 
-def _fit_pole(density: Density, panels: Panels, index: int, total: float) -> slice:
+def _fit_pole(
+    density: Density, panels: Panels, index: int, total: float
+) -> tuple[slice, Panels | None]:
     """If this panel ends in a pole, take the density nearby for a * distance**-power + b.
 
-    Returns the panels that were given new masses.
+    Returns the panels that were given new masses, and any that should replace this one.
     """
     ends = np.array([panels["low"][index], panels["high"][index]])
     pole, beside = ends if density(ends)[0] == 0 else ends[::-1]
     sign, reach = np.sign(beside - pole), _REACH * max(np.spacing(abs(pole)), TINY)
     x = pole + sign * reach * np.array([1, 2, 4, 8])
     if not density.low <= x[-1] <= density.high:
-        return slice(0)
+        return slice(0), None
     values = density(x)
     drops = -np.diff(values)
     powers = np.log2(drops[:-1] / drops[1:])
     if not (drops.min() > 1e-6 * values[0] and powers.min() > 1e-3):
-        return slice(0)
+        return slice(0), None
 
     def mass_within(distance: Array, power: float) -> Array:
         a = drops[0] / (1 - 2**-power)
@@ -103,13 +114,25 @@ def _fit_pole(density: Density, panels: Panels, index: int, total: float) -> sli
     near = slice(
         np.searchsorted(panels["low"], low), np.searchsorted(panels["high"], high, "right")
     )
-    before, after = (
-        mass_within(abs(panels[end][near] - pole), powers[0]) for end in ("low", "high")
-    )
+    before, after = (mass_within(abs(panels[end][near] - pole), powers[0]) for end in _ENDS)
     panels["mass"][near] = abs(after - before)
-    # The subnormals are not read, so where among them their mass lies is unknown.
-    panels["error"][index] = doubt + panels["mass"][index] * (pole == 0)
-    return near
+    panels["error"][index] = doubt
+    if pole != 0:
+        return near, None
+    finer = _subnormal_panels(density, sign, powers[0])
+    finer["mass"] = abs(np.subtract(*(mass_within(abs(finer[end]), powers[0]) for end in _ENDS)))
+    finer["error"] = doubt * finer["mass"] / panels["mass"][index]
+    return near, finer
+
+
+def _subnormal_panels(density: Density, sign: float, power: float) -> Panels:
+    """Return the shapes of a pole at zero in each binade of the subnormals, which are not read."""
+    edges = np.sort(sign * np.r_[0, 2.0 ** np.arange(53)])  # in units of the least subnormal
+    x = nodes(density, edges[:-1], edges[1:])
+    panels = fit(x, np.maximum(abs(x), 1) ** -power, np.empty(0), np.empty(0), 0.0, False)
+    for end in _ENDS:
+        panels[end] *= 5e-324
+    return panels
 
 
 def _mass_hidden_by_spike(density: Density, panel: Panels, total: float) -> float:

@@ -6,14 +6,15 @@ from functools import cached_property, partial
 import numpy as np
 
 from .._distribution import Distribution
+from .._kernels.blocks import Side
 from .._kernels.bounded_table import BoundedTable
 from .._kernels.kernel import Kernel
 from .._kernels.table import Callback
 from .._types import Array
-from . import moments
 from .callbacks import UserFunction
 from .differences import MOST_NOISE, Noise
 from .doubles import Function
+from .moments import Moments
 from .profile import Profile
 
 MAX_CELLS = 40_000
@@ -44,10 +45,21 @@ class Numeric(Distribution):
         return self._ends
 
     def _mean(self) -> float:
-        return moments.mean(self, self._noise.absolute)
+        return self._known_mean
 
     def _std(self) -> float:
-        return moments.std(self, self._noise.absolute)
+        return self._known_std
+
+    @cached_property
+    def _known_mean(self) -> float:
+        return self._integrator().mean()
+
+    @cached_property
+    def _known_std(self) -> float:
+        return self._integrator().std(float(self.mean()))
+
+    def _integrator(self) -> Moments:
+        return Moments(self, lambda t: self._quantiles(t, Side.SIGNED), self._noise.absolute)
 
 
 class Tabulated(Numeric):
@@ -75,7 +87,7 @@ class Tabulated(Numeric):
                 exact or Callback(np.errstate(all="ignore")(quantiles)),
                 *support,
                 rtol=2.0**-52,
-                atol=2e-323,
+                atol=5e-324,
                 tail_rtol=self._noise.relative,
                 tail_atol=self._noise.absolute,
                 least_tail=2.0**-54,
@@ -114,11 +126,11 @@ class Tabulated(Numeric):
             return _nodes((lower, upper)[side], tails, noise.relative, noise.absolute[side])
 
         self._noise = noise
-        self._tabulate(partial(_by_side, rough), support, Callback(partial(_by_side, exact)))
+        self._tabulate(partial(by_side, rough), support, Callback(partial(by_side, exact)))
         return lower, upper
 
 
-def _by_side(quantiles: Callable[[int, Array], Array], tails: Array) -> Array:
+def by_side(quantiles: Callable[[int, Array], Array], tails: Array) -> Array:
     x = np.empty(tails.size)
     for side in (0, 1):
         here = (tails < 0) == side
