@@ -73,9 +73,10 @@ def test_a_rough_tail_does_not_hide_divergence():
     assert fi.from_pmf(lambda k: (2 + np.sin(k)) / k**3, (1, np.inf)).std() == np.inf
 
 
-def test_scipys_poisson_with_a_huge_mean():
-    u = UNIFORMS[:2000]
-    assert_array_equal(fi.from_scipy(stats.poisson(1e10, 2)).ppf(u), fi.Poisson(1e10).ppf(u) + 2)
+@pytest.mark.parametrize("lam", [1e10, 1.2345e13])
+def test_scipys_poisson_with_a_huge_mean(lam):
+    u = UNIFORMS[:20_000]
+    assert_array_equal(fi.from_scipy(stats.poisson(lam, 2)).ppf(u), fi.Poisson(lam).ppf(u) + 2)
 
 
 def test_a_draw_beyond_int64_raises():

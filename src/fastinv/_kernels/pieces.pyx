@@ -97,10 +97,13 @@ cdef inline int invert(
         scale = maximum(end - start, splat(5e-324))
         parts.before, parts.after = (tail - start) / scale, (end - tail) / scale
         parts = shape(data, piece, parts)
+        scale = high - low
+        if pieces.gives_offsets:
+            low = high = -splat(0)
         store(out + i, where(
             less(parts.before, parts.after),
-            mul_add(parts.before, high - low, low),
-            mul_add(parts.after, low - high, high),
+            mul_add(parts.before, scale, low),
+            mul_add(parts.after, -scale, high),
         ))
     return 0
 
@@ -112,6 +115,7 @@ cdef class Pieces(Kernel):
     cdef tuple arrays
     cdef const double* edges
     cdef const double* data
+    cdef bint gives_offsets  # from the nearer edge, with the sign bit set for the upper one
 
     def __init__(self, Steps steps, edges, data=()):
         Kernel.__init__(self, cost=5.0)
@@ -150,6 +154,7 @@ cdef class LatticePieces(CurvedPieces):
     def __init__(self, Steps steps, edges, data, *, bint integer):
         Pieces.__init__(self, steps, edges, data)
         self.integer = integer
+        self.gives_offsets = True  # adding a large edge would round the fraction away
 
     cdef int map(self, const Block* block) except -1 nogil:
         cdef int64_t[BLOCK] found
@@ -163,7 +168,8 @@ cdef class LatticePieces(CurvedPieces):
         pad(tails, block.n)
         self.solve(tails, found, block.out, block.n)
         for i in range(block.n):
-            block.out[i] = k = fmax(ceil(block.out[i]) - 1, self.edges[found[i]])
+            k = self.edges[found[i] + (as_int64(block.out[i]) < 0)] + (ceil(block.out[i]) - 1)
+            block.out[i] = k = fmax(k, self.edges[found[i]])
             if self.integer:
                 if fabs(k) >= 2.0 ** 63:
                     with gil:
