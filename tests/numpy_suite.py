@@ -12,6 +12,7 @@ EXCLUDED = {
     "test_default_is_pcg64": "the default bit generator is ours",
     "test_legacy_pickle": "numpy's pickles open as numpy's class",
     "test_generator_ctor_old_style_pickle": "it builds numpy's old pickle format by hand",
+    "test_binomial_btpe_sign_fix": "it is one pinned draw of numpy's rejection method",
 }
 
 # These pin the values of numpy's algorithms. Their comparisons check only the shape, the kind of
