@@ -88,12 +88,20 @@ def test_tensors_that_numpy_cannot_convert(kind):
     for X in (Z, fi.Gamma(2), abs(Z), fi.Flow([])):
         for method in (X.cdf, X.sf, X.pdf, X.logpdf, X.ppf, X.isf, X.from_normal):
             assert_array_equal(method(tensor(x)), method(x))
-    for X in (fi.Poisson(2), Z.clip(0, 1)):
+    for X in (fi.Poisson(2), fi.Categorical([1, 2]), Z.clip(0, 1)):
         assert_array_equal(X.pmf(tensor(x)), X.pmf(x))
         assert_array_equal(fi.pit(X, tensor(x), 0), fi.pit(X, x, 0))
         assert fi.calibration(X, tensor(x), 0).pvalue == fi.calibration(X, x, 0).pvalue
     assert fi.Flow.fit(tensor(x)).layers == fi.Flow.fit(x).layers
     assert_array_equal((abs(Z) + tensor(x)).median(), (abs(Z) + np.array(x)).median())
+
+
+def test_the_mean_of_a_very_rare_payout():
+    assert_allclose((Z - 9).clip(0).mean(), float(mp.npdf(9) - 9 * mp.ncdf(-9)), rtol=1e-11)
+
+
+def test_the_mean_of_a_fold_of_millions_of_atoms():
+    assert_allclose(abs(fi.Poisson(1e12) - 10**12).mean(), math.sqrt(2e12 / math.pi), rtol=1e-7)
 
 
 def test_pit_refuses_masked_values():

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _operands
 from .._distribution import Discrete, is_qmc_engine
 from .._kernels.blocks import Side
 from .._kernels.kernel import Kernel
@@ -195,7 +196,7 @@ class Categorical(Discrete):
         return items if self._numbers is None else self._numbers[items]
 
     def _at(self, function: Callable[[Array], Array], x: Values) -> Result:
-        x = np.asarray(x)
+        x = _operands.as_array(x)
         if self._numbers is None or not x.dtype == self._numbers.dtype == np.int64:
             return super()._at(function, x)
         with np.errstate(all="ignore"):  # as floats, values past 2**53 would not be found

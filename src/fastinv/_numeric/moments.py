@@ -20,11 +20,16 @@ _MOST_DOUBT = 1e-4  # the share of a moment that continuing a tail may get wrong
 class Moments:
     """A moment is infinite if a tail diverges, NaN if both do, and refused if one is in doubt."""
 
-    def __init__(self, law: Distribution, quantiles: Function, noise: tuple[float, float]) -> None:
-        """`quantiles` takes signed tails. `noise` is the absolute error of the lower and upper."""
+    def __init__(
+        self, law: Distribution, quantiles: Function, noise: tuple[float, float], budget: int = 0
+    ) -> None:
+        """`quantiles` takes signed tails. `noise` is the absolute error of the lower and upper.
+
+        `budget` overrides the number of panels that one pass may add.
+        """
         self._law, self._quantiles, self._noise = law, quantiles, noise
         # The steps of an integer law are many but cheap. Other steps need a search in Python.
-        self._budget = 2**18 if isinstance(law, Discrete) else 2**14
+        self._budget = budget or (2**18 if isinstance(law, Discrete) else 2**14)
 
     def mean(self) -> float:
         centre = self._law.median()
@@ -70,6 +75,8 @@ def _half(integrand: Function, noise: float, unbounded: bool, budget: int) -> fl
         stop = min(stop, max(deepest, 3))
         bands = np.r_[bands, _bands(integrand, len(bands), stop, abs(bands).sum(), budget)]
         finite = np.isfinite(bands)
+        if not bands.any() and stop < deepest and integrand(np.zeros(1)).any():
+            continue  # a rare event lies deeper, since the support does not end here
         if not finite[:3].all() or (finite.all() and abs(bands[-1]) <= 1e-14 * abs(bands).sum()):
             return float(bands.sum())
         if stop >= deepest or not finite.all() or (unbounded and stop > 13 and _is_power(bands)):

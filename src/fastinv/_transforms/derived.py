@@ -17,6 +17,7 @@ from .._kernels.steps import Steps
 from .._kernels.table import Callback, Table
 from .._kernels.units import UNIT
 from .._numeric.differences import Noise
+from .._numeric.moments import Moments
 from .._numeric.tabulated import MAX_CELLS, Numeric
 from .._operands import as_array
 from .._outputs import check_output, output_dtype
@@ -161,7 +162,7 @@ class Derived(Numeric):
             return False
         if isinstance(self._kernel, Table):
             return self._kernel.unfit_mass() < _MOST_UNFIT
-        return self._atoms.below + self._atoms.above < _MOST_UNFIT or not self._is_direct
+        return self._atoms.below + self._atoms.above < _MOST_UNFIT
 
     @cached_property
     def _kernel(self) -> Kernel:  # type: ignore[override]
@@ -206,6 +207,15 @@ class Derived(Numeric):
             )
         kernel: Kernel = kernels[integer]
         return kernel
+
+    def _integrator(self) -> Moments:
+        """Limit the integration of moments, where it would search the CDF for endless atoms."""
+        law = self
+        while law._is_direct and isinstance(inner := getattr(law, "_law", None), Derived):
+            law = inner
+        if law._is_direct or has_density(law) or law._has_table:
+            return super()._integrator()
+        return Moments(self, lambda t: self._quantiles(t, Side.SIGNED), self._noise.absolute, 2**12)
 
     def _mean(self) -> Any:
         return self._moment("mean")
