@@ -155,7 +155,7 @@ def test_the_bits_do_not_depend_on_the_cache_or_on_other_threads(size):
         assert_array_equal(other, first)
 
 
-def test_known_faults():
+def test_inputs_that_other_samplers_get_wrong():
     assert fi.StudentT(3).ppf(1e-250) == pytest.approx(-2.22576982382244e83, rel=1e-12)
     for dfnum in 1e-3, np.full(TABLE_SIZE, 1e-3):
         assert not np.isnan(fi.default_rng(0).f(dfnum, 1e-3, TABLE_SIZE)).any()

@@ -25,6 +25,7 @@ CC=$compiler LDSHARED="aarch64-linux-gnu-gcc -shared" FASTINV_TARGETS=baseline \
     SETUPTOOLS_EXT_SUFFIX=.cpython-311-aarch64-linux-gnu.so \
     python setup.py -q build --build-lib "$arm/lib" --build-temp "$arm/objects"
 
+# A test that starts another Python cannot run here: the emulator does not follow exec.
 PYTHONPATH=$arm/lib:$arm/site PYTHONHOME=$arm/root/usr \
-    qemu-aarch64 -L "$arm/root" "$arm/root/usr/bin/python3.11" -m pytest -q \
+    qemu-aarch64 -L "$arm/root" "$arm/root/usr/bin/python3.11" -m pytest -q -k "not child_forked" \
     $(grep -l "mark.kernels" tests/test_*.py) "$@"

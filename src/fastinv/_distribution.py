@@ -16,6 +16,7 @@ from ._kernels.normal import NORMAL_TAIL
 from ._operands import as_array
 from ._outputs import check_output, output_dtype
 from ._seeds import source_for
+from ._source import Source
 from ._types import Array, DType, Out, Result, Seed, Size, Values
 
 
@@ -62,9 +63,12 @@ class Distribution(ABC):
 
         From an engine of dimension d, n draws have shape (n, d), column j from coordinate j.
         """
-        if is_qmc_engine(rng):
-            return self._sample_quasi(size, rng, dtype, out)
-        return source_for(rng).sample(self._kernel, self._values, size, dtype, out)
+        source = getattr(rng, "_source", None)  # the usual case first, for scalar calls
+        if type(source) is not Source:
+            if is_qmc_engine(rng):
+                return self._sample_quasi(size, rng, dtype, out)
+            source = source_for(rng)
+        return source.sample(self._kernel, self._values, size, dtype, out)
 
     def ppf(self, u: Values) -> Result:
         """Return the least x with cdf(x) >= u, or NaN where u is outside [0, 1]."""
@@ -224,8 +228,7 @@ class Distribution(ABC):
 
 def is_qmc_engine(rng: Seed) -> bool:
     qmc = sys.modules.get("scipy.stats.qmc")  # no engine exists before that slow import
-    # isinstance on an abstract class would take longer than a scalar draw.
-    return qmc is not None and type.__instancecheck__(qmc.QMCEngine, rng)
+    return qmc is not None and qmc.QMCEngine in type(rng).__mro__  # quicker than isinstance
 
 
 class Continuous(Distribution):
