@@ -295,3 +295,10 @@ def test_tables_that_differ_only_in_scale_are_kept_apart():
     for scale in (1, 2, 1):
         X = fi.TruncatedNormal(0, 5, 1, scale)
         assert_allclose(X.ppf(u)[0], X.ppf(0.3), rtol=1e-12)
+
+
+def test_a_lone_von_mises_quantile_has_the_bits_that_it_has_among_others():
+    rng = np.random.default_rng(1)
+    mu, kappa, u = rng.uniform(-4, 4, 500), 10 ** rng.uniform(-3, 6, 500), rng.random(500) ** 9
+    alone = [fi.VonMises(*row[:2]).ppf(row[2]) for row in zip(mu, kappa, u, strict=True)]
+    assert_array_equal(fi.VonMises(mu, kappa).ppf(u), alone)

@@ -12,8 +12,8 @@ from .formula cimport apply, apply_to_output, parameter
 from .kernel cimport BLOCK, Block, Kernel, all_scalar
 from .normal cimport normal_quantiles
 from .simd cimport (
-    WIDTH, all_of, any_of, at_most, equal, less, load, maximum, minimum, round_down, splat,
-    square_root, store, vd, vmask, where,
+    WIDTH, all_of, any_of, at_most, equal, lane, less, load, maximum, minimum, mul_add, round_down,
+    splat, square_root, store, vd, vmask, where,
 )
 from .solving cimport Solver
 from .special_polynomials cimport (
@@ -32,13 +32,13 @@ cdef struct Rule:
     int count
     double depth  # an arc is cut where the log-density has fallen by this much
     double reach  # a step whose square, in local units, is below this leaves no more to gain
-    double[64] points
+    double[32] points, weights  # padded with zeros to whole vectors
 
 cdef Rule new_rule(list points, double depth, double reach):
     cdef Rule rule
     rule.count, rule.depth, rule.reach = len(points) // 2, depth, reach
-    for k, value in enumerate(points):
-        rule.points[k] = value
+    padding = [0] * (32 - rule.count)
+    rule.points, rule.weights = points[::2] + padding, points[1::2] + padding
     return rule
 
 
@@ -89,17 +89,34 @@ cdef inline vd density(vd y, vd y_rest, vd kappa) noexcept nogil:
     return vexp(-2.0 * rest) * (1.0 - 2.0 * ((s.head - rest) + s.tail))
 
 
+cdef inline vd add_point(vd total, vd weight, vd y, vd angle, vd kappa) noexcept nogil:
+    cdef vd s = sine(minimum(y + angle, M_PI - (y + angle)))
+    return mul_add(weight, vexp(-2.0 * kappa * sine(angle) * s), total)
+
+
+cdef inline vmask is_first(vd x) noexcept nogil:
+    return equal(x, splat(lane(x, 0)))
+
+
 cdef vd arc(vd y, vd length, vd kappa, const Rule* rule) noexcept nogil:
     """Integrate the density from y to y + length, in units of its value at y."""
     cdef vd s = sine(0.5 * y), c = sine(0.5 * pi_minus(y)), rise = splat(0.5 * rule.depth) / kappa
     cdef vd far_s = square_root(s * s + rise), far_c = square_root(c * c - rise)
     cdef vd cut = rough_arcsine(rise / (far_s * c + s * far_c), c * far_c + s * far_s)
-    cdef vd half = minimum(cut, 0.5 * length), total = splat(0), angle  # no cut is NaN
-    cdef int k
-    for k in range(rule.count):
-        angle = half * rule.points[2 * k]
-        s = sine(minimum(y + angle, M_PI - (y + angle)))
-        total = total + rule.points[2 * k + 1] * vexp(-2.0 * kappa * sine(angle) * s)
+    cdef vd half = minimum(cut, 0.5 * length), total = splat(0), part = splat(0)  # no cut is NaN
+    cdef int j, k
+    if all_of(is_first(y) & is_first(half) & is_first(kappa)):
+        # One arc, as in a scalar call: the lanes share its points, and add them in the same order.
+        for k from 0 <= k < rule.count by WIDTH:
+            part = add_point(part, load(&rule.weights[k]), y, half * load(&rule.points[k]), kappa)
+        for j in range(WIDTH):
+            total = total + lane(part, j)
+    else:
+        for j in range(WIDTH):
+            part = splat(0)
+            for k from j <= k < rule.count by WIDTH:
+                part = add_point(part, splat(rule.weights[k]), y, half * rule.points[k], kappa)
+            total = total + part
     return 2.0 * half * total
 
 
