@@ -24,7 +24,7 @@ test-targets: $(VENV)/built $(VENV)/with-test
 lint: $(VENV)/built $(VENV)/with-dev $(VENV)/with-test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/cython-lint $(filter %.pyx %.pxd,$(SOURCES))
+	@PATH="$(BIN):$$PATH" cython-lint $(filter %.pyx %.pxd,$(SOURCES))
 	$(BIN)/mypy
 
 # The vector modules must also compile with Clang, and for 64-bit Arm with both compilers.
