@@ -54,7 +54,9 @@ $(VENV)/built: $(VENV)/created $(SOURCES)
 	$(BIN)/pip install -q --no-build-isolation -e .
 	touch $@
 
+# An extra's requirements, without building the package again.
 $(VENV)/with-%: $(VENV)/created
-	$(BIN)/pip install -q $$($(BIN)/python -c "import tomllib; \
-		print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies']['$*'])")
+	$(BIN)/python -c "import tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']; \
+		print(*project['optional-dependencies']['$*'], sep='\n')" > $@.txt
+	$(BIN)/pip install -q -r $@.txt
 	touch $@
