@@ -41,3 +41,10 @@ def test_the_api_page_names_everything_public():
 def test_examples_save_variance(name, least, capsys):
     runpy.run_path(str(ROOT / f"examples/{name}.py"))
     assert int(re.search(r"Variance divided by (\d+)", capsys.readouterr().out)[1]) >= least
+
+
+def test_the_example_of_functions_of_variables_holds(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["example", str(tmp_path / "plots.png")])
+    runpy.run_path(str(ROOT / "examples/functions_of_variables.py"), run_name="__main__")
+    assert "0.035" in capsys.readouterr().out
+    assert (tmp_path / "plots.png").read_bytes().startswith(b"\x89PNG")
