@@ -11,7 +11,8 @@ cnp.import_array()
 cpdef cnp.ndarray as_array(value):
     """Convert anything array-like, a torch tensor of any dtype, on any device, included."""
     if not cnp.PyArray_Check(value) and hasattr(value, "requires_grad"):
-        if value.is_floating_point() and value.element_size() < 4:  # numpy has no bfloat16
+        is_narrow = value.is_floating_point() and value.element_size() < 4
+        if is_narrow and str(value.dtype) != "torch.float16":  # the only one that numpy has
             value = value.float()
         value = value.numpy(force=True)
     return cnp.PyArray_FROM_O(value)

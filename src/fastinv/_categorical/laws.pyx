@@ -8,7 +8,7 @@ from .._kernels.intrinsics cimport uint128
 from .._kernels.kernel cimport PADDING, UNIFORMS
 from .._kernels.stream cimport fill, seek, tell
 from .._kernels.weights cimport to_masses
-from .._operands cimport Shape
+from .._operands cimport Shape, as_array as to_array
 from .._outputs cimport output_array
 from .._source cimport Source
 
@@ -32,13 +32,10 @@ cpdef cnp.ndarray as_array(value, str name):
     """Return a plain array, also from any torch tensor, without a copy if it is one already."""
     if cnp.PyArray_CheckExact(value):
         return value
-    if hasattr(value, "requires_grad"):
-        is_narrow = value.is_floating_point() and value.element_size() < 4  # numpy has no bfloat16
-        return (value.float() if is_narrow else value).numpy(force=True)
     if cnp.PyArray_Check(value) and np.ma.is_masked(value):
         index = np.argwhere(value.mask)[0].tolist()
         raise ValueError(f"{name} must not have masked entries, but {name}{index} is masked")
-    return cnp.PyArray_FROM_OF(value, cnp.NPY_ARRAY_ENSUREARRAY)
+    return cnp.PyArray_FROM_OF(to_array(value), cnp.NPY_ARRAY_ENSUREARRAY)
 
 
 cdef cnp.ndarray as_real(value, str name):

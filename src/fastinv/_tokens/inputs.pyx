@@ -5,6 +5,7 @@ from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
 from libc.stdint cimport int64_t
 
 from .._kernels.logits cimport BFLOAT16, BOOLEANS, FLOAT16, FLOAT32, FLOAT64, PACKED, Format, View
+from .._operands cimport as_array as to_array
 
 import sys
 
@@ -25,15 +26,8 @@ cdef torch_if_tensor(value):
 cpdef cnp.ndarray as_array(value):
     """Convert anything array-like, tensors on any device and lists of them included."""
     if isinstance(value, (list, tuple)) and value and torch_if_tensor(value[0]) is not None:
-        value = [without_torch(each) for each in value]
-    return cnp.PyArray_FROM_O(without_torch(value))
-
-
-cdef without_torch(value):
-    torch = torch_if_tensor(value)
-    if torch is None:
-        return value
-    return (value.float() if value.dtype is torch.bfloat16 else value).numpy(force=True)
+        value = [to_array(each) for each in value]
+    return to_array(value)
 
 
 cpdef bint holds_reals(cnp.ndarray array) except -1:
