@@ -1,23 +1,11 @@
-"""The Generator, put together from one group of methods a file."""
+"""The Generator, and `default_rng`."""
 
 from .._seeds import bit_generator_for
 from .._types import Seed
-from .categorical import CategoricalMethods
-from .closed_forms import ClosedFormMethods
-from .discrete import DiscreteMethods
-from .gamma_beta import GammaBetaMethods
-from .special import SpecialMethods
-from .uniforms import UniformMethods
+from .methods import Methods
 
 
-class Generator(
-    UniformMethods,
-    ClosedFormMethods,
-    GammaBetaMethods,
-    SpecialMethods,
-    DiscreteMethods,
-    CategoricalMethods,
-):
+class Generator(Methods):
     """A `numpy.random.Generator` that draws by inversion, over any numpy bit generator.
 
     `threads` limits the threads of a large call, and never changes its results.
