@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 SOURCES = setup.py pyproject.toml $(shell find src -name '*.pyx' -o -name '*.pxd' -o -name '*.h') \
-	$(wildcard src/fastinv/_generator/*.py)
+	$(addprefix src/fastinv/_generator/,base.py methods.py)
 NUMPY_TESTS = $(addprefix numpy.random.tests.test_,generator_mt19937 generator_mt19937_regressions smoke)
 
 .PHONY: demo test test-numpy test-targets check-compilers lint bench sanitize clean
@@ -14,7 +14,7 @@ test: $(VENV)/built $(VENV)/with-test
 	$(BIN)/pytest
 
 test-numpy: $(VENV)/built $(VENV)/with-test
-	PYTHONPATH=tests $(BIN)/pytest -q -p numpy_suite --pyargs $(NUMPY_TESTS)
+	$(BIN)/python -m pytest -q -p tests.numpy_suite --pyargs $(NUMPY_TESTS)
 
 # The kernel tests, on each built target that this CPU runs besides the default.
 test-targets: $(VENV)/built $(VENV)/with-test
@@ -42,7 +42,7 @@ sanitize: $(VENV)/built $(VENV)/with-test
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 $(BIN)/pytest -q --capture=sys $(ARGS)
 
 clean:
-	rm -rf build $(VENV)/built $(addprefix src/fastinv/_kernels/,scalar baseline avx2 avx512)
+	rm -rf build $(VENV)/built $(addprefix src/fastinv/_kernels/*/,scalar baseline avx2 avx512)
 	find src -name '*.so' -delete
 
 $(VENV)/created: pyproject.toml

@@ -52,14 +52,14 @@ def extension(name: str, source: Path, flags: list[str], depends: list[str]) -> 
         name,
         [str(source)],
         depends=depends,
-        include_dirs=[np.get_include(), str(PACKAGE / "_kernels")],
+        include_dirs=[np.get_include(), str(PACKAGE / "_kernels/vector")],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
         extra_compile_args=FLAGS + flags,
     )
 
 
 def per_target(module: Extension, target: str) -> Extension:
-    """Place a copy of the module in the target's folder, which _kernels adds to its path."""
+    """Place a copy of the module in the target's folder, which its package adds to its path."""
     package, _, name = module.name.rpartition(".")
     source = Path(module.sources[0])
     # A source of its own gives each target an object file of its own.
@@ -72,7 +72,8 @@ def per_target(module: Extension, target: str) -> Extension:
 
 def extensions() -> list[Extension]:
     # The Generator's methods are plain Python, compiled to make scalar calls cheap.
-    sources = sorted([*PACKAGE.rglob("*.pyx"), *PACKAGE.glob("_generator/[!_]*.py")])
+    compiled = [PACKAGE / "_generator/base.py", PACKAGE / "_generator/methods.py"]
+    sources = sorted([*PACKAGE.rglob("*.pyx"), *compiled])
     modules = cythonize(
         [extension(".".join(path.with_suffix("").parts[1:]), path, [], []) for path in sources],
         build_dir=str(GENERATED),
@@ -94,8 +95,8 @@ class BuildInParallel(build_ext):
         self.parallel = self.parallel or os.cpu_count()
 
     def copy_extensions_to_source(self) -> None:
-        for target in targets():
-            (PACKAGE / "_kernels" / target).mkdir(exist_ok=True)
+        for module in self.extensions:
+            Path("src", *module.name.split(".")).parent.mkdir(exist_ok=True)
         super().copy_extensions_to_source()
 
 

@@ -19,7 +19,7 @@ COMPILERS = [
     "clang --target=aarch64-linux-gnu",
     "aarch64-linux-gnu-gcc",
 ]
-INCLUDES = [sysconfig.get_path("include"), np.get_include(), "src/fastinv/_kernels"]
+INCLUDES = [sysconfig.get_path("include"), np.get_include(), "src/fastinv/_kernels/vector"]
 
 
 def compile_one(compiler: str, source: Path) -> None:
@@ -28,7 +28,7 @@ def compile_one(compiler: str, source: Path) -> None:
         subprocess.run([*compiler.split(), *options, source], check=True)
 
 
-sources = sorted(Path("build/cython/src/fastinv/_kernels").glob("*.baseline.c"))
+sources = sorted(Path("build/cython/src/fastinv/_kernels").rglob("*.baseline.c"))
 if not sources:
     raise SystemExit("no generated sources: build first")
 with ThreadPoolExecutor(2) as pool:

@@ -1,4 +1,4 @@
-"""Regenerate src/fastinv/_kernels/cornish_fisher.pxd: ``python tools/make_cornish_fisher.py``.
+"""Regenerate _kernels/special/cornish_fisher.pxd: ``python tools/make_cornish_fisher.py``.
 
 The Poisson, binomial and negative binomial laws have a variance V that is quadratic in the mean.
 So all their cumulants follow from V and s = dV/dmean, and one expansion in e = 1 / sqrt(V) gives
@@ -13,7 +13,7 @@ from pathlib import Path
 from mpmath import bernfrac
 
 ORDER = 5
-OUTPUT = Path(__file__).parents[1] / "src/fastinv/_kernels/cornish_fisher.pxd"
+OUTPUT = Path(__file__).parents[1] / "src/fastinv/_kernels/special/cornish_fisher.pxd"
 # Coefficients by the powers of e, s, z and t, the argument of the generating function.
 Series = dict[tuple[int, ...], Fraction]
 
@@ -66,7 +66,7 @@ def source() -> str:
     lines = [
         "# Written by tools/make_cornish_fisher.py; change that script, not this file.",
         "",
-        "from .simd cimport splat, vd",
+        "from ..vector.simd cimport splat, vd",
         "",
         "",
         "cdef enum:",

@@ -1,4 +1,4 @@
-"""Regenerate _kernels/gamma_polynomials.pxd: ``python tools/make_gamma_polynomials.py``."""
+"""Regenerate _kernels/special/gamma_polynomials.pxd: ``python tools/make_gamma_polynomials.py``."""
 
 from fractions import Fraction
 
@@ -75,7 +75,7 @@ def uniform_source() -> str:
 if __name__ == "__main__":
     header = (
         "# Written by tools/make_gamma_polynomials.py; change that script, not this file.\n\n"
-        f"from .simd cimport splat, vd\n\n\ncdef enum:\n    UNIFORM_TERMS = {TERMS}\n"
+        f"from ..vector.simd cimport splat, vd\n\n\ncdef enum:\n    UNIFORM_TERMS = {TERMS}\n"
     )
     fits = [
         (wide_log_series, 0, 0.1112, 11),

@@ -1,4 +1,4 @@
-"""Regenerate src/fastinv/_kernels/polynomials.pxd: ``python tools/make_polynomials.py``.
+"""Regenerate src/fastinv/_kernels/special/polynomials.pxd: ``python tools/make_polynomials.py``.
 
 Each polynomial interpolates its function at Chebyshev nodes, at 60 digits, which is within a
 small factor of the minimax error. It is written out in Estrin's form, for short dependency chains.
@@ -10,7 +10,7 @@ from pathlib import Path
 from mpmath import mp, mpf
 
 mp.dps = 60
-OUTPUT = Path(__file__).parents[1] / "src/fastinv/_kernels/polynomials.pxd"
+OUTPUT = Path(__file__).parents[1] / "src/fastinv/_kernels/special/polynomials.pxd"
 Function = Callable[[mpf], mpf]
 
 
@@ -100,5 +100,5 @@ def exp2_source(degree: int) -> str:
 
 if __name__ == "__main__":
     header = "# Written by tools/make_polynomials.py; change that script, not this file.\n\n"
-    parts = [header + "from .simd cimport splat, vd\n", *(source(*fit) for fit in FITS)]
+    parts = [header + "from ..vector.simd cimport splat, vd\n", *(source(*fit) for fit in FITS)]
     OUTPUT.write_text("\n\n".join([*parts, exp2_source(9)]))

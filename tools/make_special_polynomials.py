@@ -1,4 +1,4 @@
-"""Regenerate src/fastinv/_kernels/special_polynomials.pxd: run this script with no arguments.
+"""Regenerate _kernels/special/special_polynomials.pxd: run this script with no arguments.
 
 It holds the polynomials and quadrature rules of the Wald, von Mises and truncated normal laws.
 """
@@ -80,7 +80,7 @@ if __name__ == "__main__":
         "# Written by tools/make_special_polynomials.py; change that script, not this file.\n\n"
     )
     parts = [
-        header + "from .simd cimport vd\n",
+        header + "from ..vector.simd cimport vd\n",
         source(sine_series, 0, 2.4675, 8),
         source(bessel_low_series, -1, 1, 26),
         source(bessel_high_series, -1, 1, 26),

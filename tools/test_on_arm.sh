@@ -28,4 +28,4 @@ CC=$compiler LDSHARED="aarch64-linux-gnu-gcc -shared" FASTINV_TARGETS=baseline \
 # A test that starts another Python cannot run here: the emulator does not follow exec.
 PYTHONPATH=$arm/lib:$arm/site PYTHONHOME=$arm/root/usr \
     qemu-aarch64 -L "$arm/root" "$arm/root/usr/bin/python3.11" -m pytest -q -k "not child_forked" \
-    $(grep -l "mark.kernels" tests/test_*.py) "$@"
+    $(grep -rl --include "test_*.py" "mark.kernels" tests) "$@"

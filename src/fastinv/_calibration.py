@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._distribution import Distribution
+from ._driver.operands import as_array
 from ._generator import default_rng
-from ._operands import as_array
 from ._types import Array, Result, Seed, Values
 
 

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from ._evaluate import evaluate, quantiles
-from ._kernels.blocks import Side
-from ._kernels.kernel import Kernel
-from ._kernels.normal import NORMAL_TAIL
-from ._operands import as_array
-from ._outputs import check_output, output_dtype
-from ._seeds import source_for
-from ._source import Source
+from ._driver.evaluate import evaluate, quantiles
+from ._driver.operands import as_array
+from ._driver.outputs import check_output, output_dtype
+from ._driver.seeds import source_for
+from ._driver.source import Source
+from ._kernels.engines.blocks import Side
+from ._kernels.engines.normal import NORMAL_TAIL
+from ._kernels.vector.kernel import Kernel
 from ._types import Array, DType, Out, Result, Seed, Size, Values
 
 

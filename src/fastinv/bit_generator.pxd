@@ -1,7 +1,7 @@
 cimport cython
 from numpy.random cimport BitGenerator
 
-from ._kernels.stream cimport Stream
+from ._kernels.bits.stream cimport Stream
 
 
 @cython.final

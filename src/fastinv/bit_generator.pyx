@@ -4,8 +4,8 @@ cimport cython
 from libc.stdint cimport uint32_t, uint64_t
 from numpy.random cimport BitGenerator
 
-from ._kernels.intrinsics cimport uint128
-from ._kernels.stream cimport Stream, next_word, seek, tell, word_to_uniform
+from ._kernels.bits.stream cimport Stream, next_word, seek, tell, word_to_uniform
+from ._kernels.vector.intrinsics cimport uint128
 
 import operator
 import threading

@@ -11,10 +11,10 @@ try:
 except ImportError as error:
     raise ImportError("fastinv.plot needs matplotlib: pip install 'fastinv[plot]'") from error
 
+from ._analysis.callbacks import UserFunction
 from ._calibration import calibration
 from ._distribution import Distribution
-from ._numeric.callbacks import UserFunction
-from ._operands import as_array
+from ._driver.operands import as_array
 from ._transforms.intervals import has_density
 from ._types import Array, Seed, Values
 

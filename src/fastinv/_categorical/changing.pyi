@@ -1,4 +1,4 @@
-from .._source import Source
+from .._driver.source import Source
 from .._types import Array, Out, Result, Size, Values
 
 class ChangingWeights:

@@ -4,8 +4,8 @@ cimport cython
 cimport numpy as cnp
 from libc.string cimport memcpy
 
-from .._kernels.tree cimport SumTree, new_tree, total_of
-from .._source cimport Source
+from .._driver.source cimport Source
+from .._kernels.engines.tree cimport SumTree, new_tree, total_of
 from .distinct cimport remove_drawn, require_items
 from .laws cimport as_array, as_real, as_vector, doubles, draw_count, fill_with_uniforms, new_draws
 

@@ -1,6 +1,6 @@
 cimport numpy as cnp
 
-from .._kernels.tree cimport SumTree
+from .._kernels.engines.tree cimport SumTree
 
 
 cdef int require_items(Py_ssize_t wanted, cnp.ndarray law, bint logits, str name) except -1

@@ -2,7 +2,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from .._source import Source
+from .._driver.source import Source
 from .._types import Array, Out, Size
 
 def draw_distinct(

@@ -4,10 +4,10 @@ cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 
-from .._kernels.intrinsics cimport as_double
-from .._kernels.tree cimport SumTree, new_tree, total_of
-from .._kernels.weights cimport to_masses
-from .._source cimport Source
+from .._driver.source cimport Source
+from .._kernels.engines.tree cimport SumTree, new_tree, total_of
+from .._kernels.engines.weights cimport to_masses
+from .._kernels.vector.intrinsics cimport as_double
 from .laws cimport doubles, draw_count, fill_with_uniforms, new_draws
 
 import numpy as np

@@ -6,7 +6,7 @@ import weakref
 from typing import Any
 
 from .._distribution import is_qmc_engine
-from .._seeds import source_for
+from .._driver.seeds import source_for
 from .._types import Array, Out, Result, Seed, Size, Values
 from .changing import ChangingWeights
 from .fixed import Categorical

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _operands
 from .._distribution import Discrete, is_qmc_engine
-from .._kernels.blocks import Side
-from .._kernels.kernel import Kernel
-from .._kernels.steps import Steps
-from .._outputs import check_output, output_dtype
-from .._seeds import source_for
+from .._driver import operands as _operands
+from .._driver.outputs import check_output, output_dtype
+from .._driver.seeds import source_for
+from .._kernels.engines.blocks import Side
+from .._kernels.engines.steps import Steps
+from .._kernels.vector.kernel import Kernel
 from .._types import Array, DType, Out, Result, Seed, Size, Values
 from .distinct import draw_distinct
 from .items import are_numbers, as_items, in_value_order, look_up

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._outputs import check_output
+from .._driver.outputs import check_output
 from .._types import Array, Out, Size
 from .laws import as_array
 

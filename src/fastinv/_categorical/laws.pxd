@@ -1,6 +1,6 @@
 cimport numpy as cnp
 
-from .._source cimport Source
+from .._driver.source cimport Source
 
 
 cpdef cnp.ndarray as_array(value, str name)

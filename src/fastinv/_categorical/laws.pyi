@@ -2,7 +2,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from .._kernels.steps import Steps
+from .._kernels.engines.steps import Steps
 from .._types import Array, Values
 
 def as_array(value: Any, name: str) -> NDArray[Any]: ...

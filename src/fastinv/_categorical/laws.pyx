@@ -4,17 +4,17 @@ cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 
-from .._kernels.intrinsics cimport uint128
-from .._kernels.kernel cimport PADDING, UNIFORMS
-from .._kernels.stream cimport fill, seek, tell
-from .._kernels.weights cimport to_masses
-from .._operands cimport Shape, as_array as to_array
-from .._outputs cimport output_array
-from .._source cimport Source
+from .._driver.operands cimport Shape, as_array as to_array
+from .._driver.outputs cimport output_array
+from .._driver.source cimport Source
+from .._kernels.bits.stream cimport fill, seek, tell
+from .._kernels.engines.weights cimport to_masses
+from .._kernels.vector.intrinsics cimport uint128
+from .._kernels.vector.kernel cimport PADDING, UNIFORMS
 
 import numpy as np
 
-from .._kernels.steps import Steps
+from .._kernels.engines.steps import Steps
 
 cnp.import_array()
 

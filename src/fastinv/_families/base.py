@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import check
 from .._distribution import Distribution
-from .._kernels.kernel import Parameter
-from .._operands import as_array
+from .._driver.arguments import check
+from .._driver.operands import as_array
+from .._kernels.vector.kernel import Parameter
 from .._types import Values
 
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from .._distribution import Continuous
-from .._kernels import closed_forms, normal
+from .._kernels.engines import normal
+from .._kernels.laws import closed_forms
 from .._types import Array, Result, Values
 from .base import Family
 from .location_scale import Normal

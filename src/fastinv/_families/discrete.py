@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from .._distribution import Discrete
-from .._evaluate import evaluate, quantiles
-from .._kernels import hypergeometric, long_tails, trials
-from .._kernels.blocks import Side
-from .._kernels.counts import CountLaw, Function, Quantity
+from .._driver.evaluate import evaluate, quantiles
+from .._kernels.engines.blocks import Side
+from .._kernels.laws import hypergeometric, long_tails, trials
+from .._kernels.laws.counts import CountLaw, Function, Quantity
 from .._types import Array, Values
 from .base import Family
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from .._distribution import Continuous
-from .._evaluate import evaluate
-from .._kernels import gamma_beta
-from .._kernels.gamma_beta_cdf import Function, Quantity, Variable
+from .._driver.evaluate import evaluate
+from .._kernels.laws import gamma_beta
+from .._kernels.laws.gamma_beta_cdf import Function, Quantity, Variable
 from .._types import Array, Values
 from .base import Family
 

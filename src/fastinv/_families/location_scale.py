@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._distribution import Continuous
-from .._evaluate import evaluate
-from .._kernels import closed_forms, normal
+from .._driver.evaluate import evaluate
+from .._kernels.engines import normal
+from .._kernels.laws import closed_forms
 from .._types import Array, Result, Values
 from .base import Family
 

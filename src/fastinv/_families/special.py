@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._distribution import Continuous
-from .._evaluate import evaluate
-from .._kernels import noncentral, truncated_normal, von_mises, wald
-from .._kernels.kernel import Kernel
+from .._driver.evaluate import evaluate
+from .._kernels.laws import noncentral, truncated_normal, von_mises, wald
+from .._kernels.vector.kernel import Kernel
 from .._types import Array, Values
 from .base import Family
 from .location_scale import LOG_ROOT_TWO_PI

@@ -1,6 +1,6 @@
 """The Generator, and `default_rng`."""
 
-from .._seeds import bit_generator_for
+from .._driver.seeds import bit_generator_for
 from .._types import Seed
 from .methods import Methods
 

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .._outputs import check_output
-from .._source import Source
+from .._driver.outputs import check_output
+from .._driver.source import Source
 from .._types import Size
 
 # For the calls that keep numpy's method, as NUMPY.method(self, ...).

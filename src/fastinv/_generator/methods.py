@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from .. import _count_vectors
-from .._categorical.choice import choose
-from .._categorical.rows import draw_categorical
-from .._categorical.shuffles import can_shuffle, shuffle, shuffle_each
-from .._count_vectors import LEAST_COUNTS, numpy_hypergeometric, numpy_multinomial
-from .._integers import draw_integers
-from .._kernels.closed_forms import (
+from .._driver.operands import as_readable
+from .._driver.outputs import check_output, output_dtype
+from .._kernels.engines.normal import LOGNORMAL, NORMAL
+from .._kernels.engines.simplex import exponentiate_rows, normalise_rows
+from .._kernels.engines.units import UNIT, UNIT_FOR_FLOAT32
+from .._kernels.laws.closed_forms import (
     CAUCHY,
     EXPONENTIAL,
     GUMBEL,
@@ -28,7 +27,7 @@ from .._kernels.closed_forms import (
     UNIFORM,
     WEIBULL,
 )
-from .._kernels.gamma_beta import (
+from .._kernels.laws.gamma_beta import (
     ALPHA_GAMMA,
     ALPHA_LOG_GAMMA,
     BETA_DRAWS,
@@ -37,20 +36,21 @@ from .._kernels.gamma_beta import (
     GAMMA,
     STUDENT,
 )
-from .._kernels.hypergeometric import HYPERGEOMETRIC
-from .._kernels.long_tails import LOG_SERIES, SATURATING_GEOMETRIC, ZIPF
-from .._kernels.noncentral import NONCENTRAL_CHI_SQUARE, NONCENTRAL_F
-from .._kernels.normal import LOGNORMAL, NORMAL
-from .._kernels.simplex import exponentiate_rows, normalise_rows
-from .._kernels.trials import BINOMIAL, NEGATIVE_BINOMIAL, POISSON
-from .._kernels.truncated_normal import TRUNCATED_NORMAL
-from .._kernels.units import UNIT, UNIT_FOR_FLOAT32
-from .._kernels.von_mises import VON_MISES
-from .._kernels.wald import WALD
-from .._operands import as_readable
-from .._outputs import check_output, output_dtype
+from .._kernels.laws.hypergeometric import HYPERGEOMETRIC
+from .._kernels.laws.long_tails import LOG_SERIES, SATURATING_GEOMETRIC, ZIPF
+from .._kernels.laws.noncentral import NONCENTRAL_CHI_SQUARE, NONCENTRAL_F
+from .._kernels.laws.trials import BINOMIAL, NEGATIVE_BINOMIAL, POISSON
+from .._kernels.laws.truncated_normal import TRUNCATED_NORMAL
+from .._kernels.laws.von_mises import VON_MISES
+from .._kernels.laws.wald import WALD
 from .._types import Array, DType, Out, Result, Size, Values
+from . import count_vectors as _count_vectors
 from .base import NUMPY, GeneratorBase
+from .categorical_rows import draw_categorical
+from .choice import choose
+from .count_vectors import LEAST_COUNTS, numpy_hypergeometric, numpy_multinomial
+from .integers import draw_integers
+from .shuffles import can_shuffle, shuffle, shuffle_each
 
 _FLOAT64 = np.float64
 

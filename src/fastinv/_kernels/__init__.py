@@ -4,13 +4,17 @@ import os
 
 from .cpu import supported_targets
 
-_HERE = os.path.dirname(__file__)
+_BITS = os.path.join(os.path.dirname(__file__), "bits")
 
-TARGETS = [name for name in supported_targets() if os.path.isdir(os.path.join(_HERE, name))]
+TARGETS = [name for name in supported_targets() if os.path.isdir(os.path.join(_BITS, name))]
 TARGET = os.environ.get("FASTINV_ISA") or TARGETS[0]
 
 if TARGET not in TARGETS:
     raise ImportError(
         f"FASTINV_ISA is {TARGET!r}, but this build on this CPU offers only {', '.join(TARGETS)}"
     )
-__path__.insert(0, os.path.join(_HERE, TARGET))
+
+
+def add_target(path: list[str]) -> None:
+    """Let a package, given its `__path__`, find the modules that were built for TARGET."""
+    path.insert(0, os.path.join(path[0], TARGET))

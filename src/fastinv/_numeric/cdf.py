@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from .._analysis.callbacks import UserFunction, checked_domain
+from .._analysis.differences import derivative
 from .._distribution import Continuous
 from .._types import Array
-from .callbacks import UserFunction, checked_domain
-from .differences import derivative
 from .moments import Moments
 from .rebuilt import Rebuilt, public
 from .tabulated import Tabulated, by_side

@@ -5,14 +5,14 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from .._analysis.cumulative import Cumulative, occupied_pieces
+from .._analysis.vectors import finite_vector, real_vector, refuse_where
 from .._distribution import Continuous
-from .._kernels.pieces import Pieces, SlopedPieces
+from .._kernels.engines.pieces import Pieces, SlopedPieces
 from .._types import Array, Values
 from .atoms import Atoms
-from .cumulative import Cumulative, occupied_pieces
 from .rebuilt import Rebuilt, public
 from .tabulated import Numeric
-from .vectors import finite_vector, real_vector, refuse_where
 
 
 @public

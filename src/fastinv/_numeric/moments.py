@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
+from .._analysis.doubles import LARGEST, Function
 from .._distribution import Discrete, Distribution
 from .._types import Array
-from .doubles import LARGEST, Function
 
 # Clenshaw and Curtis's rule on [0, 1]. It reads both ends, so a jump cannot hide beside them.
 _NODES = (1 - np.cos(np.pi * np.arange(17) / 16)) / 2

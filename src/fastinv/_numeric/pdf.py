@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
+from .._analysis.callbacks import UserFunction, checked_domain
+from .._analysis.density import Density
+from .._analysis.differences import Noise
+from .._analysis.integrated import Integral
+from .._analysis.quadrature import Effort
+from .._analysis.search import MOST_POINTS, scan
+from .._analysis.vectors import finite_vector, refuse_where
 from .._distribution import Continuous
-from .._evaluate import quantiles
-from .._kernels.blocks import Side
-from .._kernels.pieces import CurvedPieces
+from .._driver.evaluate import quantiles
+from .._kernels.engines.blocks import Side
+from .._kernels.engines.pieces import CurvedPieces
 from .._types import Array, Values
-from .callbacks import UserFunction, checked_domain
-from .density import Density
-from .differences import Noise
-from .integrated import Integral
-from .quadrature import Effort
 from .rebuilt import Rebuilt, public
-from .search import MOST_POINTS, scan
 from .tabulated import Tabulated
-from .vectors import finite_vector, refuse_where
 
 
 @public

@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from .._analysis.callbacks import UserFunction, checked_domain
+from .._analysis.density import Density
+from .._analysis.differences import Noise
+from .._analysis.integrated import Integral
+from .._analysis.quadrature import Effort
+from .._analysis.search import Scan, scan
 from .._distribution import Discrete
-from .._evaluate import quantiles
-from .._kernels.blocks import Side
-from .._kernels.kernel import Kernel
-from .._kernels.pieces import LatticePieces
-from .._kernels.steps import Steps
+from .._driver.evaluate import quantiles
+from .._kernels.engines.blocks import Side
+from .._kernels.engines.pieces import LatticePieces
+from .._kernels.engines.steps import Steps
+from .._kernels.vector.kernel import Kernel
 from .._types import Array, Values
 from .atoms import Atoms
-from .callbacks import UserFunction, checked_domain
-from .density import Density
-from .differences import Noise
-from .integrated import Integral
-from .quadrature import Effort
 from .rebuilt import Rebuilt, public
-from .search import Scan, scan
 from .tabulated import Numeric
 
 MOST_LISTED = 2**21  # integers that are read one by one

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from .._analysis.callbacks import UserFunction
+from .._analysis.density import TINY
+from .._analysis.differences import PROBE_TAILS, Noise, derivative, roughness
+from .._analysis.doubles import invert
+from .._analysis.support import support_end
 from .._distribution import Continuous
 from .._types import Array
-from .callbacks import UserFunction
-from .density import TINY
-from .differences import PROBE_TAILS, Noise, derivative, roughness
-from .doubles import invert
 from .rebuilt import Rebuilt, public
-from .support import support_end
 from .tabulated import Tabulated
 
 _LAST = 1 - 2.0**-53

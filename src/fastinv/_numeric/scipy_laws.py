@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from .._analysis.callbacks import UserFunction
+from .._analysis.density import Density
+from .._analysis.quadrature import Effort
 from .._families.discrete import Poisson
 from .atoms import Atoms
-from .callbacks import UserFunction
 from .cdf import FromCdf
-from .density import Density
 from .pdf import FromPdf
 from .pmf import ListedPmf, WidePmf, lattice_law
-from .quadrature import Effort
 from .rebuilt import public
 
 # SciPy's densities add up to one, which shows whether a glance has found all the mass.

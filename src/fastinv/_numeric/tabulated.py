@@ -5,17 +5,17 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from .._analysis.callbacks import UserFunction
+from .._analysis.differences import MOST_NOISE, Noise
+from .._analysis.doubles import Function
+from .._analysis.profile import Profile
 from .._distribution import Distribution
-from .._kernels.blocks import Side
-from .._kernels.bounded_table import BoundedTable
-from .._kernels.kernel import Kernel
-from .._kernels.table import Callback
+from .._kernels.engines.blocks import Side
+from .._kernels.engines.bounded_table import BoundedTable
+from .._kernels.engines.table import Callback
+from .._kernels.vector.kernel import Kernel
 from .._types import Array
-from .callbacks import UserFunction
-from .differences import MOST_NOISE, Noise
-from .doubles import Function
 from .moments import Moments
-from .profile import Profile
 
 MAX_CELLS = 40_000
 

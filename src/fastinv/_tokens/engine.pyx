@@ -6,22 +6,22 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint64_t
 
-from .._kernels.logits cimport (
+from .._driver.parallel cimport Task, Worker, claim
+from .._kernels.bits.stream cimport threefry, word_to_uniform
+from .._kernels.tokens.logits cimport (
     Format, Penalties, Row, add_bias, apply_mask, find_peaks, first_outside, open_row, penalise,
     read_logit, settle_peaks,
 )
-from .._kernels.stream cimport threefry, word_to_uniform
-from .._kernels.token_law cimport (
+from .._kernels.tokens.token_law cimport (
     LLAMA_CPP, TRANSFORMERS, VLLM, Filters, Law, apply_filters, draw, write_likeliest,
     write_probabilities,
 )
-from .._parallel cimport Task, Worker, claim
 from .inputs cimport Lists, Rows, as_mask, as_reals, join_histories, row_of, rows_of
 from .workspace cimport Workspace, borrow, give_back
 
 import numpy as np
 
-from .._threads import checked_threads
+from .._driver.threads import checked_threads
 from . import settings
 
 cnp.import_array()

@@ -1,7 +1,7 @@
 cimport numpy as cnp
 from libc.stdint cimport int64_t
 
-from .._kernels.logits cimport Format, View
+from .._kernels.tokens.logits cimport Format, View
 
 
 # An array of one row, which then serves every row, or of several.

@@ -4,8 +4,10 @@ cimport numpy as cnp
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
 from libc.stdint cimport int64_t
 
-from .._kernels.logits cimport BFLOAT16, BOOLEANS, FLOAT16, FLOAT32, FLOAT64, PACKED, Format, View
-from .._operands cimport as_array as to_array
+from .._driver.operands cimport as_array as to_array
+from .._kernels.tokens.logits cimport (
+    BFLOAT16, BOOLEANS, FLOAT16, FLOAT32, FLOAT64, PACKED, Format, View,
+)
 
 import sys
 

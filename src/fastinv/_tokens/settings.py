@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._seeds import bit_generator_for
+from .._driver.seeds import bit_generator_for
 from .._types import Seed
 from .inputs import as_array, holds_reals
 

@@ -8,15 +8,15 @@ cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int64_t
 
-from .._kernels.logits cimport Format, Row, first_outside, open_row, read_logit
-from .._kernels.residual cimport draw_excess, total_probability
-from .._source cimport Source
+from .._driver.source cimport Source
+from .._kernels.tokens.logits cimport Format, Row, first_outside, open_row, read_logit
+from .._kernels.tokens.residual cimport draw_excess, total_probability
 from .inputs cimport Rows, as_array, as_reals, row_of, rows_of
 from .workspace cimport Workspace, borrow, give_back
 
 import numpy as np
 
-from .._seeds import source_for
+from .._driver.seeds import source_for
 
 cnp.import_array()
 

@@ -1,4 +1,4 @@
-from .._kernels.token_law cimport Law
+from .._kernels.tokens.token_law cimport Law
 
 
 cdef struct Workspace:

@@ -3,9 +3,9 @@
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
 from libc.stdint cimport uint64_t
 
-from .._kernels.intrinsics cimport ACQUIRE, atomic_load, compare_and_swap
-from .._kernels.logits cimport SPAN, SPAN_WORDS
-from .._kernels.token_law cimport Law
+from .._kernels.tokens.logits cimport SPAN, SPAN_WORDS
+from .._kernels.tokens.token_law cimport Law
+from .._kernels.vector.intrinsics cimport ACQUIRE, atomic_load, compare_and_swap
 
 
 cdef enum:

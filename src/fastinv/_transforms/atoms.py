@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._numeric.doubles import Function
+from .._analysis.doubles import Function
 from .._types import Array
 from .intervals import previous
 

@@ -7,21 +7,21 @@ from typing import Any
 
 import numpy as np
 
+from .._analysis.differences import Noise
 from .._distribution import Continuous, Discrete, Distribution, is_qmc_engine
-from .._evaluate import quantiles
+from .._driver.evaluate import quantiles
+from .._driver.operands import as_array
+from .._driver.outputs import check_output, output_dtype
+from .._driver.seeds import source_for
 from .._families.base import Family
-from .._kernels.blocks import Side
-from .._kernels.bounded_table import BoundedTable
-from .._kernels.kernel import Kernel
-from .._kernels.steps import Steps
-from .._kernels.table import Callback, Table
-from .._kernels.units import UNIT
-from .._numeric.differences import Noise
+from .._kernels.engines.blocks import Side
+from .._kernels.engines.bounded_table import BoundedTable
+from .._kernels.engines.steps import Steps
+from .._kernels.engines.table import Callback, Table
+from .._kernels.engines.units import UNIT
+from .._kernels.vector.kernel import Kernel
 from .._numeric.moments import Moments
 from .._numeric.tabulated import MAX_CELLS, Numeric
-from .._operands import as_array
-from .._outputs import check_output, output_dtype
-from .._seeds import source_for
 from .._types import Array, DType, Out, Result, Seed, Size, Values
 from .atoms import Atoms, list_atoms
 from .intervals import STEP_SLACK, grain, has_density, invert_each

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._numeric.doubles import Function
+from .._analysis.doubles import Function
 from .._types import Array
 from .derived import require
 from .mapped import Map, Piece

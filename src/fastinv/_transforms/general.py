@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from .._analysis.callbacks import UserFunction
 from .._categorical import Categorical
 from .._distribution import Distribution
-from .._kernels.blocks import Side
-from .._numeric.callbacks import UserFunction
+from .._kernels.engines.blocks import Side
 from .._types import Array
 from .atoms import MOST_ATOMS, Atoms, list_atoms
 from .formulas import UNARY

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from .._analysis.doubles import Function, from_ordinals, ordinals
 from .._distribution import Continuous, Discrete, Distribution
 from .._families.base import Family
-from .._numeric.doubles import Function, from_ordinals, ordinals
 from .._types import Array
 
 # A probability that is meant to land on a step of a CDF may miss it by this much, relatively.

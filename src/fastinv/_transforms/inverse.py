@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from .._analysis.callbacks import UserFunction
+from .._analysis.differences import Noise
+from .._analysis.doubles import LARGEST
+from .._analysis.profile import Profile
 from .._distribution import Distribution
-from .._numeric.callbacks import UserFunction
-from .._numeric.differences import Noise
-from .._numeric.doubles import LARGEST
-from .._numeric.profile import Profile
 from .._types import Array
 
 

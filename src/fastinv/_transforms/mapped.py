@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from .._analysis.differences import PROBE_TAILS, Noise
+from .._analysis.doubles import Function, invert
 from .._distribution import Distribution
-from .._kernels.blocks import Side
-from .._numeric.differences import PROBE_TAILS, Noise
-from .._numeric.doubles import Function, invert
+from .._kernels.engines.blocks import Side
 from .._types import Array
 from .derived import Call, Derived, at_index
 from .intervals import (

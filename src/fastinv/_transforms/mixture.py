@@ -7,7 +7,7 @@ import numpy as np
 
 from .._categorical import Categorical
 from .._distribution import Distribution
-from .._operands import as_array
+from .._driver.operands import as_array
 from .._types import Array, Result, Values
 from .derived import Derived, constant, require
 from .intervals import blur, grain, has_density, log_atoms, log_density

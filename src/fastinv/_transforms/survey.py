@@ -7,11 +7,11 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from .._analysis.brackets import solve
+from .._analysis.callbacks import UserFunction
+from .._analysis.doubles import Function, ladder
 from .._distribution import Distribution
-from .._kernels.blocks import Side
-from .._numeric.brackets import solve
-from .._numeric.callbacks import UserFunction
-from .._numeric.doubles import Function, ladder
+from .._kernels.engines.blocks import Side
 from .._types import Array
 from .intervals import has_density, mass
 from .mapped import Map, Piece

@@ -11,7 +11,7 @@ from .._distribution import Distribution
 from .._families.base import Family
 from .._families.location_scale import Normal
 from .._families.special import TruncatedNormal
-from .._kernels.blocks import Side
+from .._kernels.engines.blocks import Side
 from .._numeric import from_pdf, from_pmf
 from .._types import Array, Values
 from .derived import Derived, at_index, constant, require

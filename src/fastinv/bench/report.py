@@ -9,8 +9,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from .._driver.threads import usable_cpus
 from .._kernels import TARGET
-from .._threads import usable_cpus
 from .harness import Comparison, digits
 
 

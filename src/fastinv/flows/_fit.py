@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_ndtr, ndtri
 
+from .._driver.operands import as_array
 from .._generator import default_rng
-from .._operands import as_array
 from .._types import Array, Seed, Values
 from ._layers import Affine, Bins, HeavyTails, Layer, Spline
 

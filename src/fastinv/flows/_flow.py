@@ -7,8 +7,8 @@ import numpy as np
 
 from .._distribution import Continuous
 from .._families.location_scale import Normal
-from .._kernels.blocks import Side
-from .._kernels.table import Table
+from .._kernels.engines.blocks import Side
+from .._kernels.engines.table import Table
 from .._numeric.tabulated import MAX_CELLS, Numeric
 from .._types import Array, Result, Seed, Values
 from ._layers import Layer

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._operands import as_array
+from .._driver.operands import as_array
 from .._types import Array, Values
 
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from .._categorical import Categorical
 from .._distribution import Distribution
-from .._rows import Rows
-from .._seeds import bit_generator_for
-from .._source import Source
+from .._driver.partial_draws import Rows
+from .._driver.seeds import bit_generator_for
+from .._driver.source import Source
 from .._types import DType, Seed
 from ..bit_generator import Xoshiro256x16
 

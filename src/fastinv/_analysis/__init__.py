@@ -1,0 +1,1 @@
+"""Numerics of users' functions: searches, brackets and quadrature. It knows no Distribution."""

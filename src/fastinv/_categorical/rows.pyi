@@ -1,6 +1,0 @@
-from .._source import Source
-from .._types import Out, Result, Size, Values
-
-def draw_categorical(
-    source: Source, weights: Values | None, logits: Values | None, size: Size, out: Out, /
-) -> Result: ...

@@ -1,0 +1,1 @@
+"""What every call goes through: checks, operands, outputs, seeds, the stream, and threads."""

@@ -1,0 +1,155 @@
+"""Turn a call's parameters into a kernel's arguments, or into an error that names the culprit."""
+
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
+from cpython.long cimport PyLong_CheckExact
+from cpython.object cimport PyObject
+from cpython.tuple cimport PyTuple_GET_ITEM
+from libc.stdint cimport int64_t
+
+from .._kernels.engines.blocks cimport surely_inside
+from .._kernels.vector.intrinsics cimport as_double, as_int64
+from .._kernels.vector.kernel cimport (
+    BLOCK, MAX_PARAMETERS, Block, Domain, Kernel, Parameter, admits, real_parameter,
+)
+from .operands cimport (
+    Arguments, Buffers, Operand, Shape, as_readable, as_tuple, attach, attach_all, count, read,
+    read_all, widen_shape,
+)
+
+import numpy as np
+
+cdef object INT64 = np.int64
+
+
+cdef list bind(
+    Kernel kernel, PyObject** values, Checking checking, Arguments* arguments, Shape* shape
+):
+    """Fill `arguments`, and set `shape` to that of the parameters together.
+
+    Return None if all are plain numbers, or else each one's array, with None for a plain number.
+    Arrays are left to `check_arrays`.
+    """
+    cdef list arrays = None
+    cdef int which
+    cdef PyObject* parameter
+    cdef double x
+    for which in range(MAX_PARAMETERS):
+        arguments.block.scalar[which], arguments.block.array[which] = 0, NULL
+    shape.ndim = 0
+    for which in range(len(kernel.parameters)):
+        parameter, value = PyTuple_GET_ITEM(kernel.parameters, which), <object>values[which]
+        if PyFloat_Check(value) and not (<Parameter>parameter).integer:
+            x = PyFloat_AS_DOUBLE(value)
+        elif PyLong_CheckExact(value) or type(value) is INT64:
+            x = as_double(<int64_t>value) if (<Parameter>parameter).integer else <double>value
+        else:
+            arrays = arrays or [None] * MAX_PARAMETERS
+            arrays[which] = as_readable(value, (<Parameter>parameter).integer)
+            widen_shape(shape, arrays[which])
+            continue
+        arguments.block.scalar[which] = x
+        if checking != UNCHECKED and not allowed(<Parameter>parameter, x, checking):
+            refuse_value(<Parameter>parameter, x, checking, "")
+    if arrays is not None:
+        attach_all(arguments, kernel, arrays, shape)
+    elif checking != UNCHECKED and kernel.has_joint_rule:
+        arguments.block.n = 1
+        if kernel.first_conflict(&arguments.block, checking == STRICT) >= 0:
+            refuse_conflict(kernel, &arguments.block, 0, checking == STRICT, "")
+    return arrays
+
+
+cdef inline bint allowed(Parameter parameter, double x, Checking checking) noexcept:
+    if parameter.integer:
+        x = <double>as_int64(x)
+    return admits(parameter.strict, x) if checking == STRICT else admits(parameter.lenient, x)
+
+
+cdef shown(Parameter parameter, double x):
+    if parameter.integer:
+        return as_int64(x)
+    return x
+
+
+cdef str subscript(Py_ssize_t flat, const Shape* shape):
+    index = np.unravel_index(flat, as_tuple(shape))
+    return f"[{', '.join(map(str, index))}]" if index else ""
+
+
+cdef int refuse_value(Parameter parameter, double x, Checking checking, str index) except -1:
+    cdef Domain domain = parameter.strict if checking == STRICT else parameter.lenient
+    name = parameter.name
+    raise ValueError(
+        f"{name} must be {domain.description}, but {name}{index} is {shown(parameter, x)}"
+    )
+
+
+cdef int check_array(Parameter parameter, array, Checking checking) except -1:
+    cdef Domain domain = parameter.strict if checking == STRICT else parameter.lenient
+    cdef double[BLOCK] buffer
+    cdef const double* values
+    cdef Operand operand
+    cdef Shape shape
+    cdef Py_ssize_t start, n, i
+    shape.ndim = 0
+    widen_shape(&shape, array)
+    attach(&operand, array, parameter.integer, &shape)
+    cdef Py_ssize_t size = 0 if domain.takes_all else count(&shape)
+    for start from 0 <= start < size by BLOCK:
+        PyErr_CheckSignals()
+        n = min(size - start, <Py_ssize_t>BLOCK)
+        values = read(&operand, start, n, buffer)
+        if parameter.integer or not surely_inside(domain, values, n):
+            for i in range(n):
+                if not allowed(parameter, values[i], checking):
+                    refuse_value(parameter, values[i], checking, subscript(start + i, &shape))
+    return 0
+
+
+cdef int refuse_conflict(
+    Kernel kernel, const Block* block, Py_ssize_t i, bint strict, str index
+) except -1:
+    values = ", ".join([
+        f"{parameter.name} = {shown(parameter, real_parameter(block, which, i))}"
+        for which, parameter in enumerate(kernel.parameters)
+    ])
+    error, rule = kernel.conflict(block, i, strict)
+    raise error(f"{rule}, but {values}" + (f" at index {index}" if index else ""))
+
+
+cdef int check_together(
+    Kernel kernel, const Arguments* arguments, const Shape* shape, bint strict
+) except -1:
+    cdef Buffers buffers
+    cdef Block block = arguments.block
+    cdef Py_ssize_t size = count(shape) if kernel.has_joint_rule else 0, start, i
+    for start from 0 <= start < size by BLOCK:
+        PyErr_CheckSignals()
+        block.n = min(size - start, <Py_ssize_t>BLOCK)
+        read_all(arguments, start, &block, buffers)
+        i = kernel.first_conflict(&block, strict)
+        if i >= 0:
+            refuse_conflict(kernel, &block, i, strict, subscript(start + i, shape))
+    return 0
+
+
+cdef int check_arrays(
+    Kernel kernel, list arrays, Checking checking, const Arguments* arguments, const Shape* shape
+) except -1:
+    """Finish the checks, given what `bind` returned and filled."""
+    cdef int which
+    if arrays is None or checking == UNCHECKED:
+        return 0
+    for which in range(len(kernel.parameters)):
+        if arrays[which] is not None:
+            check_array(<Parameter>kernel.parameters[which], arrays[which], checking)
+    return check_together(kernel, arguments, shape, checking == STRICT)
+
+
+def check(Kernel kernel, tuple values):
+    """Raise unless the values, one for each parameter, lie in the strict domains."""
+    cdef Arguments arguments
+    cdef Shape shape
+    arrays = bind(kernel, items(kernel, values), STRICT, &arguments, &shape)
+    check_arrays(kernel, arrays, STRICT, &arguments, &shape)

@@ -1,0 +1,130 @@
+"""The one loop that every element-wise call runs: fill a block, map it, store it."""
+
+cimport cython
+cimport numpy as cnp
+from cpython.object cimport PyObject
+from libc.stdint cimport uint64_t
+
+from .._kernels.bits.stream cimport Stream, fill, seek, tell
+from .._kernels.engines.blocks cimport fold, narrow, uniforms_to_tails
+from .._kernels.vector.intrinsics cimport uint128
+from .._kernels.vector.kernel cimport (
+    BLOCK, MAX_PARAMETERS, PADDING, UNIFORMS, WORD_PAIRS, Block, Input, Kernel, pad,
+)
+from .operands cimport Buffers, read, read_all
+from .parallel cimport Task, Worker, claim
+
+from .._kernels.engines import units
+
+cdef Kernel UNIT = units.UNIT
+
+
+cdef inline void take_pairs(Job* job, Stream* stream, uint64_t* words, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t i
+    if job.feed == OWN_STREAM:
+        fill(stream, WORD_PAIRS, words, 2 * n)
+    else:
+        for i in range(2 * n):
+            words[i] = job.bits.next_uint64(job.bits.state)
+    for i in range(2 * n, 2 * ((n + PADDING - 1) & -PADDING)):
+        words[i] = words[i - 2]
+
+
+cdef inline void take_input(
+    Job* job, Stream* stream, Py_ssize_t start, Block* block, double* buffer
+) noexcept nogil:
+    cdef Py_ssize_t i, n = block.n
+    cdef Input kind = (<Kernel>job.kernel).input
+    block.x = buffer
+    if kind == WORD_PAIRS:
+        take_pairs(job, stream, <uint64_t*>buffer, n)
+    elif job.feed == OWN_STREAM:
+        fill(stream, kind, buffer, n)
+        pad(buffer, n)
+    elif job.feed == OTHER_BITS:
+        for i in range(n):
+            buffer[i] = job.bits.next_double(job.bits.state)
+        pad(buffer, n)
+        if kind != UNIFORMS:
+            uniforms_to_tails(buffer, n)
+    elif job.feed == VALUES:
+        block.x = read(&job.values, start, n, buffer)
+    elif not fold(job.side, read(&job.values, start, n, buffer), buffer, n):
+        job.saw_end = True
+
+
+cdef inline double* aligned(double* memory) noexcept nogil:
+    return <double*>((<size_t>memory + 63) & ~<size_t>63)
+
+
+cdef inline bint holds_parameter(const Block* block, const char* out) noexcept nogil:
+    cdef int which
+    for which in range(MAX_PARAMETERS):
+        if <const char*>block.array[which] == out:
+            return True
+    return False
+
+
+cdef int run_range(Job* job, Stream* stream, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+    cdef double[3 * BLOCK + PADDING] memory
+    cdef double* results = aligned(memory)
+    cdef Buffers buffers
+    cdef Block block = job.arguments.block
+    cdef bint integer = (<Kernel>job.kernel).integer
+    cdef bint needs_no_cast = job.item_size == 8 and integer != (job.type_number == cnp.NPY_FLOAT64)
+    cdef char* out
+    if job.kernel == <PyObject*>UNIT and job.feed == OWN_STREAM and needs_no_cast:  # nothing to map
+        fill(stream, UNIFORMS, job.out + 8 * start, stop - start)
+        return 0
+    while start < stop:
+        block.n = min(stop - start, <Py_ssize_t>BLOCK)
+        out = job.out + start * job.item_size
+        take_input(job, stream, start, &block, results + BLOCK)
+        read_all(&job.arguments, job.offset + start, &block, buffers)
+        block.out = results
+        if needs_no_cast and block.n % PADDING == 0 and not holds_parameter(&block, out):
+            block.out = <double*>out
+        (<Kernel>job.kernel).map(&block)
+        if block.out == results:
+            narrow(results, integer, job.type_number, job.item_size, out, block.n)
+        start += block.n
+    return 0
+
+
+@cython.final
+@cython.no_gc
+cdef class JobTask(Task):
+    # Copies and references, since a second Ctrl-C can leave a helper running after the call.
+    cdef Job job
+    cdef Stream first, last
+    cdef object owners
+
+    cdef int work(self, Worker* worker) except -1 nogil:
+        cdef Stream stream = self.first
+        cdef int pairs = (<Kernel>self.job.kernel).input == WORD_PAIRS
+        cdef uint128 position
+        while claim(worker):
+            position = tell(&self.first) + (<uint64_t>worker.start << pairs)
+            if tell(&stream) != position:
+                seek(&stream, position)
+            run_range(&self.job, &stream, worker.start, worker.stop)
+            if worker.stop == self.job.size:
+                self.last = stream
+        return 0
+
+
+cdef int run(Job* job, owners, int threads) except -1:
+    """Run a whole job, on threads if that pays. `owners` keeps alive all that it points to.
+
+    job.stream is left at the end of the words used.
+    """
+    cdef Kernel kernel = <Kernel>job.kernel
+    cdef JobTask task = JobTask.__new__(JobTask)
+    task.job, task.owners = job[0], (kernel, owners)
+    if job.feed == OWN_STREAM:
+        task.first = job.stream[0]
+    task.run(job.size, kernel.cost, BLOCK, 1 if job.feed == OTHER_BITS else threads)
+    if job.feed == OWN_STREAM:
+        job.stream[0] = task.last
+    job.saw_end = task.job.saw_end
+    return 0

@@ -1,0 +1,172 @@
+"""Read broadcast arrays a block at a time, so that no call copies or casts a whole one."""
+
+cimport numpy as cnp
+
+from .._kernels.engines.blocks cimport widen
+from .._kernels.vector.kernel cimport MAX_PARAMETERS, PADDING, Block, Kernel, Parameter, pad
+
+cnp.import_array()
+
+
+cpdef cnp.ndarray as_array(value):
+    """Convert anything array-like, a torch tensor of any dtype, on any device, included."""
+    if not cnp.PyArray_Check(value) and hasattr(value, "requires_grad"):
+        is_narrow = value.is_floating_point() and value.element_size() < 4
+        if is_narrow and str(value.dtype) != "torch.float16":  # the only one that numpy has
+            value = value.float()
+        value = value.numpy(force=True)
+    return cnp.PyArray_FROM_O(value)
+
+
+cpdef cnp.ndarray as_readable(value, bint integer):
+    """Convert as numpy's samplers do, but leave alone an array that `read` can cast."""
+    cdef int kind, wanted = cnp.NPY_INT64 if integer else cnp.NPY_FLOAT64
+    if cnp.PyArray_Check(value):
+        if not cnp.PyArray_CheckExact(value) and cnp.PyArray_NDIM(value) == 0:
+            value = int(value) if integer else float(value)  # a subclass may have its own rule
+    elif hasattr(value, "__array__") and not cnp.PyArray_IsAnyScalar(value):
+        value = as_array(value)
+        if cnp.PyArray_TYPE(value) == cnp.NPY_OBJECT and not integer:
+            value = value.astype(float)
+    if cnp.PyArray_Check(value):
+        kind = cnp.PyArray_TYPE(value)
+        if cnp.PyTypeNum_ISNUMBER(kind) and kind != cnp.NPY_LONGDOUBLE:
+            if cnp.PyArray_CanCastSafely(kind, wanted):
+                return value
+    array = cnp.PyArray_FROM_OTF(value, wanted, cnp.NPY_ARRAY_ALIGNED)
+    if value is None or isinstance(value, (str, bytes)):  # the conversion reads these as numbers
+        raise TypeError(f"a number is needed, not {value!r}")
+    return array
+
+
+cdef tuple as_tuple(const Shape* shape):
+    return tuple([shape.dims[axis] for axis in range(shape.ndim)])
+
+
+cdef Py_ssize_t count(const Shape* shape) noexcept:
+    cdef Py_ssize_t total = 1
+    cdef int axis
+    for axis in range(shape.ndim):
+        total *= shape.dims[axis]
+    return total
+
+
+cdef int widen_shape(Shape* shape, cnp.ndarray array) except -1:
+    """Broadcast `shape` with the array's."""
+    cdef int ndim = max(shape.ndim, array.ndim), back
+    cdef cnp.npy_intp ours, theirs
+    cdef cnp.npy_intp[MAX_DIMS] dims
+    for back in range(1, ndim + 1):
+        ours = shape.dims[shape.ndim - back] if back <= shape.ndim else 1
+        theirs = array.shape[array.ndim - back] if back <= array.ndim else 1
+        if ours != theirs and ours != 1 and theirs != 1:
+            raise ValueError(
+                f"shape mismatch: {as_tuple(shape)} and {(<object>array).shape} do not broadcast"
+            )
+        dims[ndim - back] = theirs if ours == 1 else ours
+    shape.ndim = ndim
+    for back in range(ndim):
+        shape.dims[back] = dims[back]
+    return 0
+
+
+cdef void attach(Operand* operand, cnp.ndarray array, bint integer, const Shape* shape) noexcept:
+    """Store the axes innermost first, merging those that one stride walks."""
+    cdef int last = 0, back
+    cdef cnp.npy_intp length, stride
+    operand.data = cnp.PyArray_BYTES(array)
+    operand.type_number, operand.item_size = cnp.PyArray_TYPE(array), cnp.PyArray_ITEMSIZE(array)
+    operand.aligned = cnp.PyArray_ISALIGNED(array)
+    operand.swapped = cnp.PyArray_ISBYTESWAPPED(array)
+    operand.integer = integer
+    operand.shape.dims[0], operand.strides[0] = 1, 0
+    for back in range(1, shape.ndim + 1):
+        length, stride = shape.dims[shape.ndim - back], 0
+        if back <= array.ndim and array.shape[array.ndim - back] != 1:
+            stride = array.strides[array.ndim - back]
+        if operand.shape.dims[last] == 1:
+            operand.shape.dims[last], operand.strides[last] = length, stride
+        elif stride == operand.strides[last] * operand.shape.dims[last]:
+            operand.shape.dims[last] *= length
+        elif length != 1:
+            last += 1
+            operand.shape.dims[last], operand.strides[last] = length, stride
+    operand.shape.ndim = last + 1
+
+
+cdef void attach_all(Arguments* arguments, Kernel kernel, list arrays, const Shape* shape) noexcept:
+    """Attach the parameters that are arrays; one with a single element counts as a scalar."""
+    cdef int which
+    cdef Operand* operand
+    for which in range(len(kernel.parameters)):
+        if arrays[which] is None:
+            continue
+        operand = arguments.operands + which
+        attach(operand, arrays[which], (<Parameter>kernel.parameters[which]).integer, shape)
+        if cnp.PyArray_SIZE(arrays[which]) == 1:
+            read_run(operand, operand.data, arguments.block.scalar + which, 1)
+        else:
+            arguments.block.array[which] = <const double*>operand
+
+
+cdef void read_run(
+    const Operand* operand, const char* source, double* out, Py_ssize_t n
+) noexcept nogil:
+    """Read n elements along the innermost axis."""
+    cdef Py_ssize_t stride = operand.strides[0], i
+    cdef int byte, flip = operand.item_size - 1 if operand.swapped else 0
+    if operand.swapped or not operand.aligned:  # put each in order where its result will go
+        for byte in range(operand.item_size):
+            for i in range(n):
+                (<char*>(out + i))[byte ^ flip] = source[i * stride + byte]
+        source, stride = <const char*>out, 8
+    widen(operand.type_number, source, stride, operand.integer, out, n)
+
+
+cdef const double* read(
+    const Operand* operand, Py_ssize_t start, Py_ssize_t n, double* buffer
+) noexcept nogil:
+    """Return n padded elements: in place if they lie ready, or else in `buffer`."""
+    cdef cnp.npy_intp[MAX_DIMS] index
+    cdef const cnp.npy_intp* dims = &operand.shape.dims[0]
+    cdef const cnp.npy_intp* strides = &operand.strides[0]
+    cdef const char* row = operand.data
+    cdef int wanted = cnp.NPY_INT64 if operand.integer else cnp.NPY_FLOAT64
+    cdef bint ready = operand.type_number == wanted and operand.aligned and not operand.swapped
+    cdef int axis, last = operand.shape.ndim - 1
+    cdef Py_ssize_t done = 0, run, i
+    for axis in range(last):
+        start, index[axis] = start // dims[axis], start % dims[axis]
+    index[last] = start
+    for axis in range(1, last + 1):
+        row += index[axis] * strides[axis]
+    start = index[0]
+    if ready and strides[0] == 8 and n % PADDING == 0 and start + n <= dims[0]:
+        return <const double*>row + start
+    while True:
+        run = min(n - done, dims[0] - start)
+        if ready and run < 16:
+            for i in range(run):
+                buffer[done + i] = (<const double*>(row + (start + i) * strides[0]))[0]
+        else:
+            read_run(operand, row + start * strides[0], buffer + done, run)
+        done += run
+        if done == n:
+            pad(buffer, n)
+            return buffer
+        start, axis = 0, 1
+        while index[axis] + 1 == dims[axis]:
+            row -= index[axis] * strides[axis]
+            index[axis] = 0
+            axis += 1
+        index[axis] += 1
+        row += strides[axis]
+
+
+cdef void read_all(
+    const Arguments* arguments, Py_ssize_t start, Block* block, Buffers buffers
+) noexcept nogil:
+    cdef int which
+    for which in range(MAX_PARAMETERS):
+        if arguments.block.array[which]:
+            block.array[which] = read(arguments.operands + which, start, block.n, buffers[which])

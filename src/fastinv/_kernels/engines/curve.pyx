@@ -1,0 +1,226 @@
+"""A solver's w for one set of parameters, as polynomials in the normal quantile z.
+
+A cell interpolates the values and slopes of one vector of solutions, and usually spans a whole
+unit of z. So a few cells serve nearly all draws, which keeps small calls with new parameters cheap.
+Cells are fitted on first use, by any thread: a race writes the same numbers.
+"""
+
+cimport cython
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from libc.math cimport NAN, fabs
+from libc.stdint cimport uint16_t, uint64_t
+from libc.string cimport memset
+
+from ..special.elementary cimport absolute, flip_sign, mills_ratio, product_error, vexp
+from ..vector.intrinsics cimport ACQUIRE, RELEASE, atomic_load, atomic_store, trailing_zeros
+from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, pad
+from ..vector.simd cimport (
+    WIDTH, any_of, is_nan, load, mask_bits, maximum, minimum, splat, store, store_bits, to_bits, vd,
+    vmask, vu,
+)
+from .cells cimport evaluate
+from .normal cimport normal_quantiles
+
+import numpy as np
+
+cdef enum:
+    NODES = 8
+    TERMS = 2 * NODES
+    REACH = 10  # the cells that are centred at this |z| stand for all beyond, and stay unfit
+    MAX_CELLS = 2 * REACH * MAX_DENSITY + 1
+    BATCH = BLOCK >> 3
+
+cdef struct Cells:
+    double rows[MAX_CELLS][TERMS]
+    size_t settled[MAX_CELLS]
+
+# With new parameters at every call, each curve takes the memory of the one last evicted.
+cdef Cells* spare = NULL
+
+# Row k of a matrix is what input k adds to each output.
+ctypedef double Matrix[TERMS][TERMS]
+
+cdef Matrix TO_CHEBYSHEV, TO_POWERS
+cdef double[NODES] ARGUMENTS  # of a polynomial at its nodes; it runs from -1 to 1
+
+
+cdef int prepare_matrices() except -1:
+    global ARGUMENTS, TO_CHEBYSHEV, TO_POWERS
+    angles, orders = np.pi * (np.arange(NODES) + 0.5) / <double>NODES, np.arange(TERMS)[:, None]
+    values, slopes = np.cos(orders * angles), orders * np.sin(orders * angles) / np.sin(angles)
+    powers = np.eye(TERMS)
+    for k in range(2, TERMS):
+        powers[k] = 2 * np.roll(powers[k - 1], 1) - powers[k - 2]
+    ARGUMENTS, TO_POWERS = values[1].tolist(), powers.tolist()
+    TO_CHEBYSHEV = np.linalg.inv(np.hstack([values, slopes])).tolist()
+    return 0
+
+
+prepare_matrices()
+
+
+cdef inline void multiply(const double* x, Matrix matrix, double* y) noexcept nogil:
+    cdef vd even, odd
+    cdef int j, k
+    for j from 0 <= j < TERMS by WIDTH:
+        even = odd = splat(0)
+        for k in range(TERMS - 2, -1, -2):
+            even = even + x[k] * load(matrix[k] + j)
+            odd = odd + x[k + 1] * load(matrix[k + 1] + j)
+        store(y + j, even + odd)
+
+
+cdef inline void fit(
+    const double* w, const double* dw_du, const double* du_ds, double centre, int density,
+    double* row
+) noexcept nogil:
+    """Fill the row, with NaN if its polynomial is too coarse."""
+    cdef double[TERMS] data, series, powers
+    cdef int k
+    for k from 0 <= k < NODES by WIDTH:
+        store(data + k, load(w + k) - w[3])
+        store(data + NODES + k, load(dw_du + k) * load(du_ds + k))
+    multiply(data, TO_CHEBYSHEV, series)
+    multiply(series, TO_POWERS, powers)
+    # The error is well below the last terms. Where w is steep, the rounding of z shows too.
+    cdef double last = fabs(series[TERMS - 1]) + 0.2 * fabs(series[TERMS - 2])
+    cdef double steepness = fabs(w[0] - w[NODES - 1]) * density * (fabs(centre) + 1)
+    cdef bint passes = last < 2e-13 and steepness < 500 and fabs(w[3]) < 200
+    row[0] = powers[0] + w[3] if passes and fabs(centre) < REACH - 0.01 else NAN
+    for k in range(1, TERMS):
+        row[k] = powers[k]
+
+
+cdef inline vd normal_density(vd z) noexcept nogil:
+    return vexp(-0.5 * (z * z)) * (0.3989422804014327 * (1.0 - 0.5 * product_error(z, z)))
+
+
+cdef int settle(Curve curve, const Block* block, const int* cells, int count) except -1 nogil:
+    """Fit these cells, from one call of the solver."""
+    cdef double[BLOCK] tails, du_ds, w, dw_du
+    cdef int middle = REACH * curve.density, i, k
+    cdef double width = 1.0 / curve.density
+    cdef vd node, density
+    for i in range(count):
+        for k from i * NODES <= k < (i + 1) * NODES by WIDTH:
+            node = (0.5 * load(ARGUMENTS + k % NODES) + (<double>cells[i] - middle)) * width
+            density = normal_density(node)
+            store(tails + k, flip_sign(-density * mills_ratio(absolute(node)), node))
+            store(du_ds + k, density * (0.5 * width))
+    cdef Block nodes = block[0]
+    nodes.x, nodes.out, nodes.n = tails, w, count * NODES
+    curve.solve(&nodes, dw_du)
+    for i in range(count):
+        k = i * NODES
+        fit(w + k, dw_du + k, du_ds + k, (cells[i] - middle) * width, curve.density,
+            curve.cells.rows[cells[i]])
+        atomic_store(curve.cells.settled + cells[i], True, RELEASE)
+    return 0
+
+
+cdef inline size_t cell_of(Curve curve, uint64_t row) noexcept nogil:
+    return (row - <size_t>curve.cells) >> 7
+
+
+cdef int settle_all(Curve curve, const Block* block, const uint64_t* rows) except -1 nogil:
+    cdef unsigned char[MAX_CELLS] reached
+    cdef int[BATCH] cells
+    cdef int count = 0, first = sizeof(reached), last = 0, cell
+    cdef Py_ssize_t i
+    memset(reached, 0, sizeof(reached))
+    for i in range(block.n):
+        cell = cell_of(curve, rows[i])
+        reached[cell], first, last = True, min(first, cell), max(last, cell)
+    for cell in range(first, last + 1):
+        cells[count] = cell
+        count += reached[cell] & (1 - atomic_load(curve.cells.settled + cell, ACQUIRE))
+        if count == BATCH or (count and cell == last):
+            settle(curve, block, cells, count)
+            count = 0
+    return 0
+
+
+@cython.final
+@cython.no_gc
+cdef class Curve(Kernel):
+    """Every block must hold the same scalar parameters."""
+
+    cdef Solve solve
+    cdef int density  # cells to a unit of z
+    cdef Cells* cells
+
+    def __dealloc__(self):
+        global spare
+        PyMem_Free(spare)
+        spare = self.cells
+
+    cdef int map(self, const Block* block) except -1 nogil:
+        cdef double[BLOCK] z
+        cdef uint64_t[BLOCK] rows, high_rows
+        cdef vd centre, s, s4, w
+        cdef vu row
+        cdef vmask missed = is_nan(splat(0))
+        cdef Py_ssize_t i
+        cdef double density = self.density, shift = 2.0 ** 52 + REACH * density
+        normal_quantiles(block.x, z, block.n)
+        for i from 0 <= i < block.n by WIDTH:
+            s = minimum(maximum(load(z + i), splat(-REACH)), splat(REACH))
+            centre = s * density + shift
+            row = <size_t>self.cells + ((to_bits(centre) & 255) << 7)
+            store_bits(rows + i, row)
+            store_bits(high_rows + i, row + 64)
+            store(z + i, 2.0 * (s * density - (centre - shift)))
+        cdef size_t settled = True
+        for i in range(block.n):
+            settled &= atomic_load(self.cells.settled + cell_of(self, rows[i]), ACQUIRE)
+        if not settled:
+            settle_all(self, block, rows)
+        for i from 0 <= i < block.n by WIDTH:
+            s = load(z + i)
+            s4 = (s * s) * (s * s)
+            w = evaluate(rows + i, s) + (s4 * s4) * evaluate(high_rows + i, s)
+            missed = missed | is_nan(w)
+            store(block.out + i, w)
+        return solve_missed(self.solve, block) if any_of(missed) else 0
+
+
+cdef Kernel new_curve(Solve solve, int density=1):
+    global spare
+    cdef Curve curve = Curve.__new__(Curve)
+    curve.solve, curve.density = solve, density
+    curve.cells, spare = spare or <Cells*>PyMem_Malloc(sizeof(Cells)), NULL
+    if not curve.cells:
+        raise MemoryError
+    memset(curve.cells.settled, 0, (2 * REACH * density + 1) * sizeof(size_t))
+    return curve
+
+
+cdef int solve_missed(Solve solve, const Block* block) except -1 nogil:
+    """Solve for the values of block.out that an approximation has left as NaN."""
+    cdef double[MAX_PARAMETERS][BLOCK] arrays
+    cdef double[BLOCK] tails, w
+    cdef uint16_t[BLOCK] missed
+    cdef Block few = block[0]
+    cdef Py_ssize_t i, count = 0
+    cdef unsigned lanes
+    cdef int which
+    for i from 0 <= i < block.n by WIDTH:
+        lanes = mask_bits(is_nan(load(block.out + i)))
+        while lanes and i + trailing_zeros(lanes) < block.n:
+            missed[count] = i + trailing_zeros(lanes)
+            tails[count] = block.x[missed[count]]
+            count += 1
+            lanes &= lanes - 1
+    pad(tails, count)
+    for which in range(MAX_PARAMETERS):
+        if block.array[which]:
+            for i in range(count):
+                arrays[which][i] = block.array[which][missed[i]]
+            pad(arrays[which], count)
+            few.array[which] = arrays[which]
+    few.x, few.out, few.n = tails, w, count
+    solve(&few, NULL)
+    for i in range(count):
+        block.out[missed[i]] = w[i]
+    pad(block.out, block.n)
+    return 0

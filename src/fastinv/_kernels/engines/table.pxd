@@ -1,0 +1,39 @@
+from ..vector.kernel cimport Block, Kernel
+
+
+cdef enum:
+    TERMS = 8  # of a cell's polynomial
+
+
+# A cell passes when its error is at most
+#     rtol * |y| + atol + |dy/dv| * (tail_rtol * v + tail_atol[side]),
+# where y is the tabulated value, v the tail probability and side 0 the lower tail.
+cdef struct Tolerance:
+    double rtol, atol, tail_rtol
+    double tail_atol[2]
+
+
+cdef struct Root
+
+# A stage that follows the look-up, in place on block.out, such as scaling or exp.
+ctypedef int (*Finish)(const Block* block) noexcept nogil
+
+
+cdef class Table(Kernel):
+    cdef readonly Kernel solver
+    cdef Block arguments
+    cdef Finish finish
+    cdef Tolerance tolerance
+    cdef int checks
+    cdef int descents  # levels of split cells that the fast loop follows
+    cdef double least_split_mass
+    cdef bint frozen
+    cdef Root* root
+
+    cdef int look_up(self, const double* t, double* out, Py_ssize_t n) except -1 nogil
+
+
+cdef Table lazy_table(Kernel solver, const double* parameters, Finish finish, bint logarithmic)
+cdef double node_argument(int k) noexcept nogil
+cdef void interpolate(const double* y, double* c) noexcept nogil
+cdef void* allocate(size_t size) except NULL nogil

@@ -1,0 +1,481 @@
+"""The table engine: a quantile function as piecewise polynomials, found with no search.
+
+The exponent and the top four mantissa bits of the tail probability pick a cell, and the other bits
+are the argument of its polynomial. Cells so shrink geometrically toward both ends. Each is fitted
+to an exact solver and checked against it. One that fails is split into sixteen, and one that is
+too light to split leaves its values to the solver.
+
+A cell depends on nothing but the solver, so it can be fitted on first use, by any thread and
+without a lock: a race only writes the same numbers twice. A row holds NaN until it is fitted,
+which is how the fast loop notices that it needs the slow one.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, NAN, fabs, fmin, isfinite, isnan
+from libc.stdint cimport uint16_t, uint64_t
+from libc.stdlib cimport free
+from libc.string cimport memcpy, memset
+from posix.stdlib cimport posix_memalign
+
+from ..special.elementary cimport absolute
+from ..vector.intrinsics cimport (
+    ACQUIRE, RELEASE, as_double, as_int64, atomic_load, atomic_store, compare_and_swap,
+    trailing_zeros,
+)
+from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, pad
+from ..vector.simd cimport (
+    WIDTH, any_of, below, from_bits, is_nan, load, load_bits, load_columns, mask_bits, maximum,
+    splat, splat_bits, store, store_bits, to_bits, vd, vmask, vu, where,
+)
+from .cells cimport argument, evaluate, evaluate_row
+
+import numpy as np
+
+cdef enum:
+    MAX_CHECKS = 7
+    PARTS = 16
+    MAX_DEPTH = 9  # deeper cells would have nodes between doubles
+    CELLS = 2048  # both tails, interleaved, from 1/2 down to 2**-65
+    MEDIAN_PREFIX = 0x3FE0  # the top 16 bits of 0.5
+    SPARE_ROOTS = 8
+
+# A cell's state is one of these, or the address of its Split.
+cdef enum:
+    EMPTY
+    FITTED
+    UNFIT
+
+cdef struct Split:
+    double rows[PARTS][TERMS]
+    size_t states[PARTS]
+
+cdef struct Root:
+    double rows[CELLS][TERMS]
+    size_t states[CELLS]
+    unsigned char touched[CELLS >> 4]  # whether each run of PARTS cells has been used
+
+cdef struct Cell:
+    double* row
+    size_t* state
+    int depth
+    double start  # the signed tail nearest to zero
+
+# Chebyshev extrema on [0, 1], rounded so that every node is a double. They include both ends, so
+# neighbouring cells meet. The points between them, at which a fit is checked, follow. The last
+# five lie off the binary grid, where a staircase of 2**k equal steps would pass for a line.
+cdef double[TERMS + MAX_CHECKS] NODES
+NODES[:] = [
+    k / 512
+    for k in (0, 25, 96, 199, 313, 416, 487, 512, 144, 368, 256.13, 56.71, 456.43, 8.29, 504.19)
+]
+
+# Cleaned roots, so that a stream of new parameters does not fill 128 KB for each.
+cdef Root* spare_roots[SPARE_ROOTS]
+cdef int spare_count = 0
+
+
+cdef inline void descend(
+    uint64_t* rows, const uint64_t* bits, uint64_t* shifted, Py_ssize_t n
+) noexcept nogil:
+    """Where a row is that of a split cell, move on to the row and the argument of its part."""
+    cdef vd[4] c
+    cdef vu own, link
+    cdef vmask split
+    cdef Py_ssize_t i
+    for i from 0 <= i < n by WIDTH:
+        load_columns(rows + i, 0, c)
+        own, link = load_bits(bits + i), to_bits(c[0]) & 0x0007FFFFFFFFFFFFULL
+        split = is_nan(c[0]) & below(splat_bits(0), link)
+        link = link + ((own >> 44 & (PARTS - 1)) << 6)
+        store(<double*>rows + i, where(split, from_bits(link), load(<double*>rows + i)))
+        store(<double*>shifted + i, where(split, from_bits(own << 4), from_bits(own)))
+
+
+cdef inline void blank(double* rows, size_t count) noexcept nogil:
+    cdef size_t i
+    for i in range(count * TERMS):
+        rows[i] = NAN
+
+
+cdef void* allocate(size_t size) except NULL nogil:
+    cdef void* memory
+    if posix_memalign(&memory, 64, size):
+        with gil:
+            raise MemoryError
+    return memset(memory, 0, size)
+
+
+cdef Root* new_root() except NULL:
+    global spare_count
+    if spare_count:
+        spare_count -= 1
+        return spare_roots[spare_count]
+    cdef Root* root = <Root*>allocate(sizeof(Root))
+    blank(&root.rows[0][0], CELLS)
+    root.states[CELLS - 2] = root.states[CELLS - 1] = UNFIT  # these stand for all deeper tails
+    return root
+
+
+cdef void free_splits(size_t state) noexcept nogil:
+    cdef int part
+    if state > UNFIT:
+        for part in range(PARTS):
+            free_splits((<Split*>state).states[part])
+        free(<void*>state)
+
+
+cdef void release(Root* root) noexcept:
+    global spare_count
+    cdef int group, index
+    for group in range(CELLS // PARTS):
+        if root.touched[group]:
+            root.touched[group] = False
+            for index in range(group * PARTS, min((group + 1) * PARTS, CELLS - 2)):
+                if root.states[index] != EMPTY:
+                    free_splits(root.states[index])
+                    root.states[index] = EMPTY
+                    blank(root.rows[index], 1)
+    if spare_count < SPARE_ROOTS:
+        spare_roots[spare_count] = root
+        spare_count += 1
+    else:
+        free(root)
+
+
+cdef inline size_t locate(Root* root, double t, Cell* cell) noexcept nogil:
+    """Find the deepest cell that holds t, and return its state."""
+    cdef uint64_t bits = as_int64(t), prefix = bits >> 48 & 0x7FFF
+    cdef size_t index = 2 * min(MEDIAN_PREFIX - prefix, <uint64_t>(CELLS // 2 - 1)) + (bits >> 63)
+    cdef int shift = 48
+    cell.row, cell.state, cell.depth = root.rows[index], root.states + index, 0
+    cdef size_t state = atomic_load(cell.state, ACQUIRE)
+    if state == EMPTY:
+        root.touched[index // PARTS] = True
+    while state > UNFIT:
+        shift -= 4
+        index = bits >> shift & (PARTS - 1)
+        cell.row, cell.state = (<Split*>state).rows[index], (<Split*>state).states + index
+        cell.depth += 1
+        state = atomic_load(cell.state, ACQUIRE)
+    cell.start = as_double(bits >> shift << shift)
+    return state
+
+
+cdef inline double signed_width(const Cell* cell) noexcept nogil:
+    if fabs(cell.start) == 0.5:  # the median has a cell to itself
+        return 0
+    return as_double(as_int64(cell.start) + (1LL << (48 - 4 * cell.depth))) - cell.start
+
+
+cdef void place_nodes(const Cell* cell, double* t, int count) noexcept nogil:
+    cdef double width = signed_width(cell)
+    cdef int k
+    for k in range(count):
+        t[k] = cell.start + width * NODES[k]
+
+
+# INVERSE_GAPS[order][k] is 1 / (s[k] - s[k - order]), for the polynomial's argument s at the nodes.
+cdef double[TERMS + MAX_CHECKS] ARGUMENTS
+cdef double[TERMS][TERMS] INVERSE_GAPS
+ARGUMENTS[:] = [(node - 0.5) / 16 for node in NODES]
+for order in range(1, TERMS):
+    for node in range(order, TERMS):
+        INVERSE_GAPS[order][node] = 1 / (ARGUMENTS[node] - ARGUMENTS[node - order])
+
+
+cdef double node_argument(int k) noexcept nogil:
+    """Return the argument of node k, or from TERMS on that of a point to check a fit at."""
+    return ARGUMENTS[k]
+
+
+cdef void interpolate(const double* y, double* c) noexcept nogil:
+    # Divided differences, then Newton's form multiplied out (Bjorck and Pereyra, 1970).
+    cdef int order, k
+    for k in range(TERMS):
+        c[k] = y[k] - y[3] if y[k] != y[3] else 0  # an atom, even at infinity, stays exact
+    for order in range(1, TERMS):
+        for k in range(TERMS - 1, order - 1, -1):
+            c[k] = (c[k] - c[k - 1]) * INVERSE_GAPS[order][k]
+    for order in range(TERMS - 2, -1, -1):
+        for k in range(order, TERMS - 1):
+            c[k] -= ARGUMENTS[order] * c[k + 1]
+    c[0] += y[3]
+
+
+cdef bint passes(Table table, const Cell* cell, const double* y, const double* c) noexcept nogil:
+    # The least slope between nodes, so that a jump does not excuse the error that it causes.
+    cdef double slope = INFINITY, value, allowed
+    cdef int k, power
+    for k in range(1, TERMS):
+        if not isfinite(c[k]):
+            return False
+        slope = fmin(slope, fabs(y[k] - y[k - 1]) * INVERSE_GAPS[1][k])
+    cdef double shift = (
+        table.tolerance.tail_rtol * fabs(cell.start)
+        + table.tolerance.tail_atol[cell.start < 0]
+    )
+    cdef double slack = table.tolerance.atol
+    if 0 < slope < INFINITY:
+        slack += slope * (shift / (16 * fabs(signed_width(cell))))
+    cdef bint crosses_zero = y[0] < 0 < y[TERMS - 1] or y[TERMS - 1] < 0 < y[0]
+    for k in range(TERMS, TERMS + table.checks):
+        value = 0
+        for power in range(TERMS - 1, -1, -1):
+            value = value * ARGUMENTS[k] + c[power]
+        allowed = slack if crosses_zero else slack + table.tolerance.rtol * fabs(value)
+        if not (value == y[k] or fabs(value - y[k]) <= allowed):
+            return False
+    return True
+
+
+cdef int settle(Table table, const Cell* cell, const double* y) except -1 nogil:
+    """Fit, split or give up a cell, given the solver's values at its nodes."""
+    cdef double[TERMS] c
+    cdef Split* split
+    interpolate(y, c)
+    if passes(table, cell, y, c):
+        memcpy(cell.row, c, sizeof(c))
+        atomic_store(cell.state, FITTED, RELEASE)
+    elif (
+        fabs(signed_width(cell)) < table.least_split_mass
+        or cell.depth == MAX_DEPTH
+        or (isnan(y[0]) and isnan(y[TERMS - 1]))  # a NaN parameter would split every cell
+    ):
+        atomic_store(cell.state, UNFIT, RELEASE)
+    else:
+        split = <Split*>allocate(sizeof(Split))
+        blank(&split.rows[0][0], PARTS)
+        if not compare_and_swap(cell.state, EMPTY, <size_t>split):
+            free(split)
+        else:  # still NaN, but its payload tells `descend` where the parts are
+            cell.row[0] = as_double(as_int64(NAN) | <size_t>split)
+    return 0
+
+
+cdef int solve(Table table, double* t, double* out, Py_ssize_t n) except -1 nogil:
+    cdef Block block = table.arguments
+    pad(t, n)
+    block.x, block.out, block.n = t, out, n
+    return table.solver.map(&block)
+
+
+cdef int fit_cells_for(Table table, const double* t, Py_ssize_t n) except -1 nogil:
+    """Settle every cell that these signed tails reach, a block of nodes at a time."""
+    cdef double[BLOCK] nodes, values
+    cdef Cell[BLOCK >> 3] batch
+    cdef int per_cell = TERMS + table.checks, count, k
+    cdef Py_ssize_t first = 0, i
+    while first < n:
+        count = 0
+        for i in range(first, n):
+            if locate(table.root, t[i], batch + count) != EMPTY:
+                first += first == i
+                continue
+            k = 0
+            while batch[k].state != batch[count].state:
+                k += 1
+            if k == count:
+                place_nodes(batch + count, nodes + count * per_cell, per_cell)
+                count += 1
+                if (count + 1) * per_cell > BLOCK:
+                    break
+        if count:
+            solve(table, nodes, values, count * per_cell)
+        for k in range(count):
+            settle(table, batch + k, values + k * per_cell)
+    return 0
+
+
+cdef int repair(Table table, const double* t, double* out, Py_ssize_t n) except -1 nogil:
+    """Replace each NaN that the fast loop left, from a new or split cell or from the solver."""
+    cdef double[BLOCK] tails, values
+    cdef uint64_t[BLOCK] rows, shifted
+    cdef uint16_t[BLOCK] missed, fitted
+    cdef Py_ssize_t i, k, misses = 0, fits = 0, unfits = 0
+    cdef uint64_t lanes
+    cdef size_t state
+    cdef Cell cell
+    for i from 0 <= i < n by 64:
+        lanes = 0
+        for k from 0 <= k < min(n - i, 64) by WIDTH:
+            lanes |= <uint64_t>mask_bits(is_nan(load(out + i + k))) << k
+        while lanes and i + trailing_zeros(lanes) < n:
+            missed[misses] = i + trailing_zeros(lanes)
+            tails[misses] = t[missed[misses]]
+            misses += 1
+            lanes &= lanes - 1
+    for i in range(misses):
+        state = locate(table.root, tails[i], &cell)
+        if state == EMPTY and not table.frozen:
+            fit_cells_for(table, tails + i, misses - i)
+            state = locate(table.root, tails[i], &cell)
+        if state == FITTED:
+            rows[fits] = <size_t>cell.row
+            shifted[fits] = <uint64_t>as_int64(tails[i]) << 4 * cell.depth
+            fitted[fits] = missed[i]
+            fits += 1
+        else:
+            tails[unfits], missed[unfits] = tails[i], missed[i]
+            unfits += 1
+    pad(<double*>rows, fits)
+    pad(<double*>shifted, fits)
+    for i from 0 <= i < fits by WIDTH:
+        store(values + i, evaluate(rows + i, argument(load_bits(shifted + i))))
+    for i in range(fits):
+        out[fitted[i]] = values[i]
+    if unfits:
+        solve(table, tails, values, unfits)
+    for i in range(unfits):
+        out[missed[i]] = values[i]
+    pad(out, n)
+    return 0
+
+
+@cython.final
+cdef class Callback(Kernel):
+    """A kernel that calls `function` with a float64 array of signed tails."""
+
+    cdef readonly object function
+
+    def __init__(self, function, *, cost=1000.0):
+        Kernel.__init__(self, cost=cost)
+        self.function = function
+
+    cdef int map(self, const Block* block) except -1 nogil:
+        with gil:
+            return self.call(block)
+
+    cdef int call(self, const Block* block) except -1:
+        cdef double[::1] tails = np.empty(block.n)
+        memcpy(&tails[0], block.x, 8 * block.n)
+        cdef const double[::1] values = self.values_at(tails.base)
+        memcpy(block.out, &values[0], 8 * block.n)
+        pad(block.out, block.n)
+        return 0
+
+    cdef values_at(self, tails):
+        return np.ascontiguousarray(self.function(tails), np.float64).reshape(tails.shape)
+
+
+cdef class Table(Kernel):
+    """A quantile kernel that stands in for a slower, exact one."""
+
+    def __cinit__(self):
+        self.root = new_root()
+
+    def __dealloc__(self):
+        if self.root:
+            release(self.root)
+
+    def __init__(
+        self, function, *, rtol=1e-13, atol=0.0, tail_rtol=2.0 ** -50,
+        tail_atol=(0.0, 0.0), least_split_mass=2.0 ** -40, least_tail=2.0 ** -55,
+        max_cells=20_000,
+    ):
+        """Tabulate now a Python function that maps an array of signed tails to their quantiles.
+
+        Later it is called only for tails below `least_tail` and for cells that did not pass.
+        Heavier cells come first when `max_cells` runs out. See Tolerance for the rest.
+        """
+        Kernel.__init__(self)
+        self.solver = Callback(function)
+        self.tolerance = Tolerance(rtol, atol, tail_rtol, tail_atol)
+        self.checks = MAX_CHECKS
+        self.least_split_mass = least_split_mass
+        self.frozen = True
+        prefixes = np.arange(MEDIAN_PREFIX, MEDIAN_PREFIX - CELLS // 2 + 1, -1, dtype=np.uint64)
+        starts = (prefixes << 48).view(np.float64)
+        starts = np.outer(starts[starts >= least_tail], [1, -1]).ravel()
+        while starts.size and max_cells > 0:
+            starts = starts[:max_cells]
+            max_cells -= starts.size
+            starts = fit_cells_at(self, starts)
+
+    cdef int look_up(self, const double* t, double* out, Py_ssize_t n) except -1 nogil:
+        """Map a padded block of signed tails to the tabulated values, in another buffer."""
+        cdef uint64_t[BLOCK] rows, shifted
+        cdef const uint64_t* arguments = <const uint64_t*>t
+        cdef vd least = splat(as_double(<uint64_t>(MEDIAN_PREFIX - CELLS // 2 + 1) << 48))
+        cdef uint64_t origin = <size_t>self.root.rows + (<uint64_t>MEDIAN_PREFIX << 7)
+        cdef vd value
+        cdef vu prefix
+        cdef vmask missed = is_nan(least)
+        cdef Py_ssize_t i, _
+        cdef Cell cell
+        if n == 1 and locate(self.root, t[0], &cell) == FITTED:  # one row needs no transposing
+            store(out, evaluate_row(cell.row, argument(load_bits(t) << 4 * cell.depth)))
+            return 0
+        for i from 0 <= i < n by WIDTH:
+            value = load(t + i)
+            prefix = to_bits(maximum(absolute(value), least)) >> 48
+            store_bits(rows + i, origin - (prefix << 7) + (to_bits(value) >> 63 << 6))
+        for _ in range(self.descents):
+            descend(rows, arguments, shifted, n)
+            arguments = shifted
+        for i from 0 <= i < n by WIDTH:
+            value = evaluate(rows + i, argument(load_bits(arguments + i)))
+            missed = missed | is_nan(value)
+            store(out + i, value)
+        return repair(self, t, out, n) if any_of(missed) else 0
+
+    cdef int map(self, const Block* block) except -1 nogil:
+        Table.look_up(self, block.x, block.out, block.n)
+        return self.finish(block) if self.finish else 0
+
+    def unfit_mass(self):
+        """Return the probability that a draw is not served by a fitted cell."""
+        cdef double total = 0
+        cdef int index
+        for index in range(2, CELLS - 2):
+            start = as_double(<uint64_t>(MEDIAN_PREFIX - index // 2) << 48)
+            end = as_double(<uint64_t>(MEDIAN_PREFIX - index // 2 + 1) << 48)
+            total += (end - start) * unfit_share(self.root.states[index])
+        return total
+
+
+cdef double unfit_share(size_t state) noexcept nogil:
+    cdef double total = 0
+    cdef int part
+    if state <= UNFIT:
+        return state != FITTED
+    for part in range(PARTS):
+        total += unfit_share((<Split*>state).states[part])
+    return total / PARTS
+
+
+cdef fit_cells_at(Table table, const double[::1] starts):
+    """Settle these cells with one call of the function; return their parts, heaviest first."""
+    cdef Py_ssize_t count = starts.shape[0], per_cell = TERMS + table.checks, i
+    cdef double[::1] nodes = np.empty(count * per_cell), widths = np.zeros(count)
+    cdef Cell cell
+    for i in range(count):
+        locate(table.root, starts[i], &cell)
+        place_nodes(&cell, &nodes[i * per_cell], per_cell)
+    cdef const double[::1] values = (<Callback>table.solver).values_at(nodes.base)
+    for i in range(count):
+        locate(table.root, starts[i], &cell)
+        settle(table, &cell, &values[i * per_cell])
+        if cell.state[0] > UNFIT:
+            widths[i] = signed_width(&cell)
+    table.descents += np.abs(widths).sum() > 0.01  # a descent costs as much as repairing 1%
+    split = np.argsort(-np.abs(widths), kind="stable")[: np.count_nonzero(widths)]
+    offsets = np.outer(widths.base[split], np.arange(PARTS) / <double>PARTS)
+    return (np.asarray(starts)[split, None] + offsets).ravel()
+
+
+cdef Table lazy_table(Kernel solver, const double* parameters, Finish finish, bint logarithmic):
+    """Return a table of `solver` at these scalar parameters, with cells fitted on first use.
+
+    If `logarithmic`, the solver gives a logarithm, whose absolute error is what counts.
+    """
+    cdef Table table = Table.__new__(Table)
+    table.solver = solver
+    memcpy(table.arguments.scalar, parameters, MAX_PARAMETERS * sizeof(double))
+    table.finish = finish
+    table.cost = 1
+    table.tolerance.rtol = 6e-16 if logarithmic else 2e-13
+    table.tolerance.atol = 2e-13 if logarithmic else 2e-323
+    table.tolerance.tail_rtol = 2.0 ** -50
+    table.checks = 2
+    table.least_split_mass = 2.0 ** -14
+    return table

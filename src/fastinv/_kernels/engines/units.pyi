@@ -1,0 +1,4 @@
+from ..vector.kernel import Kernel
+
+UNIT: Kernel
+UNIT_FOR_FLOAT32: Kernel

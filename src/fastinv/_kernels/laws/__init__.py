@@ -1,0 +1,5 @@
+"""The named families."""
+
+from .. import add_target
+
+add_target(__path__)

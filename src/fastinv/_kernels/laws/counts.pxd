@@ -1,0 +1,27 @@
+from libc.stdint cimport int64_t
+
+from ..vector.kernel cimport Block, Kernel
+
+
+cdef struct Span:
+    int64_t first, last
+
+
+# A law on the integers from 0 up. Where a method takes counts, count i is exactly
+# block.x[i] + rest[i], since a double alone cannot hold every int64.
+cdef class CountLaw(Kernel):
+    cdef bint unbounded  # whether a support that ends at INT64_MAX really goes on
+
+    cdef Span support(self, const Block* block, Py_ssize_t i) noexcept nogil
+    # Write each quantile to block.out, or else a guess at it with the sign bit set.
+    cdef int estimate(self, const Block* block) except -1 nogil
+    # Write the CDF to block.out and its complement to `upper`, for first <= count < last.
+    cdef void tails(self, const Block* block, const double* rest, double* upper) noexcept nogil
+    # Write log P(X = count) to block.out, for counts in the support.
+    cdef void log_masses(self, const Block* block, const double* rest) noexcept nogil
+
+
+cdef inline double tie_slack() noexcept nogil:
+    # Each step is raised by this share of its tail. That is more than most rounding errors, so a
+    # u that lies exactly on a step, as 1/2 does for a fair coin, gives the lower count.
+    return 2.0 ** -43

@@ -1,0 +1,317 @@
+"""What the named integer laws share: exact quantiles from estimates, and tables for large calls.
+
+A law estimates its quantiles quickly, and says which it is sure of. The few that lie too near a
+step, or too far out, are settled here against its exact tails.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, ceil, fabs, floor, log
+from libc.stdint cimport INT64_MAX, int64_t, uint64_t
+from libc.stdlib cimport free, malloc
+
+from ..engines.formula cimport apply_to_output
+from ..engines.shortcut cimport with_shortcut
+from ..engines.steps cimport Steps, new_steps
+from ..special.elementary cimport vexp
+from ..vector.intrinsics cimport as_double, as_int64
+from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, PADDING, Block, Kernel, cached, pad, remember
+from ..vector.simd cimport WIDTH, any_of, below, load_bits, splat_bits, vd, vu
+
+
+cdef enum:
+    PAIRS = 32  # searches that run side by side
+    SECANT_ROUNDS = 8
+    LEAST_TABLE_SIZE = 1000  # of a call
+    DRAWS_PER_ITEM = 16  # that pay for building it
+    MOST_ITEMS = 16384
+
+cdef double TABLE_TAIL = 2.0 ** -14  # the mass that a table leaves out on either side
+
+
+cdef class CountLaw(Kernel):
+    def __init__(self, *parameters, unbounded=False, cost=3.0, has_joint_rule=False):
+        Kernel.__init__(self, *parameters, integer=True, cost=cost, has_joint_rule=has_joint_rule)
+        self.unbounded = unbounded
+
+    cdef Span support(self, const Block* block, Py_ssize_t i) noexcept nogil:
+        return Span(0, INT64_MAX)
+
+    cdef int estimate(self, const Block* block) except -1 nogil:
+        with gil:
+            raise NotImplementedError
+
+    cdef void tails(self, const Block* block, const double* rest, double* upper) noexcept nogil:
+        pass
+
+    cdef void log_masses(self, const Block* block, const double* rest) noexcept nogil:
+        pass
+
+    cdef int map(self, const Block* block) except -1 nogil:
+        cdef vu signs = splat_bits(0)
+        cdef Py_ssize_t i
+        self.estimate(block)
+        for i from 0 <= i < block.n by WIDTH:
+            signs = signs | load_bits(block.out + i)
+        return settle(self, block) if any_of(below(splat_bits(INT64_MAX), signs)) else 0
+
+    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
+        if size < LEAST_TABLE_SIZE or block.array[0] or block.array[1] or block.array[2]:
+            return self
+        cdef const double* p = &block.scalar[0]
+        cdef Steps steps = <Steps>cached(self, p[0], p[1], p[2])
+        if steps is not None and steps.count * DRAWS_PER_ITEM <= size:
+            return with_shortcut(steps, size)
+        cdef Span span
+        find_bulk(self, block, &span)
+        if span.last - span.first >= min(size // DRAWS_PER_ITEM, <Py_ssize_t>MOST_ITEMS):
+            return self
+        steps = <Steps>remember(self, p[0], p[1], p[2], tabulate(self, block, span))
+        return with_shortcut(steps, size)
+
+
+cdef inline void split(int64_t count, double* high, double* rest) noexcept nogil:
+    high[0] = count
+    rest[0] = <int64_t>(<uint64_t>count - <uint64_t>high[0])
+
+
+cdef inline int64_t guess_within(Span span, double estimate) noexcept nogil:
+    return max(span.first, min(as_int64(estimate) & INT64_MAX, span.last))
+
+
+# The quantile of lane `lane` lies in (low, high]. Each round tries both `count` and the one below.
+cdef struct Search:
+    Py_ssize_t lane
+    Span support
+    int64_t low, high, count
+
+
+cdef int settle(CountLaw law, const Block* block) except -1 nogil:
+    """Replace every guess in block.out by the exact quantile."""
+    cdef Search[PAIRS] searches
+    cdef Span span
+    cdef Py_ssize_t i
+    cdef int n = 0
+    for i in range(block.n):
+        if as_int64(block.out[i]) >= 0:
+            continue
+        span = law.support(block, i)
+        if span.first == span.last:
+            block.out[i] = as_double(span.first)
+            continue
+        searches[n].lane, searches[n].support = i, span
+        searches[n].low, searches[n].high = span.first - 1, span.last
+        searches[n].count = guess_within(span, block.out[i])
+        n += 1
+        if n == PAIRS:
+            run_searches(law, block, searches, n)
+            n = 0
+    run_searches(law, block, searches, n)
+    pad(block.out, block.n)
+    return 0
+
+
+cdef int run_searches(CountLaw law, const Block* block, Search* searches, int n) except -1 nogil:
+    cdef double[2 * PAIRS] counts, rest, lower, upper
+    cdef double[MAX_PARAMETERS][2 * PAIRS] parameters
+    cdef Block trial = block[0]
+    cdef Search* search
+    cdef double t, stride = 1
+    cdef int i, which, left, rounds = 0
+    trial.x, trial.out = counts, lower
+    while n:
+        trial.n = 2 * n
+        for i in range(2 * n):
+            search = searches + (i >> 1)
+            search.count = max(search.support.first + 1, search.count)
+            split(min(search.count - 1 + (i & 1), search.support.last - 1), counts + i, rest + i)
+        pad(counts, 2 * n)
+        pad(rest, 2 * n)
+        for which in range(MAX_PARAMETERS):
+            if block.array[which]:
+                for i in range(2 * n):
+                    parameters[which][i] = block.array[which][searches[i >> 1].lane]
+                pad(parameters[which], 2 * n)
+                trial.array[which] = parameters[which]
+        law.tails(&trial, rest, upper)
+        left, rounds = 0, rounds + 1
+        for i in range(n):
+            search = searches + i
+            t = block.x[search.lane]
+            if advance(search, t, &upper[2 * i] if t < 0 else &lower[2 * i], stride, rounds):
+                searches[left] = search[0]
+                left += 1
+            elif search.high == INT64_MAX and law.unbounded:
+                refuse_overflow(law, block, search.lane)
+            else:
+                block.out[search.lane] = as_double(search.high)
+        n, stride = left, 4 * stride
+    return 0
+
+
+cdef bint advance(
+    Search* search, double t, const double* tails, double stride, int rounds
+) noexcept nogil:
+    """Narrow the search, given the tails at its two counts. Return whether it must go on."""
+    cdef double target = t - fabs(t) * tie_slack(), sign = -1 if t < 0 else 1
+    cdef int64_t count = search.count
+    if sign * tails[0] >= target:
+        search.high = min(search.high, count - 1)
+    elif sign * tails[1] >= target or count == search.support.last:
+        search.high = count
+        return False
+    else:
+        search.low = count
+    if search.low + 1 >= search.high:
+        return False
+    # A secant step on the log of the tail. Failing that, ever longer strides, and then bisection.
+    cdef double step = ceil(log(fabs(target) / tails[1]) / log(tails[1] / tails[0]))
+    cdef bint rising = search.low == count
+    if rounds > SECANT_ROUNDS or not (fabs(step) < INFINITY and (step > 0) == rising):
+        step = stride if rising else -stride
+    if <double>(search.low - count) < step <= min(<double>(search.high - count), 2.0 ** 62):
+        search.count += max(search.low + 1 - count, min(<int64_t>step, search.high - count))
+    else:
+        search.count = search.high - ((<uint64_t>search.high - search.low) >> 1)
+    return True
+
+
+cdef int refuse_overflow(CountLaw law, const Block* block, Py_ssize_t i) except -1 with gil:
+    values = ", ".join([
+        f"{parameter.name} = {block.array[which][i] if block.array[which] else block.scalar[which]}"
+        for which, parameter in enumerate(law.parameters)
+    ])
+    raise OverflowError(f"a quantile does not fit int64, with {values}")
+
+
+cdef int find_bulk(CountLaw law, const Block* parameters, Span* bulk) except -1:
+    """Find the counts that a table should hold."""
+    cdef double[PADDING] tails, guesses
+    cdef Block block = parameters[0]
+    tails[0], tails[1] = TABLE_TAIL, -TABLE_TAIL
+    pad(tails, 2)
+    block.x, block.out, block.n = tails, guesses, 2
+    law.estimate(&block)
+    cdef Span support = law.support(&block, 0)
+    cdef int64_t first = guess_within(support, guesses[0]), last = guess_within(support, guesses[1])
+    bulk.first, bulk.last = min(first, last), max(first, last)
+    if bulk.last == INT64_MAX and law.unbounded:
+        bulk[0] = support  # too wide for a table, which could not report an overflow
+    return 0
+
+
+cdef inline vd exponential(vd x, const vd* p) noexcept nogil:
+    return vexp(x)
+
+
+cdef Steps tabulate(CountLaw law, const Block* parameters, Span span):
+    cdef double[BLOCK] counts, rest
+    cdef double[PADDING] lower, upper
+    cdef Block block = parameters[0]
+    cdef Span support = law.support(&block, 0)
+    cdef Py_ssize_t n = span.last - span.first + 1, start, i
+    block.x, block.out, block.n = counts, lower, 2
+    for i in range(PADDING):
+        split(max(support.first, min(span.last if i else span.first - 1, support.last - 1)),
+              counts + i, rest + i)
+    if support.first < support.last:
+        law.tails(&block, rest, upper)
+    # masses[0] and masses[n + 1] are those below and above the table.
+    cdef double* masses = <double*>malloc((n + 2 + PADDING) * sizeof(double))
+    if not masses:
+        raise MemoryError
+    masses[1] = 1
+    for start from 0 <= start < (n if support.first < support.last else 0) by BLOCK:
+        block.out, block.n = masses + 1 + start, min(n - start, <Py_ssize_t>BLOCK)
+        for i in range(block.n):
+            split(span.first + start + i, counts + i, rest + i)
+        pad(counts, block.n)
+        pad(rest, block.n)
+        law.log_masses(&block, rest)
+        apply_to_output(exponential, &block)
+    masses[0] = lower[0] if span.first > support.first else 0
+    masses[n + 1] = upper[1] if span.last < support.last else 0
+    raise_steps(masses, n + 2)
+    try:
+        return new_steps(masses + 1, n, masses[0], masses[n + 1], span.first, law)
+    finally:
+        free(masses)
+
+
+cdef void raise_steps(double* masses, Py_ssize_t n) noexcept nogil:
+    """Add `tie_slack` below the median and take it away above. The median makes up the total."""
+    cdef double before = 0
+    cdef Py_ssize_t median = 0, i
+    while median < n - 1 and before + masses[median] < 0.5:
+        before += masses[median]
+        median += 1
+    masses[median] += tie_slack() * (1 - masses[median] - 2 * before)
+    for i in range(n):
+        masses[i] *= 1 + tie_slack() * (<int>(i < median) - <int>(i > median))
+
+
+cpdef enum Quantity:
+    CDF
+    SF
+    LOG_MASS
+    END  # the first count of the support for x < 0, or else the last
+
+
+@cython.final
+cdef class Function(Kernel):
+    """A quantity of a law, at any real x."""
+
+    cdef CountLaw law
+    cdef Quantity quantity
+
+    def __init__(self, CountLaw law, Quantity quantity):
+        Kernel.__init__(self, *law.parameters, cost=10 * law.cost)
+        self.law, self.quantity = law, quantity
+
+    cdef int map(self, const Block* block) except -1 nogil:
+        cdef double[BLOCK] counts, rest, lower, upper
+        cdef bint[BLOCK] inside
+        cdef Block inner = block[0]
+        cdef Quantity quantity = self.quantity
+        cdef Span span
+        cdef double k
+        cdef int place
+        cdef Py_ssize_t i
+        for i in range(block.n):
+            span, k = self.law.support(block, i), floor(block.x[i])
+            place = place_in(span, k, self.law.unbounded and span.last == INT64_MAX)
+            if quantity == Quantity.END:
+                block.out[i] = span.first if k < 0 else span.last
+                if k >= 0 and self.law.unbounded and span.last == INT64_MAX:
+                    block.out[i] = INFINITY
+            elif quantity == Quantity.LOG_MASS:
+                inside[i] = k == block.x[i] and 0 <= place <= 1 and span.first < span.last
+                block.out[i] = 0 if k == block.x[i] and place == 1 else -INFINITY
+            else:
+                inside[i] = place == 0
+                block.out[i] = (place < 0) == (quantity == Quantity.SF)
+            split(span.first, counts + i, rest + i)
+            if quantity != Quantity.END and inside[i]:
+                counts[i], rest[i] = k, 0
+        if quantity == Quantity.END:
+            return 0
+        pad(counts, block.n)
+        pad(rest, block.n)
+        inner.x, inner.out = counts, lower
+        if quantity == Quantity.LOG_MASS:
+            self.law.log_masses(&inner, rest)
+        else:
+            self.law.tails(&inner, rest, upper)
+        for i in range(block.n):
+            if inside[i]:
+                block.out[i] = upper[i] if quantity == Quantity.SF else lower[i]
+        return 0
+
+
+cdef inline int place_in(Span span, double k, bint endless) noexcept nogil:
+    """Return -1 below the support, 0 inside it, 1 at its last count and 2 beyond."""
+    if not k >= 0:
+        return -1
+    if k >= 2.0 ** 63:
+        return 0 if endless and k < 1e250 else 2  # no law has mass left that far out
+    cdef int64_t count = <int64_t>k
+    return -1 if count < span.first else <int>(count >= span.last) + <int>(count > span.last)

@@ -1,0 +1,284 @@
+"""The gamma, chi-square, beta, F and t quantiles, each a function of the beta solver's w.
+
+The source of w depends on the call. A large one with scalar shapes has a table. Otherwise one
+shape is served by a surface, two scalar shapes by a curve, and two arrays by the solver itself.
+"""
+
+cimport cython
+from libc.float cimport DBL_MAX
+from libc.math cimport INFINITY
+from libc.stdint cimport uint64_t
+
+from ..engines.curve cimport MAX_DENSITY, new_curve
+from ..engines.formula cimport apply_to_output, parameter
+from ..engines.table cimport Finish, lazy_table
+from ..special.elementary cimport absolute, flip_sign, vexp, vlog
+from ..vector.kernel cimport BLOCK, WORD_PAIRS, Block, Kernel, all_scalar, cached, remember
+from ..vector.simd cimport (
+    WIDTH, equal, from_bits, lane, less, load, load_pairs, maximum, minimum, splat, store, vd, vu,
+    where,
+)
+from .beta_solver cimport solve
+
+from .beta_solver import SOLVER
+from .beta_surface import Surface
+from ..vector.kernel import NON_NEGATIVE, POSITIVE, Domain, Parameter, spread
+
+cdef enum:
+    TABLE_SIZE = 8192  # from here on a new table pays for itself
+
+# The third key of a plan in the cache.
+cdef enum:
+    CURVE
+    TABLE_OF_X
+    TABLE_OF_W
+
+ctypedef double Buffers[3][BLOCK]
+
+cdef Kernel GAMMA_SURFACE = Surface()
+
+
+cdef inline vd lift(vd a, vd b) noexcept nogil:
+    # Only the ratio of two minute shapes matters, and the solver would clamp it away.
+    return where(less(maximum(a, b), splat(1e-170)), splat(1e120), splat(1))
+
+
+cdef class Family(Kernel):
+    cdef Kernel source  # of w, for any shapes
+    cdef Finish finish  # from w to x
+    cdef double shape_per_parameter
+    cdef double fixed_b  # 0 if the second parameter sets b
+    cdef double[2] gentle  # the least parameters at which x itself is smooth enough to tabulate
+    cdef bint two_sided
+
+    cdef void set_shapes(self, const Block* block, Block* inner, Buffers buffers) noexcept nogil:
+        """Turn the block of a call into one for a source of w."""
+        cdef vd a, b, factor
+        cdef Py_ssize_t i
+        inner[0] = block[0]
+        if self.fixed_b:
+            inner.array[1], inner.scalar[1] = NULL, self.fixed_b / self.shape_per_parameter
+        if not (inner.array[0] or inner.array[1]):
+            factor = self.shape_per_parameter * lift(splat(inner.scalar[0]), splat(inner.scalar[1]))
+            inner.scalar[0] *= lane(factor, 0)
+            inner.scalar[1] *= lane(factor, 0)
+            return
+        for i from 0 <= i < block.n by WIDTH:
+            a, b = parameter(inner, 0, i), parameter(inner, 1, i)
+            factor = self.shape_per_parameter * lift(a, b)
+            store(buffers[0] + i, a * factor)
+            store(buffers[1] + i, b * factor)
+        inner.array[0], inner.array[1], inner.scalar[1] = buffers[0], buffers[1], self.fixed_b
+
+    cdef int map_through(self, Kernel source, const Block* block) except -1 nogil:
+        cdef Buffers buffers
+        cdef Block inner
+        cdef Py_ssize_t i
+        self.set_shapes(block, &inner, buffers)
+        if self.two_sided:
+            for i from 0 <= i < block.n by WIDTH:
+                store(buffers[2] + i, both_tails(load(block.x + i)))
+            inner.x = buffers[2]
+        source.map(&inner)
+        return self.finish(block)
+
+    cdef int map(self, const Block* block) except -1 nogil:
+        return self.map_through(self.source, block)
+
+    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
+        if block.array[0] or (block.array[1] and not self.fixed_b):
+            return self
+        if size < TABLE_SIZE and self.fixed_b:
+            return self
+        cdef double first = block.scalar[0], second = block.scalar[1]
+        cdef int density = self.density(block)
+        if density > 1 and 1 < size < 20 * density:  # most values would need a cell to themselves
+            return self
+        cdef int kind = CURVE if size < TABLE_SIZE else self.kind_of_table(block)
+        if kind == TABLE_OF_W and self.fixed_b:
+            second = 0  # every scale shares it
+        cdef Kernel planned = cached(self, first, second, kind)
+        if planned is None:
+            planned = remember(self, first, second, kind, self.new_plan(block, kind))
+        return planned
+
+    cdef int density(self, const Block* block) noexcept:
+        # A small shape gives w a bend, about as wide in z as the shape itself.
+        cdef double least = self.shape_per_parameter * min(block.scalar[0], block.scalar[1])
+        if least > 0.45:
+            return 1
+        return 1 + <int>(0.45 / least) if least * MAX_DENSITY > 0.46 else MAX_DENSITY
+
+    cdef int kind_of_table(self, const Block* block) noexcept:
+        cdef int which
+        for which in range(2):
+            if block.array[which] or not self.gentle[which] <= block.scalar[which] < 1e100:
+                return TABLE_OF_W
+        return TABLE_OF_X
+
+    cdef Kernel new_plan(self, const Block* block, int kind):
+        cdef Buffers unused
+        cdef Block inner
+        cdef Planned planned = Planned.__new__(Planned)
+        planned.family, planned.cost = self, 2
+        planned.source = self.source if self.fixed_b else new_curve(solve, self.density(block))
+        if kind == TABLE_OF_X:
+            return lazy_table(planned, block.scalar, NULL, False)
+        if kind == TABLE_OF_W:
+            self.set_shapes(block, &inner, unused)
+            planned.source = lazy_table(planned.source, inner.scalar, NULL, True)
+        return planned
+
+
+@cython.final
+@cython.no_gc
+cdef class Planned(Kernel):
+    """A family with a source of w for one pair of shapes."""
+
+    cdef Family family
+    cdef Kernel source
+
+    cdef int map(self, const Block* block) except -1 nogil:
+        return self.family.map_through(self.source, block)
+
+
+cdef inline vd word_to_tail(vu word) noexcept nogil:
+    cdef vd u = from_bits(word >> 12 | 0x3FF0000000000000ULL) - (1.0 - 2.0 ** -53)
+    return where(less(splat(0.5), u), u - 1.0, u)
+
+
+@cython.final
+cdef class TwoGammas(Kernel):
+    """Draws of a two-shape family that invert two gamma laws, which is quicker for arrays."""
+
+    cdef Family family
+
+    def __init__(self, Family family):
+        Kernel.__init__(self, *family.parameters, cost=10.0)
+        self.family, self.input = family, WORD_PAIRS
+
+    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
+        return self.family.plan(block, size) if all_scalar(block) else self
+
+    cdef int map(self, const Block* block) except -1 nogil:
+        cdef Buffers buffers
+        cdef double[2][BLOCK] tails
+        cdef vu[2] words
+        cdef Block gamma
+        cdef Py_ssize_t i
+        cdef int which
+        for i from 0 <= i < block.n by WIDTH:
+            load_pairs(<const uint64_t*>block.x + 2 * i, words)
+            for which in range(2):
+                store(tails[which] + i, word_to_tail(words[which]))
+        self.family.set_shapes(block, &gamma, buffers)
+        gamma.array[1], gamma.scalar[1] = NULL, INFINITY
+        for which in range(2):
+            gamma.x, gamma.array[0] = tails[which], buffers[which]
+            gamma.out = &buffers[2][0] if which else block.out
+            GAMMA_SURFACE.map(&gamma)
+        for i from 0 <= i < block.n by WIDTH:
+            store(block.out + i, load(block.out + i) - load(buffers[2] + i))
+        return self.family.finish(block)
+
+
+cdef inline vd scaled_exp(vd w, vd first, vd second) noexcept nogil:
+    # In halves, since exp(w) alone may be out of range.
+    cdef vd root = vexp(0.5 * w)
+    return (first * root) * (second * root)
+
+
+cdef inline vd nan_unless_finite(vd x) noexcept nogil:
+    # Zero otherwise. Where numpy divides by an infinite gamma variable, it gives NaN.
+    return 0.0 * x
+
+
+cdef inline vd gamma(vd w, const vd* p) noexcept nogil:
+    return scaled_exp(w, p[0], p[1])
+
+
+cdef int finish_gamma(const Block* block) noexcept nogil:
+    return apply_to_output(gamma, block)
+
+
+cdef inline vd log_gamma_variable(vd w, const vd* p) noexcept nogil:
+    return w + vlog(p[0])
+
+
+cdef int finish_log_gamma(const Block* block) noexcept nogil:
+    return apply_to_output(log_gamma_variable, block)
+
+
+cdef inline vd gamma_of_mean(vd w, const vd* p) noexcept nogil:
+    return scaled_exp(w, p[0], splat(1))
+
+
+cdef int finish_gamma_of_mean(const Block* block) noexcept nogil:
+    return apply_to_output(gamma_of_mean, block)
+
+
+cdef inline vd beta(vd w, const vd* p) noexcept nogil:
+    cdef vd part = minimum(splat(DBL_MAX), scaled_exp(w, p[0], splat(1)))
+    return part / (part + p[1]) + nan_unless_finite(p[0])
+
+
+cdef int finish_beta(const Block* block) noexcept nogil:
+    return apply_to_output(beta, block)
+
+
+cdef inline vd fisher(vd w, const vd* p) noexcept nogil:
+    return vexp(w) + (nan_unless_finite(p[0]) + nan_unless_finite(p[1]))
+
+
+cdef int finish_fisher(const Block* block) noexcept nogil:
+    return apply_to_output(fisher, block)
+
+
+cdef inline vd both_tails(vd t) noexcept nogil:
+    # 1 / t**2 has the F law with df and 1 degrees of freedom, whose lower tail holds both of t's.
+    cdef vd v = 2.0 * absolute(t)
+    return where(less(splat(0.5), v), minimum(v - 1.0, splat(-1e-18)), v)
+
+
+cdef int finish_student(const Block* block) noexcept nogil:
+    cdef vd t, x
+    cdef Py_ssize_t i
+    for i from 0 <= i < block.n by WIDTH:
+        t = load(block.x + i)
+        x = flip_sign(-vexp(-0.5 * load(block.out + i)), t)
+        x = where(equal(absolute(t), splat(0.5)), splat(0), x)
+        store(block.out + i, x + nan_unless_finite(parameter(block, 0, i)))
+    return 0
+
+
+cdef Family family(
+    tuple parameters, Finish finish, double shape_per_parameter, tuple gentle,
+    Kernel source, double fixed_b,
+):
+    cdef Family result = Family(*parameters, cost=4.0 if fixed_b else 40.0)
+    result.finish, result.shape_per_parameter = finish, shape_per_parameter
+    result.gentle, result.source, result.fixed_b = gentle, source, fixed_b
+    return result
+
+
+SHAPES = Domain("in [1e-150, 1e150]", 1e-150, 1e150)
+
+
+def shape(name):
+    return Parameter(name, SHAPES, POSITIVE)
+
+
+SHAPE = Parameter("shape", SHAPES, NON_NEGATIVE)
+ALPHA = Parameter("alpha", Domain(">= 0", 0, INFINITY, takes_nan=True))
+
+GAMMA = family((SHAPE, spread("scale")), finish_gamma, 1, (0.15, 1e-100), GAMMA_SURFACE, INFINITY)
+ALPHA_GAMMA = family((ALPHA,), finish_gamma_of_mean, 1, (0.15, 0), GAMMA_SURFACE, INFINITY)
+ALPHA_LOG_GAMMA = family((ALPHA,), finish_log_gamma, 1, (INFINITY, 0), GAMMA_SURFACE, INFINITY)
+CHI_SQUARE = family((shape("df"),), finish_gamma_of_mean, 0.5, (0.3, 0), GAMMA_SURFACE, INFINITY)
+BETA = family((shape("a"), shape("b")), finish_beta, 1, (0.2, 0.2), SOLVER, 0)
+FISHER = family((shape("dfnum"), shape("dfden")), finish_fisher, 0.5, (0.4, 1), SOLVER, 0)
+STUDENT = family((shape("df"),), finish_student, 0.5, (0.5, 0), Surface(), 0.5)
+(<Family>STUDENT).two_sided = True
+
+BETA_DRAWS = TwoGammas(BETA)
+FISHER_DRAWS = TwoGammas(FISHER)

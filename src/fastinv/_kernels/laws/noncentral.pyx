@@ -1,0 +1,246 @@
+"""The non-central chi-square and F laws, by a bracketed iteration in log x."""
+
+cimport cython
+from libc.float cimport DBL_MAX, DBL_MIN
+from libc.math cimport INFINITY, NAN
+
+from ..engines.curve cimport new_curve
+from ..engines.formula cimport is_upper, parameter
+from ..engines.normal cimport normal_quantiles
+from ..engines.table cimport lazy_table
+from ..special.elementary cimport absolute, vexp, vlog
+from ..special.householder cimport householder_step
+from ..special.poisson_mixture cimport Local, Mixture, local_at, mixture_of
+from ..vector.kernel cimport Block, Kernel, all_scalar, cached, remember
+from ..vector.simd cimport (
+    WIDTH, any_of, at_most, equal, lane, less, load, maximum, minimum, splat, square_root, store,
+    vd, vmask, where,
+)
+
+from ..vector.kernel import FINITE_POSITIVE, POSITIVE, PROBABILITY, Parameter, spread
+
+CHI_SQUARE_PARAMETERS = Parameter("df", FINITE_POSITIVE, POSITIVE), spread("nonc")
+F_PARAMETERS = (
+    Parameter("dfnum", FINITE_POSITIVE, POSITIVE), Parameter("dfden", FINITE_POSITIVE, POSITIVE),
+    spread("nonc"),
+)
+
+cdef enum:
+    PATIENCE = 12  # after this many steps, every other one halves the bracket
+    MAX_STEPS = 150
+    CURVE_SIZE = 64  # from here on a new curve pays for itself
+    TABLE_SIZE = 65_536  # and a new table soon does
+
+
+cdef void read_mixture(
+    Mixture* mixture, bint is_f, const Block* block, Py_ssize_t i
+) noexcept nogil:
+    if i == 0 or not all_scalar(block):
+        mixture[0] = mixture_of(
+            is_f, parameter(block, 0, i), parameter(block, 1, i), parameter(block, 1 + is_f, i)
+        )
+
+
+cdef Local evaluate(const Mixture* mixture, vd x, vmask upper, vmask wanted) noexcept nogil:
+    return local_at(mixture, x, upper, wanted)  # one copy of this long function
+
+
+cdef inline vd first_guess(const Mixture* mixture, vd z, vd* variance) noexcept nogil:
+    # The cube roots of numerator and denominator are nearly normal (Paulson, 1942).
+    cdef vd mean = mixture.first.a + mixture.m
+    cdef vd top = minimum(splat(0.5), (1.0 + mixture.m / mean) / (9.0 * mean))
+    cdef vd bottom = minimum(splat(0.5), splat(1) / (9.0 * mixture.first.b))
+    # That leaves the numerator too skewed, which one Cornish-Fisher term takes back.
+    cdef vd share = mixture.m / (mean + mixture.m), weight = top / (top + bottom)
+    cdef vd skew = share * share * weight * square_root(top * weight)
+    z = z - skew * (minimum(z * z, splat(9)) - 1.0)
+    cdef vd lead = maximum(splat(0.1), (1.0 - bottom) * (1.0 - bottom) - z * z * bottom)
+    cdef vd width = square_root(lead * top + (1.0 - top) * (1.0 - top) * bottom)
+    cdef vd root = maximum(splat(0.1), ((1.0 - top) * (1.0 - bottom) + z * width) / lead)
+    variance[0] = top + bottom
+    return root * root * root * (mean / mixture.unit)
+
+
+cdef inline vd log_quotient(vd top, vd bottom) noexcept nogil:
+    cdef vd quotient = top / bottom, result = vlog(quotient)
+    cdef vmask lost = less(quotient, splat(DBL_MIN)) | less(splat(DBL_MAX), quotient)
+    return where(lost, vlog(top) - vlog(bottom), result) if any_of(lost) else result
+
+
+cdef vd solve(const Mixture* mixture, vd t, vd z, vmask active, vd* speed) noexcept nogil:
+    """Return the quantile, and set any `speed` to d log x / du there."""
+    cdef vd least = splat(DBL_MIN), most = splat(DBL_MAX), low = splat(0), high = splat(INFINITY)
+    cdef vd variance, excess, slope, step, fall, proposal, x = first_guess(mixture, z, &variance)
+    cdef vmask upper = is_upper(t), more, beyond, inside
+    cdef Local local
+    cdef int steps = 0
+    if not mixture.is_f:
+        proposal = square_root(mixture.first.a + mixture.m) + 30.0
+        most = minimum(most, 2.0 * proposal * proposal / mixture.unit)
+    active = active & less(splat(1e-21), variance)  # or else the guess is exact
+    x = where(active, minimum(x, most), x)
+    while any_of(active) and steps < MAX_STEPS:
+        local = evaluate(mixture, x, upper, active)
+        excess = log_quotient(local.tail, absolute(t)) + local.exponent
+        slope = where(upper, -local.kernel, local.kernel) / local.tail
+        beyond = less(splat(0), excess) ^ upper
+        low, high = where(beyond, low, x), where(beyond, x, high)
+        step = householder_step(excess, slope, local.score, local.bend, &more)
+        proposal = x * vexp(step)
+        if speed:  # two terms carry the density across the last step, if that is shorter still
+            fall = step * (local.score + 0.5 * step * local.bend)
+            speed[0] = where(active, vexp(-local.exponent - fall) / local.kernel, speed[0])
+            more = more | less(splat(1e-9), step * step * (1.0 + absolute(local.bend)))
+        inside = at_most(low, proposal) & at_most(proposal, high)
+        # Past the ends of the doubles the tails are powers, so the step from there is final.
+        more = (more | ~inside) & less(least, high) & less(low, most)
+        steps += 1
+        if steps > PATIENCE and steps & 1:
+            inside = inside & ~more
+        proposal = where(
+            inside, proposal, square_root(maximum(low, least)) * square_root(minimum(high, most))
+        )
+        proposal = where(more, maximum(least, minimum(most, proposal)), proposal)
+        x = where(active, proposal, x)
+        active = active & more & less(low * (1 + 1e-15), high)
+    return x
+
+
+cdef inline vd degenerate(bint is_f, const Block* block, Py_ssize_t i) noexcept nogil:
+    # Finite if all parameters are. Otherwise numpy's result: infinity, or in a ratio NaN.
+    cdef vd df = 0.5 * parameter(block, 0, i), nonc = 0.5 * parameter(block, 1 + is_f, i)
+    return nonc + 0.0 * df + 0.0 * parameter(block, 1, i) if is_f else df + nonc
+
+
+cdef inline vd typical(bint is_f, const Block* block, Py_ssize_t i) noexcept nogil:
+    cdef vd df = parameter(block, 0, i), mean = df + parameter(block, 1 + is_f, i)
+    return minimum(splat(DBL_MAX), mean / df if is_f else mean)
+
+
+cdef int solve_block(bint is_f, const Block* block, double* slopes, bint in_logs) except -1 nogil:
+    """Fill block.out with x, or with w = log(x / typical), and any `slopes` with dw/du."""
+    cdef Mixture mixture
+    cdef Py_ssize_t i
+    cdef vd x, special, slope
+    cdef vmask finite
+    normal_quantiles(block.x, block.out, block.n)
+    for i from 0 <= i < block.n by WIDTH:
+        read_mixture(&mixture, is_f, block, i)
+        special = degenerate(is_f, block, i)
+        finite = less(special, splat(INFINITY))
+        x, slope = load(block.x + i), splat(NAN)
+        x = solve(&mixture, x, load(block.out + i), finite, &slope if slopes else NULL)
+        x = where(finite, x, special)
+        store(block.out + i, log_quotient(x, typical(is_f, block, i)) if in_logs else x)
+        if slopes:
+            store(slopes + i, slope)
+    return 0
+
+
+cdef int solve_chi_square(const Block* block, double* slopes) except -1 nogil:
+    return solve_block(False, block, slopes, True)
+
+
+cdef int solve_f(const Block* block, double* slopes) except -1 nogil:
+    return solve_block(True, block, slopes, True)
+
+
+@cython.no_gc
+cdef class Interpolated(Kernel):
+    """The quantile for one set of parameters, from a curve or a table of w."""
+
+    cdef Kernel source
+    cdef double typical
+
+    cdef int map(self, const Block* block) except -1 nogil:
+        cdef Py_ssize_t i
+        cdef vd root
+        self.source.map(block)
+        for i from 0 <= i < block.n by WIDTH:
+            root = vexp(0.5 * load(block.out + i))  # exp(w) alone may be out of range
+            store(block.out + i, self.typical * root * root)
+        return 0
+
+
+cdef Interpolated interpolated(Kernel source, double typical):
+    cdef Interpolated kernel = Interpolated.__new__(Interpolated)
+    kernel.source, kernel.typical, kernel.cost = source, typical, 2
+    return kernel
+
+
+cdef class Quantile(Kernel):
+    cdef bint is_f
+
+    def __init__(self, tuple parameters):
+        Kernel.__init__(self, *parameters, cost=100.0)
+        self.is_f = len(parameters) == 3
+
+    cdef int map(self, const Block* block) except -1 nogil:
+        return solve_block(self.is_f, block, NULL, False)
+
+    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
+        cdef const double* p = &block.scalar[0]
+        cdef double fewest = min(p[0], p[self.is_f])  # few degrees of freedom bend the curve
+        cdef int density = 4 if fewest < 1 else 2 if fewest < 3 else 1
+        if not all_scalar(block) or not p[0] + p[1] + p[2] < INFINITY:
+            return self
+        # Long sums make the solver too slow even for small calls, whose parameters may recur.
+        if size < CURVE_SIZE * density and p[1 + self.is_f] < 30:
+            return self
+        cdef Interpolated curve = cached(self, p[0], p[1], p[2])
+        if curve is None:
+            curve = interpolated(
+                new_curve(solve_f if self.is_f else solve_chi_square, density),
+                lane(typical(self.is_f, block, 0), 0),
+            )
+            remember(self, p[0], p[1], p[2], curve)
+        if size < TABLE_SIZE:
+            return curve
+        cdef Kernel table = cached(curve, 0, 0, 0)
+        if table is not None:
+            return table
+        if fewest >= 0.5:
+            return remember(curve, 0, 0, 0, lazy_table(curve, p, NULL, False))
+        # With few degrees of freedom x is too steep a power of u for the table's cells.
+        table = interpolated(lazy_table(curve.source, p, NULL, True), curve.typical)
+        return remember(curve, 0, 0, 0, table)
+
+
+NONCENTRAL_CHI_SQUARE = Quantile(CHI_SQUARE_PARAMETERS)
+NONCENTRAL_F = Quantile(F_PARAMETERS)
+
+
+cdef class Function(Kernel):
+    """At a positive, finite x: the log-density, or the tail that a further parameter picks."""
+
+    cdef bint is_f, is_tail
+
+    def __init__(self, tuple parameters, *, bint is_tail):
+        Kernel.__init__(self, *parameters, *[Parameter("upper", PROBABILITY)] * is_tail, cost=40.0)
+        self.is_f, self.is_tail = len(parameters) == 3, is_tail
+
+    cdef int map(self, const Block* block) except -1 nogil:
+        cdef Mixture mixture
+        cdef Local local
+        cdef Py_ssize_t i
+        cdef vd x, root
+        cdef vmask upper
+        for i from 0 <= i < block.n by WIDTH:
+            read_mixture(&mixture, self.is_f, block, i)
+            x = maximum(splat(1e-323), load(block.x + i))  # half of it must not be 0
+            upper = less(mixture.first.a + mixture.m, x * mixture.unit)  # the tail that is in logs
+            if self.is_tail:
+                upper = equal(parameter(block, 2 + self.is_f, i), splat(1))
+            local = evaluate(&mixture, x, upper, equal(x, x))
+            if self.is_tail:
+                root = vexp(0.5 * local.exponent)
+                store(block.out + i, minimum(splat(1), local.tail * root * root))
+            else:
+                store(block.out + i, log_quotient(local.kernel, x) + local.exponent)
+        return 0
+
+
+CHI_SQUARE_TAIL = Function(CHI_SQUARE_PARAMETERS, is_tail=True)
+CHI_SQUARE_LOGPDF = Function(CHI_SQUARE_PARAMETERS, is_tail=False)
+F_TAIL = Function(F_PARAMETERS, is_tail=True)
+F_LOGPDF = Function(F_PARAMETERS, is_tail=False)

@@ -1,0 +1,4 @@
+from ..vector.kernel import Kernel
+
+VON_MISES: Kernel
+VON_MISES_CDF: Kernel

@@ -1,0 +1,291 @@
+"""The von Mises law on [-pi, pi], by Gauss-Legendre quadrature.
+
+An angle y is a distance from the mode, so the density exp(-2 kappa sin(y / 2)**2) falls as y goes
+from 0 to pi. Every mass is an integral over such a falling arc, which keeps it relatively accurate.
+"""
+
+from libc.math cimport INFINITY, M_PI, atan2, cos, fabs, sin
+
+from ..engines.formula cimport apply, apply_to_output, parameter
+from ..engines.normal cimport normal_quantiles
+from ..engines.solving cimport Solver
+from ..special.elementary cimport absolute, flip_sign, product_error, vexp, vlog1p
+from ..special.extended cimport Extended, extend, multiply, multiply_add, reciprocal
+from ..special.special_polynomials cimport (
+    bessel_high_series, bessel_low_series, coarse_rule, fine_rule, sine_series,
+)
+from ..vector.kernel cimport BLOCK, Block, Kernel, all_scalar
+from ..vector.simd cimport (
+    WIDTH, all_of, any_of, at_most, equal, lane, less, load, maximum, minimum, mul_add, round_down,
+    splat, square_root, store, vd, vmask, where,
+)
+
+from ..vector.kernel import location, spread
+
+PARAMETERS = location("mu"), spread("kappa")
+cdef double PI_REST = 1.2246467991473532e-16  # pi less M_PI
+
+cdef enum:
+    MAX_STEPS = 40
+
+cdef struct Rule:
+    int count
+    double depth  # an arc is cut where the log-density has fallen by this much
+    double reach  # a step whose square, in local units, is below this leaves no more to gain
+    double[32] points, weights  # padded with zeros to whole vectors
+
+cdef Rule new_rule(list points, double depth, double reach):
+    cdef Rule rule
+    rule.count, rule.depth, rule.reach = len(points) // 2, depth, reach
+    padding = [0] * (32 - rule.count)
+    rule.points, rule.weights = points[::2] + padding, points[1::2] + padding
+    return rule
+
+
+# Their relative errors are about 3e-5 and 3e-16.
+cdef Rule COARSE = new_rule(coarse_rule(), 11, 1e-2), FINE = new_rule(fine_rule(), 36.5, 1e-7)
+
+cdef struct Law:
+    vd mu, kappa
+    vd mu_rest  # what was rounded away in reducing mu to [-pi, pi]
+    vd total  # the integral of the density above
+
+cdef struct Lanes:
+    vd kappa, total
+    vd y, target
+    vmask inner  # whether `target` is the probability from the mode to y, or from y to pi
+    vmask active
+    vd origin, direction
+
+
+cdef inline vd sine(vd x) noexcept nogil:
+    # For x in [0, pi / 2].
+    cdef vd z = x * x
+    return x + x * z * sine_series(z)
+
+
+cdef inline vd pi_minus(vd x) noexcept nogil:
+    return (M_PI - x) + PI_REST
+
+
+cdef inline vd rough_arcsine(vd sine, vd cosine) noexcept nogil:
+    # Shafer's bound, adjusted to be right at a right angle. It errs by less than 1%.
+    return sine * (3.0 + 0.1416 * (1.0 - cosine) * (1.0 - cosine)) / (2.0 + cosine)
+
+
+cdef inline vd density(vd y, vd y_rest, vd kappa) noexcept nogil:
+    # Right to rounding, even with an exponent in the hundreds. The sine is Taylor's series times
+    # 9!, which makes the leading coefficients whole numbers.
+    cdef Extended half = extend(0.5 * y, 0.5 * y_rest), z = multiply(half, half)
+    cdef vd rest = splat(1)
+    cdef int k
+    for k in range(24, 8, -2):
+        rest = 1.0 - rest * (y * y * (0.25 / (k * (k + 1))))
+    cdef Extended s = multiply_add(multiply_add(extend(rest, splat(0)), z, -72), z, 3024)
+    s = multiply_add(multiply_add(s, z, -60480), z, 362880)
+    s = multiply(s, multiply(half, reciprocal(362880)))
+    s = multiply(s, multiply(s, extend(kappa, splat(0))))
+    rest = s.head + s.tail
+    return vexp(-2.0 * rest) * (1.0 - 2.0 * ((s.head - rest) + s.tail))
+
+
+cdef inline vd add_point(vd total, vd weight, vd y, vd angle, vd kappa) noexcept nogil:
+    cdef vd s = sine(minimum(y + angle, M_PI - (y + angle)))
+    return mul_add(weight, vexp(-2.0 * kappa * sine(angle) * s), total)
+
+
+cdef inline vmask is_first(vd x) noexcept nogil:
+    return equal(x, splat(lane(x, 0)))
+
+
+cdef vd arc(vd y, vd length, vd kappa, const Rule* rule) noexcept nogil:
+    """Integrate the density from y to y + length, in units of its value at y."""
+    cdef vd s = sine(0.5 * y), c = sine(0.5 * pi_minus(y)), rise = splat(0.5 * rule.depth) / kappa
+    cdef vd far_s = square_root(s * s + rise), far_c = square_root(c * c - rise)
+    cdef vd cut = rough_arcsine(rise / (far_s * c + s * far_c), c * far_c + s * far_s)
+    cdef vd half = minimum(cut, 0.5 * length), total = splat(0), part = splat(0)  # no cut is NaN
+    cdef int j, k
+    if all_of(is_first(y) & is_first(half) & is_first(kappa)):
+        # One arc, as in a scalar call: the lanes share its points, and add them in the same order.
+        for k from 0 <= k < rule.count by WIDTH:
+            part = add_point(part, load(&rule.weights[k]), y, half * load(&rule.points[k]), kappa)
+        for j in range(WIDTH):
+            total = total + lane(part, j)
+    else:
+        for j in range(WIDTH):
+            part = splat(0)
+            for k from j <= k < rule.count by WIDTH:
+                part = add_point(part, splat(rule.weights[k]), y, half * rule.points[k], kappa)
+            total = total + part
+    return 2.0 * half * total
+
+
+cdef vd mass(const Law* law, vd y, vd length, vd y_rest) noexcept nogil:
+    cdef vmask empty = at_most(length, splat(0))
+    if all_of(empty):
+        return splat(0)
+    cdef vd area = arc(y, length, law.kappa, &FINE) / law.total
+    return where(empty, splat(0), density(y, y_rest, law.kappa) * area)
+
+
+cdef inline vd wrapped_mass(const Law* law) noexcept nogil:
+    # The probability carried past the cut at pi. The nearly empty gap opposite the mode follows
+    # it, where quantiles depend on its last digits.
+    cdef vd length = absolute(law.mu), rough = M_PI - length
+    cdef vd rest = ((M_PI - rough) - length) + (PI_REST - flip_sign(law.mu_rest, law.mu))
+    cdef vd y = maximum(splat(0), rough + rest)
+    return mass(law, y, length, (rough - y) + rest)
+
+
+cdef inline vd whole_circle(vd kappa) noexcept nogil:
+    # The integral of the density, 2 pi I0(kappa) exp(-kappa).
+    cdef vd low = bessel_low_series((5.0 * kappa - 12.0) / (2.0 * kappa + 12.0)) / (kappa + 1.0)
+    cdef vd high = bessel_high_series(splat(16) / kappa - 1.0) / square_root(kappa)
+    return 2.0 * M_PI * where(less(kappa, splat(8)), low, high)
+
+
+cdef vd reduced(vd mu, vd* rest) noexcept nogil:
+    """Return the same angle in [-pi, pi], and set `rest` to its rounding error if |mu| <= 1e9."""
+    cdef vmask inside = at_most(absolute(mu), splat(M_PI))
+    rest[0] = splat(0)
+    if all_of(inside):
+        return mu
+    cdef vd turns = 2.0 * round_down(mu * (0.5 / M_PI) + 0.5)
+    cdef vd whole = maximum(turns * M_PI, splat(-INFINITY))  # rounded, even where FMA exists
+    cdef vd excess = product_error(turns, splat(M_PI)) + turns * PI_REST
+    cdef vd angle = (mu - whole) - excess
+    cdef double[8] given, angles, rests
+    cdef int k
+    store(rests, where(inside, splat(0), ((mu - whole) - angle) - excess))
+    store(given, mu)
+    store(angles, where(inside, mu, angle))
+    for k in range(WIDTH):
+        if fabs(given[k]) > 1e9 or fabs(angles[k]) > M_PI:
+            angles[k], rests[k] = atan2(sin(given[k]), cos(given[k])), 0
+    rest[0] = load(rests)
+    return load(angles)
+
+
+cdef inline void describe(Law* law, vd mu, vd kappa) noexcept nogil:
+    law.mu, law.kappa = reduced(mu, &law.mu_rest), minimum(splat(8e307), kappa)
+    law.total = whole_circle(law.kappa)
+
+
+cdef inline void pose(Lanes* lanes, const Law* law, vd wrapped, vd t) noexcept nogil:
+    # `wrapped` is the probability carried past the cut at pi.
+    # An upper tail is a lower one of the mirrored law.
+    cdef vd v = absolute(t), mu = flip_sign(law.mu, t), shift = flip_sign(wrapped, mu)
+    cdef vd from_antipode = v - shift
+    cdef vmask beyond = less(from_antipode, splat(0))
+    cdef vd to_mode = where(beyond, 0.5 + from_antipode, (0.5 - v) + shift)
+    cdef vmask past_mode = less(to_mode, splat(0))
+    lanes.kappa, lanes.total = law.kappa, law.total
+    lanes.inner = less(absolute(to_mode), splat(0.25))
+    cdef vd outer = where(past_mode, 0.5 + to_mode, absolute(from_antipode))
+    outer = maximum(outer, splat(5e-324))  # also in place of NaN, which the normal table refuses
+    lanes.target = where(lanes.inner, absolute(to_mode), outer)
+    lanes.origin = flip_sign(where(beyond, mu - 2.0 * M_PI, mu), t)
+    lanes.direction = flip_sign(where(beyond | past_mode, splat(1), splat(-1)), t)
+
+
+cdef inline vd first_guess(const Lanes* lanes, vd z) noexcept nogil:
+    # 2 sqrt(kappa) sin(y / 2) is roughly normal.
+    cdef vd s = minimum(-0.5 * z / square_root(lanes.kappa), splat(1))
+    cdef vd y = minimum(2.0 * rough_arcsine(s, square_root(1.0 - s * s)), splat(M_PI))
+    return where(lanes.inner, lanes.target * lanes.total, y)
+
+
+cdef inline void improve(Lanes* lanes, const Rule* rule) noexcept nogil:
+    cdef vd y = lanes.y, kappa = lanes.kappa
+    cdef vd start = where(lanes.inner, splat(0), y)
+    cdef vd area = arc(start, where(lanes.inner, y, pi_minus(y)), kappa, rule)
+    cdef vd s = sine(0.5 * y), root = vexp(kappa * s * s)  # the density is root**-2
+    cdef vd wanted = lanes.target * root * root * lanes.total
+    cdef vd linear = where(lanes.inner, wanted - area * root * root, area - wanted)
+    # The step is exact for an exponential density, and then allows for the curvature.
+    cdef vd rate = 2.0 * kappa * s * sine(0.5 * pi_minus(y))
+    cdef vd bend = maximum(splat(-0.9), -rate * linear)
+    cdef vd step = linear * where(equal(bend, splat(0)), splat(1), vlog1p(bend) / bend)
+    cdef vd square = kappa * step * step
+    cdef vd curved = square * (1.0 - 2.0 * s * s) * (1 / 6.0)
+    curved = maximum(splat(-0.3), minimum(splat(0.3), curved))
+    y = maximum(splat(0), minimum(splat(M_PI), y + (step + step * curved)))
+    lanes.y = where(lanes.active, y, lanes.y)
+    square = square + step * step + (rate * step) * (rate * step)
+    lanes.active = lanes.active & less(splat(rule.reach), square)
+
+
+cdef void converge(Lanes* state, Py_ssize_t count, const Rule* rule) noexcept nogil:
+    cdef Py_ssize_t k
+    cdef bint again = True
+    cdef int steps = 0
+    for k in range(count):
+        state[k].active = at_most(splat(0), state[k].kappa)
+    while again and steps < MAX_STEPS:
+        again = False
+        steps += 1
+        for k in range(count):
+            if any_of(state[k].active):
+                improve(state + k, rule)
+                again = True
+
+
+cdef inline vd clipped(vd x, const vd* p) noexcept nogil:
+    return maximum(splat(-M_PI), minimum(splat(M_PI), x))
+
+
+cdef int clip(const Block* block) noexcept nogil:
+    return apply_to_output(clipped, block)
+
+
+cdef class VonMises(Solver):
+    cdef int map(self, const Block* block) except -1 nogil:
+        cdef Lanes[BLOCK] state
+        cdef double[BLOCK] normals
+        cdef Law law
+        cdef Py_ssize_t count = (block.n + WIDTH - 1) // WIDTH, k
+        cdef vd y, kappa, wrapped = splat(0)
+        for k in range(count):
+            if k == 0 or not all_scalar(block):
+                describe(&law, parameter(block, 0, k * WIDTH), parameter(block, 1, k * WIDTH))
+                wrapped = wrapped_mass(&law)
+            pose(state + k, &law, wrapped, load(block.x + k * WIDTH))
+            store(block.out + k * WIDTH, where(state[k].inner, splat(0.25), state[k].target))
+        normal_quantiles(block.out, normals, block.n)
+        for k in range(count):
+            state[k].y = first_guess(state + k, load(normals + k * WIDTH))
+        converge(state, count, &COARSE)
+        converge(state, count, &FINE)
+        for k in range(count):
+            kappa = parameter(block, 1, k * WIDTH)
+            y = where(less(kappa, splat(INFINITY)), state[k].y, splat(1) / kappa)  # 0 or NaN
+            store(block.out + k * WIDTH, state[k].origin + state[k].direction * y)
+        return clip(block)
+
+
+cdef Solver quantile = VonMises(*PARAMETERS, cost=40.0)
+quantile.tabulate(quantile, clip, 4_000)
+VON_MISES = quantile
+
+
+cdef inline vd cdf(vd x, const vd* p) noexcept nogil:
+    # The arcs toward the mode, away from it, and across the cut at pi.
+    cdef Law law
+    describe(&law, p[0], p[1])
+    cdef vd mu = law.mu, end = clipped(x, p), zero = splat(0)
+    cdef vd nearest = minimum(end, mu), shift = maximum(mu, zero)
+    cdef vd total = mass(&law, mu - nearest, pi_minus(-nearest) - shift, zero)
+    total = total + mass(&law, zero, minimum(end - mu, splat(M_PI)), zero)
+    cdef vmask positive = less(zero, mu)
+    cdef vd across = where(positive, minimum(pi_minus(-end), mu), -pi_minus(end - mu))
+    total = total + mass(&law, pi_minus(where(positive, mu, maximum(across, zero))), across, zero)
+    total = minimum(splat(1), total)
+    return where(at_most(x, splat(-M_PI)), zero, where(less(x, splat(M_PI)), total, splat(1)))
+
+
+cdef class Cdf(Kernel):
+    cdef int map(self, const Block* block) except -1 nogil:
+        return apply(cdf, block)
+
+
+VON_MISES_CDF = Cdf(*PARAMETERS, cost=50.0)

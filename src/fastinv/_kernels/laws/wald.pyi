@@ -1,0 +1,4 @@
+from ..vector.kernel import Kernel
+
+WALD: Kernel
+WALD_TAIL: Kernel

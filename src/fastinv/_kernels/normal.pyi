@@ -1,6 +1,0 @@
-from .kernel import Kernel
-
-LOGNORMAL: Kernel
-NORMAL: Kernel
-NORMAL_CDF: Kernel
-NORMAL_TAIL: Kernel

@@ -1,0 +1,1 @@
+"""Special functions on vectors, as inline code that knows no block."""

@@ -1,0 +1,93 @@
+# Vector elementary functions. Each is within 2 ulp, treats zeros, infinities, subnormals and NaN
+# as libm does, and gives a lane the same result whatever its neighbours hold.
+
+from libc.math cimport INFINITY, M_LN2, M_LOG2E, NAN
+
+from ..vector.intrinsics cimport expect
+from ..vector.simd cimport (
+    HAS_FMA, all_of, at_most, below, equal, from_bits, less, maximum, minimum, mul_add, splat,
+    splat_bits, times_power_of_two, to_bits, vd, vmask, vu, where,
+)
+from .polynomials cimport exp_series, log_series, mills_series
+
+
+cdef inline vd absolute(vd x) noexcept nogil:
+    return from_bits(to_bits(x) & 0x7FFFFFFFFFFFFFFFULL)
+
+
+cdef inline vd flip_sign(vd x, vd where_negative) noexcept nogil:
+    return from_bits(to_bits(x) ^ (to_bits(where_negative) & 0x8000000000000000ULL))
+
+
+cdef inline vd product_error(vd a, vd b) noexcept nogil:
+    # The exact a * b less the rounded one. Without FMA, to about 2**-100 of the product.
+    if HAS_FMA:
+        return mul_add(a, b, -(a * b))
+    cdef vd a_high = from_bits(to_bits(a) & 0xFFFFFFFFF8000000ULL), a_low = a - a_high
+    cdef vd b_high = from_bits(to_bits(b) & 0xFFFFFFFFF8000000ULL), b_low = b - b_high
+    return (((a_high * b_high - a * b) + a_high * b_low) + a_low * b_high) + a_low * b_low
+
+
+cdef inline vd log_of_ordinary_sum(vd base, vd x) noexcept nogil:
+    # Write base + x as 2**e (1 + f), with 1 + f within a factor sqrt(2) of 1.
+    cdef vu biased = (to_bits(base + x) + 0x00095F619980C433ULL) >> 52
+    cdef vd e = from_bits(biased | 0x4330000000000000ULL) - (2.0 ** 52 + 1023.0)
+    cdef vd scale = from_bits((2046ULL - biased) << 52)
+    # Scaling each term first keeps the low bits of x that the rounded sum has lost.
+    cdef vd f = x * scale + (base * scale - 1.0)
+    cdef vd s = f / (f + 2.0)
+    cdef vd z = s * s
+    return e * M_LN2 + (f - s * (f - z * log_series(z)))
+
+
+cdef inline vd log_of_sum(vd base, vd x) noexcept nogil:
+    # log(base + x) without rounding the sum. Each lane of base is 0 or 1.
+    cdef vd total = base + x
+    cdef vmask ordinary = below(
+        to_bits(total) - 0x0010000000000000ULL, splat_bits(0x7FB0000000000000ULL)
+    )
+    if expect(all_of(ordinary), True):
+        return log_of_ordinary_sum(base, x)
+    cdef vd shift = where(ordinary, splat(0), where(less(total, splat(1)), splat(64), splat(-64)))
+    cdef vd result = log_of_ordinary_sum(
+        times_power_of_two(base, shift), times_power_of_two(x, shift)
+    )
+    result = where(ordinary, result, result - shift * M_LN2)
+    result = where(equal(total, splat(INFINITY)), total, result)
+    result = where(equal(total, splat(0)), splat(-INFINITY), result)
+    return where(at_most(splat(0), total), result, splat(NAN))
+
+
+cdef inline vd vlog(vd x) noexcept nogil:
+    return log_of_sum(splat(-0.0), x)
+
+
+cdef inline vd vlog1p(vd x) noexcept nogil:
+    return log_of_sum(splat(1), x)
+
+
+cdef inline vd reduced_expm1(vd x, vd* n) noexcept nogil:
+    # Return p, and set n, so that exp(x) = 2**n (1 + p).
+    x = maximum(splat(-750), minimum(splat(750), x))
+    n[0] = (x * M_LOG2E + 1.5 * 2.0 ** 52) - 1.5 * 2.0 ** 52
+    # The first part of log(2) has 32 bits, so that its product with n is exact.
+    cdef vd r = (x - n[0] * 0.6931471803691238) - n[0] * 1.9082149292705877e-10
+    return r * r * exp_series(r) + r
+
+
+cdef inline vd vexp(vd x) noexcept nogil:
+    cdef vd n
+    cdef vd p = reduced_expm1(x, &n)
+    return times_power_of_two(p + 1.0, n)
+
+
+cdef inline vd vexpm1(vd x) noexcept nogil:
+    cdef vd n
+    cdef vd p = reduced_expm1(maximum(splat(-50), x), &n)
+    return times_power_of_two(p + (1.0 - times_power_of_two(splat(1), -n)), n)
+
+
+cdef inline vd mills_ratio(vd z) noexcept nogil:
+    # Phi(-z) / phi(z) for z >= 0, within 6 ulp.
+    cdef vd reciprocal = splat(1) / (z + 5.0)
+    return mills_series(1.0 - 10.0 * reciprocal) * reciprocal

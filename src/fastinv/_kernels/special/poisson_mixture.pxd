@@ -1,0 +1,295 @@
+# Tails of the non-central chi-square and F laws: gamma or beta tails with first shape a + j,
+# averaged over a Poisson count j with mean m.
+#
+# Few terms are summed by recurrence from j = 0. Many terms form a smooth bell in j, which the
+# trapezoid rule sums to rounding from a fixed number of them, so the time is bounded. A
+# chi-square with many terms and few degrees of freedom has a far shorter series.
+
+from libc.float cimport DBL_MAX, DBL_MIN
+
+from ..vector.simd cimport (
+    all_of, any_of, equal, lane, less, maximum, minimum, splat, square_root, vd, vmask, where,
+)
+from .elementary cimport absolute, mills_ratio, vexp, vlog, vlog1p
+from .incomplete cimport (
+    Law, Point, Tail, beta_law, gamma_law, gamma_point, is_tiny, odds_point, tail_at,
+)
+from .stirling cimport deviance, stirling_remainder
+
+
+cdef enum:
+    LONGEST_CLIMB = 300  # the recurrence grows by up to exp(2 j) on its way to the largest term
+    HALF_NODES = 25
+
+
+cdef struct Mixture:
+    bint is_f
+    vd m
+    vd unit  # x * unit is half the chi-square, or for F the odds times b
+    Law first
+
+
+# Sums over j. The tail and the kernel, which is the density of log x, are times exp(exponent).
+cdef struct Sums:
+    vd exponent, tail, kernel
+    vd origin, first, second  # the kernel's terms, times j - origin and its square
+
+
+cdef inline Law law_of(bint is_f, vd a, vd b) noexcept nogil:
+    if is_f:
+        return beta_law(a, b)
+    return gamma_law(a)
+
+
+cdef inline Mixture mixture_of(bint is_f, vd dfnum, vd dfden, vd nonc) noexcept nogil:
+    cdef Mixture mixture
+    cdef vd a = maximum(splat(1e-250), 0.5 * dfnum), m = 0.5 * nonc, mean = a + m
+    cdef vd b = maximum(splat(1e-250), minimum(splat(1e50), 0.5 * dfden))
+    # So narrow a numerator is, to rounding, the gamma law with its mean and variance.
+    cdef vmask narrow = less(splat(1e18), m) | less(splat(1e50), a)
+    cdef vd matched = minimum(splat(1e50), mean / (1.0 + m / mean))
+    mixture.is_f, mixture.m = is_f, where(narrow, splat(0), m)
+    mixture.unit = a if is_f else splat(0.5)
+    mixture.unit = where(narrow, mixture.unit / mean * matched, mixture.unit)
+    mixture.first = law_of(is_f, where(narrow, matched, a), b)
+    return mixture
+
+
+cdef inline Point point_of(const Mixture* mixture, const Law* law, vd x) noexcept nogil:
+    if not mixture.is_f:
+        return gamma_point(law, x * mixture.unit, x * mixture.unit - law.a)
+    cdef vd share = mixture.unit / law.a, ratio = x * share, w = vlog(ratio)
+    cdef vmask lost = less(ratio, splat(DBL_MIN)) | less(splat(DBL_MAX), ratio)
+    if any_of(lost):
+        w = where(lost, vlog(x) + vlog(share), w)
+    cdef vd odds = minimum(ratio, splat(1) / ratio)
+    cdef vd gap = -absolute(ratio - 1.0) / maximum(splat(1), ratio)
+    return odds_point(law, w, odds, where(less(odds, splat(0.5)), odds - 1.0, gap))
+
+
+cdef inline void component(
+    const Law* law, const Point* point, vmask upper, Sums* sums
+) noexcept nogil:
+    cdef Tail tail = tail_at(law, point)
+    cdef vmask other = tail.upper ^ upper
+    cdef vd scale = vexp(tail.exponent)
+    sums.exponent = where(other, splat(0), maximum(splat(-DBL_MAX), tail.exponent))
+    sums.tail = where(other, 1.0 - tail.factor * scale, tail.factor)
+    sums.kernel = where(other, tail.kernel * scale, tail.kernel)
+
+
+cdef inline void rescale(Sums* sums, vd exponent) noexcept nogil:
+    cdef vd factor = vexp(sums.exponent - exponent)
+    sums.exponent, sums.tail, sums.kernel = exponent, sums.tail * factor, sums.kernel * factor
+    sums.first, sums.second = sums.first * factor, sums.second * factor
+
+
+cdef inline vd log_first_drop(const Law* law, const Point* point, vd* factor) noexcept nogil:
+    # The lower tail falls by factor * exp(this) from j = 0 to 1.
+    cdef vd exponent = maximum(splat(-DBL_MAX), law.log_peak - point.deviance)
+    cdef vmask tiny = is_tiny(law.a) & less(point.x, splat(0.5))
+    factor[0] = law.peak / law.a
+    if not any_of(tiny):
+        return exponent
+    # Quantiles magnify an error here by 1 / a, and this form's error is in proportion to a.
+    factor[0] = where(tiny, law.q, factor[0])
+    return where(tiny, law.a * point.log_x + law.lead_a + law.b * vlog1p(-point.x), exponent)
+
+
+cdef inline vd drop_ratio(
+    const Mixture* mixture, const Point* point, vd rate, double j, bint same_shapes
+) noexcept nogil:
+    # Drop j + 1 over drop j. Beta drops stay near 1 for long, where a bias would add up.
+    cdef vd top = rate + point.x * j, bottom = mixture.first.a + (j + 1)
+    # A vector division would take longer than all the rest of a step.
+    cdef vd inverse = splat(1 / (lane(mixture.first.a, 0) + (j + 1)))
+    if not same_shapes:
+        inverse = splat(1) / bottom
+    if not mixture.is_f:
+        return rate * inverse
+    cdef vmask near = less(bottom, 2.0 * top)
+    top = where(near, (point.excess - 1.0) - point.y * j, top)
+    return where(near, splat(1), splat(0)) + top * inverse
+
+
+cdef inline Sums by_recurrence(
+    const Mixture* mixture, vd x, const Point* point, vd rate, vmask upper, vmask active
+) noexcept nogil:
+    # With weights w and drops d, the lower tail is the sum of d[j] (w[0] + ... + w[j]), and the
+    # upper is that at j = 0 plus the sum of w[j] (d[0] + ... + d[j - 1]). `partial` is such a term,
+    # and `term` is w[j] d[j]. Nothing is subtracted.
+    cdef Sums sums, rest
+    cdef Law law = mixture.first
+    cdef Point last = point[0]
+    cdef vd a = law.a, m = mixture.m, zero = splat(0), start
+    cdef vd exponent = log_first_drop(&law, point, &start)
+    cdef vd term = splat(1), partial = where(upper, zero, term), count = zero
+    cdef vd total = zero, kernel = zero, first = zero, second = zero, part, drop, weight, following
+    cdef vmask wanted = active
+    # Where the drops fade slowly, a lower sum stops with the weights and then adds what is left.
+    cdef vmask whole = upper | less(a, splat(0 if mixture.is_f else 300))
+    cdef bint same_shapes = all_of(equal(a, splat(lane(a, 0))))
+    cdef double j = 0
+    cdef int _
+    while any_of(active) and j < 4 * LONGEST_CLIMB:
+        for _ in range(4):
+            part = where(active, term * (a + j), zero)
+            total = where(active, total + partial, total)
+            kernel, first, second = kernel + part, first + part * j, second + part * (j * j)
+            drop, weight = drop_ratio(mixture, point, rate, j, same_shapes), m * (1 / (j + 1))
+            following = term * (drop * weight)
+            part = where(upper, (partial + term) * weight, partial * drop + following)
+            partial = where(active, part, partial)
+            term = following
+            j += 1
+        count = where(active, splat(j), count)
+        active = active & (
+            less(2e-17 * kernel, term * (a + j)) | (whole & less(2e-17 * total, partial))
+        )
+    weight = minimum(m, splat(LONGEST_CLIMB))
+    sums.exponent, sums.origin = exponent - (m - weight), zero
+    weight = vexp(-weight)
+    sums.tail, sums.kernel = total * weight * start, kernel * weight * start
+    sums.first, sums.second = first * weight * start, second * weight * start
+    cdef vmask unfinished = wanted & ~whole
+    if not any_of(unfinished | (wanted & upper)):
+        return sums
+    if any_of(unfinished):
+        law = law_of(mixture.is_f, where(unfinished, a + count, a), law.b)
+        last = point_of(mixture, &law, x)
+    component(&law, &last, upper, &rest)
+    sums.tail = sums.tail + where(
+        unfinished, partial * weight * start * law.a * (rest.tail / rest.kernel), zero
+    )
+    rescale(&sums, where(upper, maximum(sums.exponent, rest.exponent), sums.exponent))
+    sums.tail = sums.tail + where(upper, rest.tail * vexp(rest.exponent - sums.exponent), zero)
+    return sums
+
+
+cdef inline Sums by_trapezoids(const Mixture* mixture, vd x, vd centre, vmask upper) noexcept nogil:
+    # The bell's width is between sqrt(centre / 2) and sqrt(centre).
+    cdef Sums sums, node
+    cdef Law law
+    cdef Point point
+    cdef vd stride = 0.45 * square_root(centre), j, offset, weight
+    cdef int k
+    sums.exponent, sums.origin = splat(-DBL_MAX), centre
+    sums.tail = sums.kernel = sums.first = sums.second = splat(0)
+    # On a grid this coarse every node is a double, so the nodes are evenly spaced.
+    stride = (stride + 2.0 * centre) - 2.0 * centre
+    stride = maximum(stride, 1e-15 * centre)
+    centre = (centre + 2.0 * centre) - 2.0 * centre
+    for k in range(-HALF_NODES, HALF_NODES + 1):
+        offset = stride * <double>k
+        j = centre + offset
+        law = law_of(mixture.is_f, mixture.first.a + j, mixture.first.b)
+        point = point_of(mixture, &law, x)
+        component(&law, &point, upper, &node)
+        weight = stirling_remainder(j) + deviance(j, mixture.m, mixture.m - j)
+        node.exponent = maximum(splat(-DBL_MAX), node.exponent - weight)
+        rescale(&sums, maximum(sums.exponent, node.exponent))
+        weight = vexp(node.exponent - sums.exponent) * stride / square_root(6.283185307179586 * j)
+        sums.tail = sums.tail + weight * node.tail
+        weight = weight * node.kernel
+        sums.kernel, sums.first = sums.kernel + weight, sums.first + weight * offset
+        sums.second = sums.second + weight * offset * offset
+    return sums
+
+
+cdef inline vmask suits_hankel(const Mixture* mixture, vd y) noexcept nogil:
+    # Where the series below reaches rounding, and loses under two digits to cancellation.
+    cdef vd a = mixture.first.a, m = mixture.m, least = maximum(splat(10), 0.25 * a * a)
+    cdef vd spread = absolute(y - m) * maximum(splat(0.25), 0.125 * a)
+    return less(least * least, m * y) & less(spread, minimum(y, m))
+
+
+cdef inline Sums by_hankel(const Mixture* mixture, vd y, vmask active) noexcept nogil:
+    # The chi-square tail beyond 2 y that leads away from 2 m. Its density holds the Bessel function
+    # I[a - 1](xi), whose series in 1 / xi is integrated term by term (Temme, 1993).
+    cdef Sums sums
+    cdef vd a = mixture.first.a, m = mixture.m, zero = splat(0)
+    cdef vd root_m = square_root(m), root_y = square_root(y), xi = 2.0 * root_m * root_y
+    cdef vd gap = (y - m) / (root_y + root_m), z = 1.4142135623730951 * absolute(gap)
+    cdef vd ratio = mills_ratio(z), slant = root_m / root_y, over_xi = splat(1) / xi
+    # `own` and `other` are the terms for I[a - 1] and I[a].
+    cdef vd own = splat(1), other = own, total = zero, series = own, difference = zero
+    cdef vd carried = z * ratio, integral, factor
+    cdef double n = 0.5
+    while any_of(active) and n < 40:
+        factor = where(active, over_xi * (0.5 / (n + 0.5)), zero)
+        own = own * (((n + 1) - a) * ((n - 1) + a) * factor)
+        other = other * ((n - a) * (n + a) * factor)
+        integral = (1.0 - carried) * (1 / n)
+        carried = where(active, gap * gap, zero) * integral
+        total = total + (own - other * slant) * integral
+        series, difference = series + own, difference + (other - own)
+        active = active & less(splat(2e-17), absolute(own) + absolute(other))
+        n += 1
+    factor = 0.19947114020071635 * square_root(xi)
+    sums.exponent = a * vlog1p(gap / root_m) - gap * gap
+    sums.tail = 0.3989422804014327 * square_root(slant) * ratio
+    sums.tail = sums.tail + where(less(m, y), factor, -factor) * total
+    sums.kernel, sums.origin = factor * series, 0.5 * xi
+    sums.first = factor * difference * sums.origin
+    sums.second = (1.0 - a) * (sums.origin * sums.kernel + sums.first) - xi * sums.first
+    return sums
+
+
+cdef inline void replace(Sums* sums, vmask lanes, Sums new) noexcept nogil:
+    sums.exponent = where(lanes, new.exponent, sums.exponent)
+    sums.tail = where(lanes, new.tail, sums.tail)
+    sums.kernel = where(lanes, new.kernel, sums.kernel)
+    sums.origin = where(lanes, new.origin, sums.origin)
+    sums.first = where(lanes, new.first, sums.first)
+    sums.second = where(lanes, new.second, sums.second)
+
+
+# The law at one point. The tail and the density of log x are times exp(exponent).
+cdef struct Local:
+    vd exponent, tail, kernel
+    vd score, bend  # the first two derivatives of the log of that density
+
+
+cdef inline Local local_at(const Mixture* mixture, vd x, vmask upper, vmask wanted) noexcept nogil:
+    cdef Local local
+    cdef Sums sums = Sums(x, x, x, x, x, x)  # replaced in the lanes that are wanted
+    cdef Point point = point_of(mixture, &mixture.first, x)
+    cdef vd a = mixture.first.a, b = mixture.first.b, m = mixture.m
+    # Sum the tail that leads away from the mean, unless tiny shapes make the other one small.
+    cdef vd turn = a + m
+    cdef vmask modest
+    if not mixture.is_f:  # its lower tail is the cheaper, and at first leaves a fair complement
+        modest = less(splat(1), turn) & less(turn, splat(20))
+        turn = where(modest, turn + 2.5 * square_root(turn + m), turn)
+    cdef vmask above = less(turn, x * mixture.unit)
+    above = (above | (upper & less(a + m, splat(1)))) & (upper | ~less(b, splat(1)))
+    # The largest term is where m times `drop_ratio` is j.
+    cdef vd rate = point.x * (a + b) if mixture.is_f else x * mixture.unit
+    cdef vd lean = 0.5 * (a - m * point.x), product = minimum(splat(1e300), m * rate)
+    cdef vd root = square_root(lean * lean + product)
+    cdef vd peak = where(less(splat(0), lean), product / (lean + root), root - lean)
+    cdef vd centre = where(above, maximum(peak, m), peak)
+    cdef vmask brief = less(m, m)
+    if not mixture.is_f:
+        brief = wanted & suits_hankel(mixture, rate)
+    cdef vmask distant = wanted & ~brief & less(splat(LONGEST_CLIMB), centre)
+    if any_of(wanted & ~brief):
+        sums = by_recurrence(mixture, x, &point, rate, above, wanted & ~brief & ~distant)
+    if any_of(distant):
+        centre = where(distant, centre, splat(LONGEST_CLIMB))
+        replace(&sums, distant, by_trapezoids(mixture, x, centre, above))
+    if any_of(brief):
+        above = (brief & less(m, rate)) | (above & ~brief)
+        replace(&sums, brief, by_hankel(mixture, rate, brief))
+    cdef vd mean = sums.first / sums.kernel, variance = sums.second / sums.kernel - mean * mean
+    mean = mean + sums.origin
+    local.score = point.y * mean - point.excess
+    local.bend = point.y * (point.y * variance - (rate + point.x * mean))
+    local.exponent, local.tail, local.kernel = sums.exponent, sums.tail, sums.kernel
+    cdef vmask other = above ^ upper
+    if any_of(other):
+        root = vexp(0.5 * sums.exponent)
+        local.exponent = where(other, splat(0), sums.exponent)
+        local.tail = where(other, 1.0 - sums.tail * root * root, sums.tail)
+        local.kernel = where(other, sums.kernel * root * root, sums.kernel)
+    return local

@@ -1,4 +1,0 @@
-from .kernel import Kernel
-
-UNIT: Kernel
-UNIT_FOR_FLOAT32: Kernel

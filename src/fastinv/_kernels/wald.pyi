@@ -1,4 +1,0 @@
-from .kernel import Kernel
-
-WALD: Kernel
-WALD_TAIL: Kernel

@@ -1,8 +1,0 @@
-cimport numpy as cnp
-
-from ._operands cimport Shape
-
-
-cdef int output_type(bint integer, dtype, out) except -1
-cdef cnp.ndarray output_array(Shape* shape, size, int type_number, out, bint has_arrays)
-cdef bint may_overlap(cnp.ndarray contiguous, cnp.ndarray other) noexcept

@@ -1,5 +1,0 @@
-from ._source import Source
-from .bit_generator import Xoshiro256x16
-
-class Rows(Source):
-    def __init__(self, bit_generator: Xoshiro256x16, start: int, stop: int) -> None: ...
