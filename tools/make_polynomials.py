@@ -29,6 +29,11 @@ def tan_series(z: mpf) -> mpf:
     return mp.tan(mp.pi * mp.sqrt(z)) / mp.sqrt(z) * (0.25 - z)
 
 
+def arctan_series(z: mpf) -> mpf:
+    """P(z), where arctan(y) = pi y P(z) and z = y**2."""
+    return mp.atan(mp.sqrt(z)) / mp.sqrt(z) / mp.pi
+
+
 def mills_series(y: mpf) -> mpf:
     """P(y), where Phi(-z) / phi(z) = P(y) / (z + 5) and y = (z - 5) / (z + 5)."""
     z = 5 * (1 + y) / (1 - y)
@@ -45,6 +50,7 @@ FITS: list[tuple[Function, float, float, int]] = [
     (log_series, 0, 0.02944, 7),
     (exp_series, -0.3466, 0.3466, 11),
     (tan_series, 0, 1 / 16, 9),
+    (arctan_series, 0, 1, 21),
     (mills_series, -1, 1 - 1e-12, 24),
     (normal_centre_series, 0, 1 / 16, 14),
 ]

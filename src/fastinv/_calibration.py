@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._distribution import Distribution
-from ._driver.operands import as_array
+from ._driver.conversion import as_reals
+from ._driver.errors import require
 from ._generator import default_rng
 from ._types import Array, Result, Seed, Values
 
@@ -20,12 +21,11 @@ def pit(X: Distribution, observations: Values, rng: Seed = None) -> Result:
     """
     if not isinstance(X, Distribution):
         raise TypeError(f"X must be a fastinv distribution, but is {X!r}; see fastinv.from_scipy")
-    if np.ma.is_masked(observations):
-        raise ValueError("observations must have no masked values")
+    observations = as_reals(observations, "observations")
     at = X.cdf(observations)
     if not X._has_atoms:
         return at
-    before = X._at(lambda x: X._cdf(X._left_of(x)), observations)
+    before = X.cdf(X._left_of(observations))
     generator = default_rng(rng)
     if isinstance(rng, Integral):  # the same seed may well have drawn the observations
         (generator,) = generator.spawn(1)
@@ -51,12 +51,10 @@ def calibration(
 
     if not isinstance(bins, Integral) or bins < 1:
         raise ValueError(f"bins must be a whole number >= 1, but is {bins!r}")
-    x = np.asarray(as_array(observations))
+    x = as_reals(observations, "observations")
     if x.size == 0:
         raise ValueError("observations must not be empty")
-    if (missing := x != x).any():
-        index = np.argwhere(missing)[0].tolist()
-        raise ValueError(f"observations must not be NaN, but observations{index or ''} is")
+    require(x == x, x, "observations", "numbers")
     shape = getattr(X, "shape", ())
     if np.broadcast_shapes(x.shape, shape) != x.shape:
         raise ValueError(f"parameters of shape {shape} do not fit observations of shape {x.shape}")

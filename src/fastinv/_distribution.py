@@ -1,4 +1,4 @@
-"""What every distribution offers, given its quantile kernel and its CDF."""
+"""What every distribution offers, given its compiled law."""
 
 import sys
 from abc import ABC, abstractmethod
@@ -9,15 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from ._driver.evaluate import evaluate, quantiles
-from ._driver.operands import as_array
+from ._driver.conversion import as_floats, as_shape
+from ._driver.evaluate import evaluate, find, quantiles
 from ._driver.outputs import check_output, output_dtype
 from ._driver.seeds import source_for
 from ._driver.source import Source
 from ._kernels.engines.blocks import Side
+from ._kernels.engines.callbacks import CallbackLaw
+from ._kernels.engines.law import Law, Quantity
 from ._kernels.engines.normal import NORMAL_TAIL
 from ._kernels.vector.kernel import Kernel
 from ._types import Array, DType, Out, Result, Seed, Size, Values
+
+# An enum's attributes are slow to look up, beside a call on one float.
+_LOWER, _UPPER, _CDF, _SF = Side.LOWER, Side.UPPER, Quantity.CDF, Quantity.SF
 
 
 def _operations() -> ModuleType:
@@ -36,19 +41,10 @@ def _operator(ufunc: np.ufunc, *, reflected: bool = False) -> Callable[..., Resu
 class Distribution(ABC):
     """An immutable law on the real line. Every method broadcasts its argument."""
 
-    # A subclass supplies these two and the abstract methods, which may overflow or divide by zero
-    # silently, and whose results at NaN are ignored.
-    _kernel: Kernel
-    _values: tuple[Any, ...] = ()  # of the kernel's parameters
-
-    @abstractmethod
-    def _support(self) -> tuple[Any, Any]: ...
-
-    @abstractmethod
-    def _cdf(self, x: Array) -> Array: ...
-
-    @abstractmethod
-    def _sf(self, x: Array) -> Array: ...
+    # A subclass supplies these, and the abstract methods, which may overflow silently.
+    _law: Law
+    _kernel: Kernel  # what draws: the law itself, unless that is written in Python
+    _values: tuple[Any, ...] = ()  # of the law's parameters
 
     @abstractmethod
     def _mean(self) -> Any: ...
@@ -72,29 +68,27 @@ class Distribution(ABC):
 
     def ppf(self, u: Values) -> Result:
         """Return the least x with cdf(x) >= u, or NaN where u is outside [0, 1]."""
-        return self._quantiles(u, Side.LOWER)[()]
+        return quantiles(self._law, u, _LOWER, self._values)
 
     def isf(self, q: Values) -> Result:
         """Return ppf(1 - q), without rounding 1 - q."""
-        return self._quantiles(q, Side.UPPER)[()]
+        return quantiles(self._law, q, _UPPER, self._values)
 
     def from_normal(self, z: Values) -> Result:
         """Return ppf(Phi(z)), accurately in both tails."""
-        return self._quantiles(evaluate(NORMAL_TAIL, z), Side.SIGNED)[()]
+        return self._quantiles(evaluate(NORMAL_TAIL, z), Side.SIGNED)
 
     def cdf(self, x: Values) -> Result:
         """Return P(X <= x)."""
-        return self._at(self._cdf, x)
+        return find(self._law, self._values, _CDF, x)
 
     def sf(self, x: Values) -> Result:
         """Return P(X > x), accurately where it is small."""
-        return self._at(self._sf, x)
+        return find(self._law, self._values, _SF, x)
 
     def support(self) -> tuple[Result, Result]:
         """Return the ends of the set that has mass."""
-        with np.errstate(all="ignore"):
-            low, high = self._support()
-        return self._shaped(low), self._shaped(high)
+        return self._find(Quantity.LOWER_END, 0.0), self._find(Quantity.UPPER_END, 0.0)
 
     def mean(self) -> Result:
         """Return the mean: infinite if one tail makes it so, and NaN if both do."""
@@ -165,39 +159,31 @@ class Distribution(ABC):
         super().__setattr__(name, value)
 
     @property
+    def _has_density(self) -> bool:
+        return self._law.has_density
+
+    @property
     def _has_atoms(self) -> bool:
-        return True
+        return self._law.has_atoms
 
     @property
     def _is_integer(self) -> bool:
         return self._kernel.integer
 
-    def _left_of(self, x: Array) -> Array:
-        """Return the point at which `_cdf` gives P(X < x) and `_sf` gives P(X >= x)."""
+    def _left_of(self, x: Values) -> Result:
+        """Return the point at which `cdf` gives P(X < x) and `sf` gives P(X >= x)."""
+        x = as_floats(x, "x")
         return np.nextafter(x, -np.inf) if self._has_atoms else x
 
-    def _inner_quantiles(self, p: Values, side: Side, as_drawn: bool) -> tuple[Array, bool]:
-        return quantiles(self._kernel, p, side, self._values, as_drawn=as_drawn)
+    def _quantiles(self, p: Values, side: Side, as_drawn: bool = False) -> Result:
+        return quantiles(self._law, p, side, self._values, as_drawn)
 
-    def _quantiles(self, p: Values, side: Side, *, as_drawn: bool = False) -> Array:
-        x, saw_end = self._inner_quantiles(p, side, as_drawn)
-        if not saw_end:
-            return x
-        p = np.asarray(as_array(p), dtype=np.float64)
-        if side is Side.SIGNED:
-            ends, valid = ((p == 0) & ~np.signbit(p), (p == 0) & np.signbit(p)), abs(p) <= 0.5
-        else:
-            ends, valid = (
-                (p == (side is Side.UPPER), p == (side is Side.LOWER)),
-                (p >= 0) & (p <= 1),
-            )
-        for end, reached in zip(self.support(), ends, strict=True):
-            np.copyto(x, end, where=reached)
-        np.copyto(x, np.nan, where=~valid)
-        return x
+    def _find(self, quantity: Quantity, x: Values) -> Result:
+        return find(self._law, self._values, quantity, x)
 
     def _at(self, function: Callable[[Array], Array], x: Values) -> Result:
-        x = np.asarray(as_array(x)).astype(np.float64, casting="same_kind", copy=False)
+        """Call a NumPy formula quietly, on float64. NaN gives NaN."""
+        x = as_floats(x, "x")
         with np.errstate(all="ignore"):
             y = function(x)
         missing = np.isnan(x)
@@ -209,7 +195,7 @@ class Distribution(ABC):
     def _sample_quasi(self, size: Any, engine: Any, dtype: DType, out: Out) -> Result:
         if size is None and out is not None:
             size = np.shape(out)[:-1]
-        points = np.empty(() if size is None else size, dtype=[]).shape
+        points = as_shape(size)
         shape = (*points, engine.d)
         if np.broadcast_shapes(shape, self.shape) != shape:
             raise ValueError(f"parameters of shape {self.shape} do not fit draws of shape {shape}")
@@ -232,42 +218,107 @@ def is_qmc_engine(rng: Seed) -> bool:
 
 
 class Continuous(Distribution):
-    """A law with a density. A subclass supplies `_logpdf`, and `_pdf` if it can do better."""
+    """A law with a density."""
+
+    def pdf(self, x: Values) -> Result:
+        """Return the density."""
+        return self._find(Quantity.DENSITY, x)
+
+    def logpdf(self, x: Values) -> Result:
+        """Return the log of the density, also where the density underflows."""
+        return self._find(Quantity.LOG_DENSITY, x)
+
+
+class Discrete(Distribution):
+    """A law made of atoms."""
+
+    def pmf(self, x: Values) -> Result:
+        """Return P(X = x)."""
+        return self._find(Quantity.MASS, x)
+
+    def logpmf(self, x: Values) -> Result:
+        """Return log P(X = x), also where that probability underflows."""
+        return self._find(Quantity.LOG_MASS, x)
+
+
+class InPython(Distribution):
+    """A law with no parameters, whose `_kernel` gives the quantiles and whose methods the rest.
+
+    Those work on whole float64 arrays. They may overflow or divide by zero silently, and their
+    results at NaN are ignored. It supplies `_logpdf` if Continuous, and `_logpmf` if Discrete.
+    """
 
     @abstractmethod
-    def _logpdf(self, x: Array) -> Array: ...
+    def _support(self) -> tuple[Any, Any]: ...
 
-    @cached_property
-    def _has_atoms(self) -> bool:
-        # A family has one at a scale of zero. A law from a CDF has one wherever that jumps.
-        x = self.support() if self._values else self.ppf(np.linspace(0, 1, 2**16 + 1))
-        return bool(np.any(np.equal(x[1:], x[:-1])))
+    @abstractmethod
+    def _cdf(self, x: Array) -> Array: ...
+
+    @abstractmethod
+    def _sf(self, x: Array) -> Array: ...
+
+    def _logpdf(self, x: Array) -> Array:
+        return np.full(x.shape, -np.inf)
+
+    def _logpmf(self, x: Array) -> Array:
+        return np.full(x.shape, -np.inf)
 
     def _pdf(self, x: Array) -> Array:
         return np.exp(self._logpdf(x))
 
-    def pdf(self, x: Values) -> Result:
-        """Return the density."""
-        return self._at(self._pdf, x)
-
-    def logpdf(self, x: Values) -> Result:
-        """Return the log of the density, also where the density underflows."""
-        return self._at(self._logpdf, x)
-
-
-class Discrete(Distribution):
-    """A law made of atoms. A subclass supplies `_logpmf`, and `_pmf` if it can do better."""
-
-    @abstractmethod
-    def _logpmf(self, x: Array) -> Array: ...
-
     def _pmf(self, x: Array) -> Array:
         return np.exp(self._logpmf(x))
 
-    def pmf(self, x: Values) -> Result:
-        """Return P(X = x)."""
-        return self._at(self._pmf, x)
+    def ppf(self, u: Values) -> Result:
+        return self._quantiles(u, Side.LOWER)
 
-    def logpmf(self, x: Values) -> Result:
-        """Return log P(X = x), also where that probability underflows."""
-        return self._at(self._logpmf, x)
+    def isf(self, q: Values) -> Result:
+        return self._quantiles(q, Side.UPPER)
+
+    def cdf(self, x: Values) -> Result:
+        return self._at(self._cdf, x)
+
+    def sf(self, x: Values) -> Result:
+        return self._at(self._sf, x)
+
+    def support(self) -> tuple[Result, Result]:
+        with np.errstate(all="ignore"):
+            low, high = self._support()
+        return self._shaped(low), self._shaped(high)
+
+    def _find(self, quantity: Quantity, x: Values) -> Result:
+        functions = {
+            Quantity.DENSITY: self._pdf,
+            Quantity.LOG_DENSITY: self._logpdf,
+            Quantity.MASS: self._pmf,
+            Quantity.LOG_MASS: self._logpmf,
+        }
+        return self._at(functions[quantity], x)
+
+    def _tail(self, x: Array) -> Array:
+        """Return the CDF as a signed tail."""
+        tail = np.array(self._cdf(x))
+        if (upper := tail > 0.5).any():
+            tail[upper] = -np.minimum(abs(self._sf(x[upper])), 0.5)
+        return tail
+
+    @property
+    def _law(self) -> Law:  # type: ignore[override]
+        # Not kept, since the cycle would hold a large table until the next garbage collection.
+        return CallbackLaw(self, self._kernel, self._real_kernel)
+
+    @property
+    def _real_kernel(self) -> Kernel:
+        """What gives quantiles that need not fit int64."""
+        return self._kernel
+
+    @property
+    def _has_density(self) -> bool:
+        return not isinstance(self, Discrete)
+
+    @cached_property
+    def _has_atoms(self) -> bool:
+        if not self._has_density:
+            return True
+        x = self.ppf(np.linspace(0, 1, 2**16 + 1))  # a law from a CDF has one where that jumps
+        return bool(np.any(x[1:] == x[:-1]))

@@ -14,8 +14,7 @@ except ImportError as error:
 from ._analysis.callbacks import UserFunction
 from ._calibration import calibration
 from ._distribution import Distribution
-from ._driver.operands import as_array
-from ._transforms.intervals import has_density
+from ._driver.conversion import as_floats
 from ._types import Array, Seed, Values
 
 __all__ = ["change_of_variables", "histogram", "inversion", "pit_histogram"]
@@ -52,9 +51,9 @@ def histogram(
     atoms = _atoms(X, low, high)
     is_atom = np.isin(draws, atoms)
     label = f"{draws.size:,} draws"
-    if has_density(X) or not atoms.size:
+    if X._has_density or not atoms.size:
         edges = np.linspace(low, high, bins + 1)
-        if not has_density(X):
+        if not X._has_density:
             edges = _between_atoms(X, edges)
         heights = np.histogram(draws[~is_atom], edges)[0] / (draws.size * np.diff(edges))
         ax.stairs(heights, edges, fill=True, color=_DATA, label=label)
@@ -62,13 +61,13 @@ def histogram(
         ax.plot(x, density, color=_LAW, label="density")
         ax.set_ylim(0, _ceiling(heights, density))
     if atoms.size:
-        on = ax.twinx() if has_density(X) else ax
+        on = ax.twinx() if X._has_density else ax
         shares = np.bincount(np.searchsorted(atoms, draws[is_atom]), None, atoms.size) / draws.size
-        room = np.diff(atoms).min(initial=(high - low) / (60 if has_density(X) else 6))
-        colour = _GUIDE if has_density(X) else _DATA
+        room = np.diff(atoms).min(initial=(high - low) / (60 if X._has_density else 6))
+        colour = _GUIDE if X._has_density else _DATA
         on.bar(atoms, shares, max(0.8 * room, (high - low) / 300), color=colour, label=label)
         on.plot(atoms, _jumps(X, atoms), "o", color=_LAW, markersize=4, label="probability")
-        on.set_ylabel("probability", color=_GUIDE if has_density(X) else ax.xaxis.label.get_color())
+        on.set_ylabel("probability", color=_GUIDE if X._has_density else ax.xaxis.label.get_color())
         on.margins(y=_HEADROOM)
     ax.legend(frameon=False, loc="upper right", fontsize="small")
     return ax
@@ -79,7 +78,7 @@ def inversion(
 ) -> Axes:
     """Draw the CDF of X, and a path from each u across to it and down to x = ppf(u)."""
     low, high = _window(X)
-    levels = np.ravel(as_array(u)).astype(np.float64)
+    levels = as_floats(u, "u").ravel()
     if not np.all((levels > 0) & (levels < 1)):
         raise ValueError(f"u must lie strictly between 0 and 1, but is {u!r}")
     points = X.ppf(levels)
@@ -113,7 +112,7 @@ def change_of_variables(
     """
     x_low, x_high = _window(X)
     Y, function = X.map(g), UserFunction(g, "g")
-    if not (has_density(X) and has_density(Y)):
+    if not (X._has_density and Y._has_density):
         raise ValueError("both X and g(X) must have a density")
     y_low, y_high = _window(Y)
     if isinstance(bands, int | np.integer):
@@ -222,7 +221,7 @@ def _jumps(X: Distribution, x: Array) -> Array:
 def _atoms(X: Distribution, low: float, high: float) -> Array:
     """Return the atoms that are heavy enough to see, or none if there are too many."""
     x = np.unique(X.ppf(np.linspace(0, 1, 4097)[1:-1]))
-    x = x[(low <= x) & (x <= high) & (_jumps(X, x) > 1e-6 * has_density(X))]
+    x = x[(low <= x) & (x <= high) & (_jumps(X, x) > 1e-6 * X._has_density)]
     return x if x.size <= _MOST_ATOMS else x[:0]
 
 
@@ -237,7 +236,7 @@ def _between_atoms(X: Distribution, edges: Array) -> Array:
 
 def _density_curve(X: Any, edges: Array) -> tuple[Array, Array]:
     """Return points on the density; for crowded atoms, on their mean density in each bin."""
-    if not has_density(X):
+    if not X._has_density:
         return (edges[:-1] + edges[1:]) / 2, np.diff(X.cdf(edges)) / np.diff(edges)
     # Quantiles catch a spike that an even grid would step over.
     x = np.sort([*np.linspace(edges[0], edges[-1], 801), *X.ppf(np.linspace(0.01, 0.99, 199))])

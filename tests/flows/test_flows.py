@@ -215,7 +215,7 @@ def test_heavily_tied_data(data):
         (np.eye(3), ValueError, r"shape \(3, 3\)"),
         (np.ma.array([1, 2, 3], mask=[0, 1, 0]), ValueError, "masked"),
         ([0, 1e-200, 2e-200, 3e-200, 1e200], ValueError, "typical spread"),
-        (["a", "b"], TypeError, "real numbers"),
+        (["a", "b"], TypeError, "must be real"),
     ],
 )
 def test_bad_data(data, error, message):

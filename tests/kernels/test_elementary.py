@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from fastinv._driver.evaluate import evaluate
-from fastinv._kernels.engines.probes import Function
+from fastinv._kernels.engines.probes import Probe
 
 pytestmark = pytest.mark.kernels
 
@@ -31,7 +31,7 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_error_in_ulp(name):
     exact, x, bound = CASES[name]
-    got = evaluate(Function(name), x)
+    got = evaluate(Probe(name), x)
     with mpmath.workdps(50):
         truth = [exact(mpmath.mpf(value)) for value in x]
         ulps = [
@@ -44,11 +44,23 @@ def test_error_in_ulp(name):
 def test_special_values(name):
     with np.errstate(all="ignore"):
         expected = getattr(np, name)(SPECIAL)
-    np.testing.assert_allclose(evaluate(Function(name), SPECIAL), expected, rtol=5e-16)
+    np.testing.assert_allclose(evaluate(Probe(name), SPECIAL), expected, rtol=5e-16)
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_a_lane_ignores_its_neighbours(name):
     x = CASES[name][1]
     mixed = np.column_stack([x, np.resize(SPECIAL, x.size)]).ravel()
-    np.testing.assert_array_equal(evaluate(Function(name), mixed)[::2], evaluate(Function(name), x))
+    np.testing.assert_array_equal(evaluate(Probe(name), mixed)[::2], evaluate(Probe(name), x))
+
+
+@pytest.mark.parametrize("a", [-7.3, -0.5, 1e-3, 0.3, 1.7, 2.0, 40.1])
+def test_power_keeps_its_digits_far_out(a):
+    x = np.exp(np.linspace(-700, 700, 501) / max(abs(a), 1))
+    with mpmath.workdps(50):
+        truth = np.array([mpmath.mpf(value) ** a for value in x], dtype=float)
+    assert np.all(
+        abs(evaluate(Probe("power"), x, (a,)) - truth) <= (3 + abs(a)) * np.spacing(truth)
+    )
+    ends = evaluate(Probe("power"), [0, 1, np.inf], (a,))
+    np.testing.assert_array_equal(ends, [0, 1, np.inf][:: int(np.sign(a))])

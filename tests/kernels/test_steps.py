@@ -15,7 +15,7 @@ pytestmark = pytest.mark.kernels
 
 
 def find(steps, p, side=Side.LOWER):
-    return quantiles(steps, p, side, as_drawn=True)[0]
+    return quantiles(steps, p, side, as_drawn=True)
 
 
 def shapes(count):

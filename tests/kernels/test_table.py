@@ -16,7 +16,7 @@ TAILS *= RNG.choice([-1, 1], TAILS.size)
 
 
 def look_up(table, t):
-    return quantiles(table, t, Side.SIGNED)[0]
+    return quantiles(table, t, Side.SIGNED)
 
 
 class Counted:
@@ -83,5 +83,5 @@ def test_a_nan_function_is_not_split_cell_by_cell():
 def test_a_single_value_has_the_bits_that_it_has_in_a_block():
     table = Table(lambda t: np.cbrt(t - 0.3))  # steep at 0.3, where cells are split
     tails = np.r_[TAILS[::100], 0.3 + np.geomspace(1e-13, 0.01, 200), 0.5, 1e-30]
-    singly = [quantiles(table, t, Side.SIGNED)[0] for t in tails]
-    assert_array_equal(singly, quantiles(table, tails, Side.SIGNED)[0])
+    singly = [quantiles(table, t, Side.SIGNED) for t in tails]
+    assert_array_equal(singly, quantiles(table, tails, Side.SIGNED))

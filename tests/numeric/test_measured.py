@@ -142,8 +142,8 @@ def test_later_changes_to_the_input_do_not_reach_the_law():
         (fi.from_grid, ([1, 0], [1, 1]), "x must increase"),
         (fi.from_grid, ([1, 1], [1, 1]), "some area"),
         (fi.from_grid, ([0, 1, 2], [1, 1]), "must have 3 items"),
-        (fi.from_samples, ([],), "at least 1"),
-        (fi.from_samples, ([1, None],), r"data\[1\] is nan"),
+        (fi.from_samples, ([],), "not empty"),
+        (fi.from_samples, ([1, np.nan],), r"data\[1\] is nan"),
         (fi.from_samples, (np.array([2**63], np.uint64),), "within int64"),
         (fi.from_samples, (np.ma.masked_equal([1, 2], 2),), "masked"),
     ],
@@ -156,3 +156,8 @@ def test_refusals(build, arguments, message):
 def test_text_is_refused():
     with pytest.raises(TypeError, match="data must be real"):
         fi.from_samples(["1", "2"])
+
+
+def test_none_is_no_number():
+    with pytest.raises(TypeError, match=r"data\[1\] is None"):
+        fi.from_samples([1, None])

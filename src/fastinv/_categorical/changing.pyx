@@ -4,10 +4,11 @@ cimport cython
 cimport numpy as cnp
 from libc.string cimport memcpy
 
+from .._driver.conversion cimport as_array, as_reals, as_vector
 from .._driver.source cimport Source
 from .._kernels.engines.tree cimport SumTree, new_tree, total_of
 from .distinct cimport remove_drawn, require_items
-from .laws cimport as_array, as_real, as_vector, doubles, draw_count, fill_with_uniforms, new_draws
+from .laws cimport doubles, draw_count, fill_with_uniforms, new_draws
 
 import numpy as np
 
@@ -74,7 +75,7 @@ cdef class ChangingWeights:
     def update(self, indices, weights):
         cdef cnp.ndarray items = as_items(indices, self.tree.count)
         cdef cnp.ndarray values = cnp.PyArray_FROM_OTF(
-            as_real(weights, "weights"), cnp.NPY_FLOAT64, CONTIGUOUS
+            as_reals(weights, "weights"), cnp.NPY_FLOAT64, CONTIGUOUS
         )
         check_weights(values)
         if not cnp.PyArray_SAMESHAPE(items, values):

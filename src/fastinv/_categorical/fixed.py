@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._distribution import Discrete, is_qmc_engine
-from .._driver import operands as _operands
+from .._distribution import Discrete, InPython, is_qmc_engine
+from .._driver.conversion import as_array, as_shape, as_vector
 from .._driver.outputs import check_output, output_dtype
 from .._driver.seeds import source_for
 from .._kernels.engines.blocks import Side
@@ -18,10 +18,10 @@ from .._kernels.vector.kernel import Kernel
 from .._types import Array, DType, Out, Result, Seed, Size, Values
 from .distinct import draw_distinct
 from .items import are_numbers, as_items, in_value_order, look_up
-from .laws import as_array, as_vector, given_law, masses_of, steps_of
+from .laws import given_law, masses_of, steps_of
 
 
-class Categorical(Discrete):
+class Categorical(InPython, Discrete):
     """A law over K items, from `weights` or `logits` that need not be normalised.
 
     The items are 0 to K - 1, or else `values`. Numbers are sorted and equal ones merged. Other
@@ -31,7 +31,7 @@ class Categorical(Discrete):
     __module__ = "fastinv"  # the name in pickles
 
     _name: str  # "weights" or "logits"
-    _law: Array
+    _vector: Array
     _steps: Steps
     _numbers: NDArray[Any] | None = None
     _labels: NDArray[Any] | None = None
@@ -40,7 +40,7 @@ class Categorical(Discrete):
         self, weights: Values | None = None, *, logits: Values | None = None, values: Any = None
     ) -> None:
         given, name = given_law(weights, logits)
-        law = as_vector(given, name, values is None)
+        law = as_vector(given, name, 1, values is None)
         if values is not None:
             masses_of(law, logits is not None)  # so that an error has the index as given
             items = as_items(values, len(law))
@@ -52,7 +52,7 @@ class Categorical(Discrete):
                 self._labels = items
             law.flags.writeable = items.flags.writeable = False
         fields = self.__dict__  # __setattr__ would take longer than all the rest
-        fields["_name"], fields["_law"] = name, law
+        fields["_name"], fields["_vector"] = name, law
         fields["_steps"] = steps_of(law, logits is not None, self._numbers)
 
     @property
@@ -60,7 +60,7 @@ class Categorical(Discrete):
         """The weights or logits, and any values, as read-only arrays in the law's own order."""
         values = self._numbers if self._labels is None else self._labels
         named = {} if values is None else {"values": values}
-        return MappingProxyType({self._name: self._law, **named})
+        return MappingProxyType({self._name: self._vector, **named})
 
     def sample(
         self,
@@ -109,7 +109,7 @@ class Categorical(Discrete):
         return list(ours) == list(theirs) and all(np.array_equal(ours[k], theirs[k]) for k in ours)
 
     def __hash__(self) -> int:
-        return hash((self._name, len(self._law), *self._law[:16].tolist()))
+        return hash((self._name, len(self._vector), *self._vector[:16].tolist()))
 
     def _sample_distinct(self, size: Size, rng: Seed, dtype: DType, out: Out) -> Result:
         if is_qmc_engine(rng):
@@ -119,7 +119,7 @@ class Categorical(Discrete):
             check_output(out, size, kind)
             size = out.shape
         logits = self._name == "logits"
-        items = draw_distinct(source_for(rng), self._law, logits, self._name, size, None)
+        items = draw_distinct(source_for(rng), self._vector, logits, self._name, size, None)
         drawn = np.asarray(self._value_of(items), kind)
         if out is None:
             return drawn.item() if size is None else drawn
@@ -132,7 +132,7 @@ class Categorical(Discrete):
     def _indices(self) -> "Categorical":
         """The law of the labels' indices, which shares this one's memory."""
         indices = object.__new__(Categorical)
-        indices._name, indices._law, indices._steps = self._name, self._law, self._steps
+        indices._name, indices._vector, indices._steps = self._name, self._vector, self._steps
         return indices
 
     def _sample_labels(
@@ -143,7 +143,7 @@ class Categorical(Discrete):
         if not is_qmc_engine(rng):
             draw = partial(self._indices.sample, rng=source_for(rng), replace=replace)
             return look_up(labels, 0, size, out, draw, whole=not replace)
-        shape = (*np.empty(() if size is None else size, []).shape, rng.d)
+        shape = (*as_shape(size), rng.d)
         return look_up(
             labels,
             0,
@@ -171,14 +171,13 @@ class Categorical(Discrete):
             places.setdefault(label, []).append(index)
         return places
 
-    def _quantiles(self, p: Values, side: Side, *, as_drawn: bool = False) -> Array:
+    def _quantiles(self, p: Values, side: Side, as_drawn: bool = False) -> Result:
         if self._labels is None:
-            return super()._quantiles(p, side, as_drawn=as_drawn)
+            return super()._quantiles(p, side, as_drawn)
         items = self._indices._quantiles(p, side)
-        if np.isnan(items).any():
+        if np.isnan(items := np.asarray(items)).any():
             raise ValueError("labels have no quantile at NaN or at a probability outside [0, 1]")
-        # The extra axis keeps a single label inside an array.
-        return np.squeeze(self._labels[items.astype(np.intp)[..., None]], items.ndim)
+        return self._labels[items.astype(np.intp)[()]]
 
     def _require_numbers(self) -> None:
         if self._labels is not None:
@@ -196,7 +195,7 @@ class Categorical(Discrete):
         return items if self._numbers is None else self._numbers[items]
 
     def _at(self, function: Callable[[Array], Array], x: Values) -> Result:
-        x = _operands.as_array(x)
+        x = as_array(x, "x")
         if self._numbers is None or not x.dtype == self._numbers.dtype == np.int64:
             return super()._at(function, x)
         with np.errstate(all="ignore"):  # as floats, values past 2**53 would not be found
@@ -206,13 +205,13 @@ class Categorical(Discrete):
         """Return how many values are <= x."""
         self._require_numbers()
         if self._numbers is None:
-            return np.fmin(np.fmax(np.floor(x) + 1, 0), len(self._law)).astype(np.int64)
+            return np.fmin(np.fmax(np.floor(x) + 1, 0), len(self._vector)).astype(np.int64)
         if self._numbers.dtype in (np.float64, x.dtype):
             return self._numbers.searchsorted(x, "right")
         # Searching for a float would round the values, and convert all of them on every call.
         whole = np.floor(x).astype(np.int64)
         count = self._numbers.searchsorted(whole, "right")
-        return np.where(x >= 2.0**63, len(self._law), np.where(x < -(2.0**63), 0, count))
+        return np.where(x >= 2.0**63, len(self._vector), np.where(x < -(2.0**63), 0, count))
 
     def _cdf(self, x: Array) -> Array:
         return self._steps.mass_before(self._count_up_to(x))
@@ -222,12 +221,12 @@ class Categorical(Discrete):
 
     @cached_property
     def _peak(self) -> float:
-        return float(self._law.max())
+        return float(self._vector.max())
 
     @cached_property
     def _others(self) -> float:
         """The mass of all but the heaviest item, in units of that one's."""
-        masses = self._relative_masses(self._law)
+        masses = self._relative_masses(self._vector)
         masses[masses.argmax()] = 0
         return float(masses.sum())
 
@@ -242,7 +241,7 @@ class Categorical(Discrete):
     def _law_at(self, x: Array) -> Array:
         items = np.maximum(self._count_up_to(x) - 1, 0)
         nothing = -np.inf if self._name == "logits" else 0.0
-        return np.where(self._value_of(items) == x, self._law[items], nothing)
+        return np.where(self._value_of(items) == x, self._vector[items], nothing)
 
     def _pmf(self, x: Array) -> Array:
         return self._probabilities(self._law_at(x))
@@ -258,7 +257,7 @@ class Categorical(Discrete):
 
     @cached_property
     def _end_items(self) -> NDArray[Any]:
-        has_mass = self._law > (-np.inf if self._name == "logits" else 0)
+        has_mass = self._vector > (-np.inf if self._name == "logits" else 0)
         return np.array([has_mass.argmax(), len(has_mass) - 1 - has_mass[::-1].argmax()])
 
     def _support(self) -> tuple[Any, Any]:
@@ -266,11 +265,13 @@ class Categorical(Discrete):
         return low, high
 
     def _mean(self) -> Any:
-        return (self._probabilities(self._law) * self._value_of(np.arange(len(self._law)))).sum()
+        return (
+            self._probabilities(self._vector) * self._value_of(np.arange(len(self._vector)))
+        ).sum()
 
     def _std(self) -> Any:
         # Measured from a value that has mass, and scaled, so that no square overflows or cancels.
-        p, values = self._probabilities(self._law), self._value_of(np.arange(len(self._law)))
+        p, values = self._probabilities(self._vector), self._value_of(np.arange(len(self._vector)))
         if values.dtype == np.int64 and int(values[-1]) - int(values[0]) < 2**63:
             values = values - values[p.argmax()]  # before they are rounded
         halves = values / 2 - values[p.argmax()] / 2

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._driver.conversion import as_array, as_shape
+from .._driver.errors import require
 from .._driver.outputs import check_output
 from .._types import Array, Out, Size
-from .laws import as_array
 
 _INDICES_AT_ONCE = 2**19
 _VALUES_AT_ONCE = 2**13
@@ -32,18 +33,12 @@ def as_items(values: Any, count: int) -> NDArray[Any]:
     if not are_numbers(items):
         return items
     if items.dtype.kind != "f":
-        _refuse_any(items >= 2**63, "fit int64", items)
+        require(items < 2**63, items, "values", "within int64")
         return items.astype(np.int64, copy=False)
     with np.errstate(over="ignore"):
         items = items.astype(np.float64, copy=False)
-    _refuse_any(~np.isfinite(items), "be finite", items)
+    require(np.isfinite(items), items, "values", "finite")
     return items
-
-
-def _refuse_any(wrong: NDArray[np.bool_], rule: str, items: NDArray[Any]) -> None:
-    if wrong.any():
-        index = wrong.argmax()
-        raise ValueError(f"values must {rule}, but values[{index}] is {items[index]}")
 
 
 def _from_sequence(values: list[Any]) -> NDArray[Any]:
@@ -58,7 +53,7 @@ def _from_numbers(values: list[Any]) -> NDArray[Any]:
     items = np.array(values)
     if items.dtype.kind in "fO" and _all_plain(values, _INTEGERS):
         items = np.array(list(map(int, values)), object)
-        _refuse_any((items < -(2**63)) | (items >= 2**63), "fit int64", items)
+        require((items >= -(2**63)) & (items < 2**63), items, "values", "within int64")
         return items.astype(np.int64)
     return items.astype(np.float64) if items.dtype == object else items
 
@@ -130,7 +125,7 @@ def look_up(
     if size is None:
         whole_shape = getattr(out, "shape", ())
         size = whole_shape[len(before) : len(whole_shape) - len(after)]
-    shape = np.empty(size, []).shape
+    shape = as_shape(size)
     if out is None:
         out = np.empty(before + shape + after, items.dtype)
     else:

@@ -3,9 +3,6 @@ cimport numpy as cnp
 from .._driver.source cimport Source
 
 
-cpdef cnp.ndarray as_array(value, str name)
-cdef cnp.ndarray as_real(value, str name)
-cpdef cnp.ndarray as_vector(value, str name, bint private=*)
 cpdef tuple given_law(weights, logits)
 cdef int refuse_law(cnp.ndarray row, bint logits, tuple index) except -1
 cpdef cnp.ndarray masses_of(cnp.ndarray law, bint logits)

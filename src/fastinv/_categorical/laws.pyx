@@ -4,16 +4,20 @@ cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 
-from .._driver.operands cimport Shape, as_array as to_array
+from .._driver.conversion cimport as_shape
 from .._driver.outputs cimport output_array
 from .._driver.source cimport Source
 from .._kernels.bits.stream cimport fill, seek, tell
+from .._kernels.engines.operands cimport Shape
 from .._kernels.engines.weights cimport to_masses
 from .._kernels.vector.intrinsics cimport uint128
 from .._kernels.vector.kernel cimport PADDING, UNIFORMS
 
+import math
+
 import numpy as np
 
+from .._driver.errors import refusal
 from .._kernels.engines.steps import Steps
 
 cnp.import_array()
@@ -28,52 +32,13 @@ cpdef tuple given_law(weights, logits):
     return (weights, "weights") if logits is None else (logits, "logits")
 
 
-cpdef cnp.ndarray as_array(value, str name):
-    """Return a plain array, also from any torch tensor, without a copy if it is one already."""
-    if cnp.PyArray_CheckExact(value):
-        return value
-    if cnp.PyArray_Check(value) and np.ma.is_masked(value):
-        index = np.argwhere(value.mask)[0].tolist()
-        raise ValueError(f"{name} must not have masked entries, but {name}{index} is masked")
-    return cnp.PyArray_FROM_OF(to_array(value), cnp.NPY_ARRAY_ENSUREARRAY)
-
-
-cdef cnp.ndarray as_real(value, str name):
-    """Return a plain array of integers or floats."""
-    cdef cnp.ndarray array = as_array(value, name)
-    if cnp.PyArray_ISFLOAT(array) or cnp.PyArray_ISINTEGER(array) or cnp.PyArray_ISBOOL(array):
-        return array
-    if not cnp.PyArray_ISOBJECT(array):
-        raise TypeError(f"{name} must be real numbers, but has dtype {(<object>array).dtype}")
-    for index, item in np.ndenumerate(array):
-        if item is None or isinstance(item, (str, bytes)):
-            raise TypeError(f"{name} must be real numbers, but {name}{list(index)} is {item!r}")
-    return array.astype(np.float64)
-
-
-cpdef cnp.ndarray as_vector(value, str name, bint private=False):
-    """Return a contiguous float64 vector that is not empty; a read-only copy if `private`."""
-    cdef cnp.ndarray array = as_real(value, name)
-    if array.ndim != 1 or array.shape[0] == 0:
-        raise ValueError(
-            f"{name} must be 1-dimensional and not empty, but has shape {(<object>array).shape}"
-        )
-    cdef int flags = cnp.NPY_ARRAY_IN_ARRAY | cnp.NPY_ARRAY_FORCECAST
-    if private:
-        flags |= cnp.NPY_ARRAY_ENSURECOPY
-    array = cnp.PyArray_FROM_OTF(array, cnp.NPY_FLOAT64, flags)
-    if private:
-        cnp.PyArray_CLEARFLAGS(array, cnp.NPY_ARRAY_WRITEABLE)
-    return array
-
-
 cdef int refuse_law(cnp.ndarray row, bint logits, tuple index) except -1:
     """Say why the row at this index is not a law."""
     name, rule = ("logits", "finite or -inf") if logits else ("weights", "finite and >= 0")
     valid = (row >= (-INFINITY if logits else 0)) & (row < INFINITY)
     if not valid.all():
         item = int(valid.argmin())
-        raise ValueError(f"{name} must be {rule}, but {name}{[*index, item]} is {row[item]}")
+        raise ValueError(refusal(name, rule, (*index, item), row[item]))
     culprit = f", but row {list(index)} is" if index else ""
     raise ValueError(f"{name} must not all be {'-inf' if logits else 'zero'}{culprit}")
 
@@ -97,7 +62,7 @@ cdef Py_ssize_t draw_count(size, out) except? -1:
     """Return how many values a call asks for, before any memory is taken for them."""
     if size is None:
         return 1 if out is None else np.size(out)
-    return size if type(size) is int and 0 <= size < 2**63 else np.empty(size, []).size
+    return size if type(size) is int and 0 <= size < 2**63 else math.prod(as_shape(size))
 
 
 cdef cnp.ndarray new_draws(size, out):

@@ -1,7 +1,7 @@
 from cpython.object cimport PyObject
 
+from .._kernels.engines.operands cimport Arguments, Shape
 from .._kernels.vector.kernel cimport Kernel
-from .operands cimport Arguments, Shape
 
 
 # Which of a parameter's domains to enforce.

@@ -8,16 +8,19 @@ from cpython.tuple cimport PyTuple_GET_ITEM
 from libc.stdint cimport int64_t
 
 from .._kernels.engines.blocks cimport surely_inside
+from .._kernels.engines.operands cimport (
+    Arguments, Buffers, Operand, Shape, as_tuple, attach, attach_all, count, read, read_all,
+    widen_shape,
+)
 from .._kernels.vector.intrinsics cimport as_double, as_int64
 from .._kernels.vector.kernel cimport (
-    BLOCK, MAX_PARAMETERS, Block, Domain, Kernel, Parameter, admits, real_parameter,
+    BLOCK, MAX_PARAMETERS, Block, Domain, Kernel, Parameter, Place, admits, real_parameter,
 )
-from .operands cimport (
-    Arguments, Buffers, Operand, Shape, as_readable, as_tuple, attach, attach_all, count, read,
-    read_all, widen_shape,
-)
+from .conversion cimport as_readable, frozen
 
 import numpy as np
+
+from .errors import refusal, subscript
 
 cdef object INT64 = np.int64
 
@@ -36,7 +39,11 @@ cdef list bind(
     cdef double x
     for which in range(MAX_PARAMETERS):
         arguments.block.scalar[which], arguments.block.array[which] = 0, NULL
+    arguments.block.place = Place(NULL, 0, NULL)
     shape.ndim = 0
+    if kernel.extent is not None:
+        arrays = [None] * MAX_PARAMETERS
+        widen_shape(shape, kernel.extent)
     for which in range(len(kernel.parameters)):
         parameter, value = PyTuple_GET_ITEM(kernel.parameters, which), <object>values[which]
         if PyFloat_Check(value) and not (<Parameter>parameter).integer:
@@ -50,13 +57,13 @@ cdef list bind(
             continue
         arguments.block.scalar[which] = x
         if checking != UNCHECKED and not allowed(<Parameter>parameter, x, checking):
-            refuse_value(<Parameter>parameter, x, checking, "")
+            refuse_value(<Parameter>parameter, x, checking, ())
     if arrays is not None:
         attach_all(arguments, kernel, arrays, shape)
     elif checking != UNCHECKED and kernel.has_joint_rule:
         arguments.block.n = 1
         if kernel.first_conflict(&arguments.block, checking == STRICT) >= 0:
-            refuse_conflict(kernel, &arguments.block, 0, checking == STRICT, "")
+            refuse_conflict(kernel, &arguments.block, 0, checking == STRICT, ())
     return arrays
 
 
@@ -72,17 +79,13 @@ cdef shown(Parameter parameter, double x):
     return x
 
 
-cdef str subscript(Py_ssize_t flat, const Shape* shape):
-    index = np.unravel_index(flat, as_tuple(shape))
-    return f"[{', '.join(map(str, index))}]" if index else ""
+cdef tuple index_of(Py_ssize_t flat, const Shape* shape):
+    return np.unravel_index(flat, as_tuple(shape))
 
 
-cdef int refuse_value(Parameter parameter, double x, Checking checking, str index) except -1:
+cdef int refuse_value(Parameter parameter, double x, Checking checking, tuple index) except -1:
     cdef Domain domain = parameter.strict if checking == STRICT else parameter.lenient
-    name = parameter.name
-    raise ValueError(
-        f"{name} must be {domain.description}, but {name}{index} is {shown(parameter, x)}"
-    )
+    raise ValueError(refusal(parameter.name, domain.description, index, shown(parameter, x)))
 
 
 cdef int check_array(Parameter parameter, array, Checking checking) except -1:
@@ -103,19 +106,19 @@ cdef int check_array(Parameter parameter, array, Checking checking) except -1:
         if parameter.integer or not surely_inside(domain, values, n):
             for i in range(n):
                 if not allowed(parameter, values[i], checking):
-                    refuse_value(parameter, values[i], checking, subscript(start + i, &shape))
+                    refuse_value(parameter, values[i], checking, index_of(start + i, &shape))
     return 0
 
 
 cdef int refuse_conflict(
-    Kernel kernel, const Block* block, Py_ssize_t i, bint strict, str index
+    Kernel kernel, const Block* block, Py_ssize_t i, bint strict, tuple index
 ) except -1:
     values = ", ".join([
         f"{parameter.name} = {shown(parameter, real_parameter(block, which, i))}"
         for which, parameter in enumerate(kernel.parameters)
     ])
     error, rule = kernel.conflict(block, i, strict)
-    raise error(f"{rule}, but {values}" + (f" at index {index}" if index else ""))
+    raise error(f"{rule}, but {values}" + (f" at index {subscript(index)}" if index else ""))
 
 
 cdef int check_together(
@@ -130,7 +133,7 @@ cdef int check_together(
         read_all(arguments, start, &block, buffers)
         i = kernel.first_conflict(&block, strict)
         if i >= 0:
-            refuse_conflict(kernel, &block, i, strict, subscript(start + i, shape))
+            refuse_conflict(kernel, &block, i, strict, index_of(start + i, shape))
     return 0
 
 
@@ -147,9 +150,16 @@ cdef int check_arrays(
     return check_together(kernel, arguments, shape, checking == STRICT)
 
 
-def check(Kernel kernel, tuple values):
-    """Raise unless the values, one for each parameter, lie in the strict domains."""
+def checked(Kernel kernel, tuple given):
+    """Return the values to keep, one for each parameter, if they lie in the strict domains."""
     cdef Arguments arguments
     cdef Shape shape
+    cdef Parameter parameter
+    items(kernel, given)
+    cdef tuple values = tuple([
+        frozen(given[which], parameter.name, parameter.integer)
+        for which, parameter in enumerate(kernel.parameters)
+    ])
     arrays = bind(kernel, items(kernel, values), STRICT, &arguments, &shape)
     check_arrays(kernel, arrays, STRICT, &arguments, &shape)
+    return values

@@ -3,7 +3,7 @@ from numpy.random cimport bitgen_t
 
 from .._kernels.bits.stream cimport Stream
 from .._kernels.engines.blocks cimport Side
-from .operands cimport Arguments, Operand
+from .._kernels.engines.operands cimport Arguments, Operand
 
 
 # Where a kernel's input comes from.
@@ -24,7 +24,7 @@ cdef struct Job:
     bitgen_t* bits
     Operand values
     Side side
-    bint saw_end  # set when a probability was not strictly inside (0, 1)
+    PyObject* law  # whose ends are the quantiles at 0 and 1, or NULL
     # The output, which is contiguous.
     char* out
     int type_number

@@ -3,15 +3,17 @@
 cimport cython
 cimport numpy as cnp
 from cpython.object cimport PyObject
+from libc.math cimport NAN, fabs, signbit
 from libc.stdint cimport uint64_t
 
 from .._kernels.bits.stream cimport Stream, fill, seek, tell
-from .._kernels.engines.blocks cimport fold, narrow, uniforms_to_tails
+from .._kernels.engines.blocks cimport LOWER, SIGNED, fold, narrow, uniforms_to_tails
+from .._kernels.engines.law cimport Law, fill_ends
+from .._kernels.engines.operands cimport Buffers, read, read_all
 from .._kernels.vector.intrinsics cimport uint128
 from .._kernels.vector.kernel cimport (
     BLOCK, MAX_PARAMETERS, PADDING, UNIFORMS, WORD_PAIRS, Block, Input, Kernel, pad,
 )
-from .operands cimport Buffers, read, read_all
 from .parallel cimport Task, Worker, claim
 
 from .._kernels.engines import units
@@ -30,9 +32,11 @@ cdef inline void take_pairs(Job* job, Stream* stream, uint64_t* words, Py_ssize_
         words[i] = words[i - 2]
 
 
-cdef inline void take_input(
+cdef inline const double* take_input(
     Job* job, Stream* stream, Py_ssize_t start, Block* block, double* buffer
 ) noexcept nogil:
+    # Return the probabilities if any is not strictly inside (0, 1). `buffer` holds two blocks.
+    cdef const double* given
     cdef Py_ssize_t i, n = block.n
     cdef Input kind = (<Kernel>job.kernel).input
     block.x = buffer
@@ -49,8 +53,33 @@ cdef inline void take_input(
             uniforms_to_tails(buffer, n)
     elif job.feed == VALUES:
         block.x = read(&job.values, start, n, buffer)
-    elif not fold(job.side, read(&job.values, start, n, buffer), buffer, n):
-        job.saw_end = True
+    else:
+        given = read(&job.values, start, n, buffer + BLOCK)
+        if not fold(job.side, given, buffer, n):
+            return given
+    return NULL
+
+
+cdef int put_ends(Job* job, const Block* block, const double* given, double* out) except -1 nogil:
+    """Replace the quantiles at the probabilities that `fold` did not take."""
+    cdef double[2][BLOCK] ends
+    cdef Block support = block[0]
+    cdef Py_ssize_t i
+    cdef double p
+    cdef bint upper
+    support.out = ends[0]
+    if job.law:
+        (<Law>job.law).ends(&support, ends[1])
+    else:
+        fill_ends(&support, ends[1], NAN, NAN)
+    for i in range(block.n):
+        p = given[i]
+        if p == 0 or (p == 1 and job.side != SIGNED):
+            upper = signbit(p) != 0 if job.side == SIGNED else (p == 1) == (job.side == LOWER)
+            out[i] = ends[upper][i]
+        elif not (fabs(p) <= 0.5 if job.side == SIGNED else 0 < p < 1):
+            out[i] = NAN
+    return 0
 
 
 cdef inline double* aligned(double* memory) noexcept nogil:
@@ -73,13 +102,14 @@ cdef int run_range(Job* job, Stream* stream, Py_ssize_t start, Py_ssize_t stop) 
     cdef bint integer = (<Kernel>job.kernel).integer
     cdef bint needs_no_cast = job.item_size == 8 and integer != (job.type_number == cnp.NPY_FLOAT64)
     cdef char* out
+    cdef const double* given
     if job.kernel == <PyObject*>UNIT and job.feed == OWN_STREAM and needs_no_cast:  # nothing to map
         fill(stream, UNIFORMS, job.out + 8 * start, stop - start)
         return 0
     while start < stop:
         block.n = min(stop - start, <Py_ssize_t>BLOCK)
         out = job.out + start * job.item_size
-        take_input(job, stream, start, &block, results + BLOCK)
+        given = take_input(job, stream, start, &block, results + BLOCK)
         read_all(&job.arguments, job.offset + start, &block, buffers)
         block.out = results
         if needs_no_cast and block.n % PADDING == 0 and not holds_parameter(&block, out):
@@ -87,6 +117,8 @@ cdef int run_range(Job* job, Stream* stream, Py_ssize_t start, Py_ssize_t stop) 
         (<Kernel>job.kernel).map(&block)
         if block.out == results:
             narrow(results, integer, job.type_number, job.item_size, out, block.n)
+        if given:
+            put_ends(job, &block, given, <double*>out)
         start += block.n
     return 0
 
@@ -126,5 +158,4 @@ cdef int run(Job* job, owners, int threads) except -1:
     task.run(job.size, kernel.cost, BLOCK, 1 if job.feed == OTHER_BITS else threads)
     if job.feed == OWN_STREAM:
         job.stream[0] = task.last
-    job.saw_end = task.job.saw_end
     return 0

@@ -1,6 +1,6 @@
 cimport numpy as cnp
 
-from .operands cimport Shape
+from .._kernels.engines.operands cimport Shape
 
 
 cdef int output_type(bint integer, dtype, out) except -1

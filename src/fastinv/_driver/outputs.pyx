@@ -3,7 +3,8 @@
 cimport numpy as cnp
 from cpython.long cimport PyLong_AsLongAndOverflow, PyLong_CheckExact
 
-from .operands cimport Shape, as_tuple, widen_shape
+from .._kernels.engines.operands cimport Shape, as_tuple, widen_shape
+from .conversion cimport as_shape
 
 import numpy as np
 
@@ -41,7 +42,7 @@ cdef int check_out(out, size, int type_number, bint has_arrays) except -1:
     if not cnp.PyArray_EquivTypenums(cnp.PyArray_TYPE(out), type_number):
         expected = cnp.PyArray_DescrFromType(type_number)
         raise TypeError(f"Supplied output array must have dtype {expected}, but has {out.dtype}")
-    if size is not None and out.shape != (tuple(size) if np.iterable(size) else (size,)):
+    if size is not None and out.shape != as_shape(size):
         raise ValueError(f"size must match out.shape, but {size} is not {out.shape}")
     return 0
 

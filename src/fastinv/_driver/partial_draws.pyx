@@ -3,10 +3,10 @@
 cimport numpy as cnp
 from cpython.object cimport PyObject
 
+from .._kernels.engines.operands cimport Shape, attach_all, count
 from .._kernels.vector.kernel cimport Kernel
 from .arguments cimport UNCHECKED, bind, items
 from .job cimport Job
-from .operands cimport Shape, attach_all, count
 from .outputs cimport output_type
 from .source cimport Source
 
@@ -43,9 +43,9 @@ cdef class Rows(Source):
             return result
         if arrays is not None:
             attach_all(&job.arguments, kernel, arrays, &whole)
-        kernel = kernel.plan(&job.arguments.block, count(&whole))
-        job.kernel, job.offset = <PyObject*>kernel, count(&whole) // whole.dims[0] * self.start
+        planned = kernel.plan(&job.arguments.block, count(&whole))
+        job.kernel, job.offset = <PyObject*>planned, count(&whole) // whole.dims[0] * self.start
         job.out, job.item_size = cnp.PyArray_BYTES(result), cnp.PyArray_ITEMSIZE(result)
         self.bit_generator.advance(job.offset)
-        self.feed(&job, (result, arrays))
+        self.feed(&job, (kernel, result, arrays))
         return result

@@ -8,13 +8,13 @@ from libc.string cimport memcmp
 from ..bit_generator cimport Xoshiro256x16
 from .._kernels.bits.stream cimport Stream, next_word, seek, tell, word_to_uniform
 from .._kernels.engines.blocks cimport broadcast
+from .._kernels.engines.operands cimport Shape, attach_all
 from .._kernels.vector.intrinsics cimport as_double, as_int64, uint128
 from .._kernels.vector.kernel cimport (
     BLOCK, MAX_PARAMETERS, PADDING, TAILS, UNIFORMS, WORD_PAIRS, Block, Kernel,
 )
 from .arguments cimport LENIENT, STRICT, UNCHECKED, Checking, bind, check_arrays, items
 from .job cimport OTHER_BITS, OWN_STREAM, Job, run, run_range
-from .operands cimport Shape, attach_all
 from .outputs cimport may_overlap, output_array, output_type
 
 from .threads import checked_threads
@@ -69,11 +69,11 @@ cdef class Source:
             attach_all(&job.arguments, kernel, arrays, &shape)
         if job.size == 0:
             return result
-        kernel = kernel.plan(&job.arguments.block, job.size)
-        job.kernel = <PyObject*>kernel
+        planned = kernel.plan(&job.arguments.block, job.size)
+        job.kernel = <PyObject*>planned
         job.out = cnp.PyArray_BYTES(result)
         job.type_number, job.item_size = type_number, cnp.PyArray_ITEMSIZE(result)
-        self.feed(&job, None if job.size <= BLOCK else (result, arrays))
+        self.feed(&job, None if job.size <= BLOCK else (kernel, result, arrays))
         return result
 
     cdef int feed(self, Job* job, owners) except -1:

@@ -7,29 +7,31 @@ from typing import Any
 import numpy as np
 
 from .._distribution import Distribution
-from .._driver.arguments import check
-from .._driver.operands import as_array
-from .._kernels.vector.kernel import Parameter
+from .._driver.arguments import checked
 from .._types import Values
 
 
 class Family(Distribution):
-    """Subclasses name their `_kernel` and pass its parameters on from a typed `__init__`."""
+    """Subclasses name their `_law` and pass its parameters on from a typed `__init__`."""
 
     def __init_subclass__(cls) -> None:
         if cls.__module__.startswith("fastinv._") and not cls.__name__.startswith("_"):
             cls.__module__ = "fastinv"  # the name in pickles
+        if "_law" in vars(cls):
+            cls._kernel = cls._law
 
     def __init__(self, *values: Values) -> None:
-        values = tuple(map(_frozen, self._kernel.parameters, values))
-        check(self._kernel, values)
-        self._values = values
+        self.__dict__["_values"] = checked(self._law, values)  # __setattr__ would take as long
 
     @property
     def params(self) -> Mapping[str, Any]:
         """The parameters by name, as numpy scalars or read-only arrays."""
-        names = (parameter.name for parameter in self._kernel.parameters)
+        names = (parameter.name for parameter in self._law.parameters)
         return MappingProxyType(dict(zip(names, self._values, strict=True)))
+
+    @property
+    def _has_atoms(self) -> bool:
+        return self._law.has_atoms or bool(np.any(np.equal(*self.support())))  # a scale of 0
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self._values
@@ -45,24 +47,3 @@ class Family(Distribution):
 
     def __hash__(self) -> int:
         return hash((type(self), *(tuple(np.ravel(value).tolist()) for value in self._values)))
-
-
-def _frozen(parameter: Parameter, value: Values) -> Any:
-    """Return a private copy, as float64, or as int64 for a count."""
-    if isinstance(value, float) and not parameter.integer:
-        return np.float64(value)
-    array = np.asarray(as_array(value))
-    if array.dtype == object and not any(x is None or isinstance(x, str) for x in array.flat):
-        array = array.astype(np.float64)
-    if array.dtype.kind not in "biuf":
-        raise TypeError(f"{parameter.name} must be real, but is {value!r}")
-    with np.errstate(invalid="ignore"):
-        copy = array.astype(np.int64 if parameter.integer else np.float64, order="C")
-    if parameter.integer and (wrong := (copy != array) | (array >= 2**63)).any():
-        index = [int(i) for i in np.argwhere(wrong)[0]]
-        raise ValueError(
-            f"{parameter.name} must be a whole number that fits int64, "
-            f"but {parameter.name}{index or ''} is {array[tuple(index)]}"
-        )
-    copy.flags.writeable = False
-    return copy[()] if copy.ndim == 0 else copy

@@ -5,39 +5,16 @@ from typing import Any
 import numpy as np
 
 from .._distribution import Discrete
-from .._driver.evaluate import evaluate, quantiles
-from .._kernels.engines.blocks import Side
+from .._driver.evaluate import evaluate
 from .._kernels.laws import hypergeometric, long_tails, trials
-from .._kernels.laws.counts import CountLaw, Function, Quantity
 from .._types import Array, Values
 from .base import Family
 
 
-class _Counts(Family, Discrete):
-    """A family whose kernel also knows its support, tails and masses."""
-
-    _kernel: CountLaw
-
-    def _evaluate(self, quantity: Quantity, x: Values) -> Array:
-        return evaluate(Function(self._kernel, quantity), x, self._values)
-
-    def _support(self) -> tuple[Any, Any]:
-        return self._evaluate(Quantity.END, -1.0), self._evaluate(Quantity.END, 1.0)
-
-    def _cdf(self, x: Array) -> Array:
-        return self._evaluate(Quantity.CDF, x)
-
-    def _sf(self, x: Array) -> Array:
-        return self._evaluate(Quantity.SF, x)
-
-    def _logpmf(self, x: Array) -> Array:
-        return self._evaluate(Quantity.LOG_MASS, x)
-
-
-class Poisson(_Counts):
+class Poisson(Family, Discrete):
     """The Poisson law with mean `lam`."""
 
-    _kernel = trials.POISSON
+    _law = trials.POISSON
 
     def __init__(self, lam: Values = 1.0) -> None:
         super().__init__(lam)
@@ -49,10 +26,10 @@ class Poisson(_Counts):
         return np.sqrt(self._values[0])
 
 
-class Binomial(_Counts):
+class Binomial(Family, Discrete):
     """The number of successes in `n` trials that each succeed with probability `p`."""
 
-    _kernel = trials.BINOMIAL
+    _law = trials.BINOMIAL
 
     def __init__(self, n: Values, p: Values) -> None:
         super().__init__(n, p)
@@ -66,10 +43,10 @@ class Binomial(_Counts):
         return np.sqrt(n * p * (1 - p))
 
 
-class NegativeBinomial(_Counts):
+class NegativeBinomial(Family, Discrete):
     """The number of failures before `n` successes of probability `p`. `n` need not be whole."""
 
-    _kernel = trials.NEGATIVE_BINOMIAL
+    _law = trials.NEGATIVE_BINOMIAL
 
     def __init__(self, n: Values, p: Values) -> None:
         super().__init__(n, p)
@@ -83,20 +60,16 @@ class NegativeBinomial(_Counts):
         return np.sqrt(n * (1 - p)) / p
 
 
-class Geometric(_Counts):
+class Geometric(Family, Discrete):
     """The number of trials up to and including the first success, of probability `p`.
 
     A quantile may lie beyond int64; `sample` raises OverflowError for a draw that does.
     """
 
-    _kernel = long_tails.GEOMETRIC
+    _law = long_tails.GEOMETRIC
 
     def __init__(self, p: Values) -> None:
         super().__init__(p)
-
-    def _inner_quantiles(self, p: Values, side: Side, as_drawn: bool) -> tuple[Array, bool]:
-        kernel = self._kernel if as_drawn else long_tails.REAL_GEOMETRIC
-        return quantiles(kernel, p, side, self._values, as_drawn=as_drawn)
 
     def _mean(self) -> Any:
         return 1 / self._values[0]
@@ -106,10 +79,10 @@ class Geometric(_Counts):
         return np.sqrt(1 - p) / p
 
 
-class Hypergeometric(_Counts):
+class Hypergeometric(Family, Discrete):
     """The number of good items among `nsample` that are drawn without replacement."""
 
-    _kernel = hypergeometric.HYPERGEOMETRIC
+    _law = hypergeometric.HYPERGEOMETRIC
 
     def __init__(self, ngood: Values, nbad: Values, nsample: Values) -> None:
         super().__init__(ngood, nbad, nsample)
@@ -124,13 +97,13 @@ class Hypergeometric(_Counts):
         return np.sqrt(good * bad / (total - 1) * (drawn * (total - drawn))) / total
 
 
-class Zipf(_Counts):
+class Zipf(Family, Discrete):
     """The law with masses in proportion to k**-a, for 1 <= k < 2**63.
 
     That upper limit makes its mean and standard deviation finite for every `a`.
     """
 
-    _kernel = long_tails.ZIPF
+    _law = long_tails.ZIPF
 
     def __init__(self, a: Values) -> None:
         super().__init__(a)
@@ -148,10 +121,10 @@ class Zipf(_Counts):
         return np.sqrt(second - first**2)
 
 
-class LogSeries(_Counts):
+class LogSeries(Family, Discrete):
     """The law with masses in proportion to p**k / k, for k >= 1."""
 
-    _kernel = long_tails.LOG_SERIES
+    _law = long_tails.LOG_SERIES
 
     def __init__(self, p: Values) -> None:
         super().__init__(p)

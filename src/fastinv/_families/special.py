@@ -3,17 +3,14 @@
 import math
 from collections.abc import Callable
 from functools import cache
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from .._distribution import Continuous
-from .._driver.evaluate import evaluate
 from .._kernels.laws import noncentral, truncated_normal, von_mises, wald
-from .._kernels.vector.kernel import Kernel
 from .._types import Array, Values
 from .base import Family
-from .location_scale import LOG_ROOT_TWO_PI
 
 _DEPTH = 45.0  # a density that has fallen by this many e-folds adds nothing to a moment
 
@@ -37,23 +34,10 @@ def _moments(density: Callable[[Array], Array], start: Any, end: Any) -> Array:
 class TruncatedNormal(Family, Continuous):
     """Normal(loc, scale) conditioned on [low, high]. The bounds are in units of x."""
 
-    _kernel = truncated_normal.TRUNCATED_NORMAL
+    _law = truncated_normal.TRUNCATED_NORMAL
 
     def __init__(self, low: Values, high: Values, loc: Values = 0.0, scale: Values = 1.0) -> None:
         super().__init__(low, high, loc, scale)
-
-    def _support(self) -> tuple[Any, Any]:
-        return self._values[0], self._values[1]
-
-    def _cdf(self, x: Array) -> Array:
-        return evaluate(truncated_normal.TRUNCATED_NORMAL_CDF, x, self._values)
-
-    def _sf(self, x: Array) -> Array:
-        low, high, loc, scale = self._values
-        return evaluate(truncated_normal.TRUNCATED_NORMAL_CDF, -x, (-high, -low, -loc, scale))
-
-    def _logpdf(self, x: Array) -> Array:
-        return evaluate(truncated_normal.TRUNCATED_NORMAL_LOGPDF, x, self._values)
 
     def _mean_and_std(self) -> tuple[Any, Any]:
         # The closed forms cancel in far tails and narrow intervals; moments about the mode do not.
@@ -78,40 +62,13 @@ class TruncatedNormal(Family, Continuous):
         return self._mean_and_std()[1]
 
 
-class _OnHalfLine(Family, Continuous):
-    """A law on (0, inf), with a kernel for its tails whose last parameter picks the upper one."""
-
-    _tail_kernel: Kernel
-
-    def _support(self) -> tuple[Any, Any]:
-        return 0.0, math.inf
-
-    def _tail(self, x: Array, upper: bool) -> Array:
-        inside = (x > 0) & (x < math.inf)
-        tail = evaluate(self._tail_kernel, np.where(inside, x, 1), (*self._values, float(upper)))
-        return np.where(inside, tail, (x > 0) != upper)
-
-    def _cdf(self, x: Array) -> Array:
-        return self._tail(x, upper=False)
-
-    def _sf(self, x: Array) -> Array:
-        return self._tail(x, upper=True)
-
-
-class Wald(_OnHalfLine):
+class Wald(Family, Continuous):
     """The Wald (inverse Gaussian) law, whose variance is mean**3 / scale."""
 
-    _kernel = wald.WALD
-    _tail_kernel = wald.WALD_TAIL
+    _law = wald.WALD
 
     def __init__(self, mean: Values, scale: Values) -> None:
         super().__init__(mean, scale)
-
-    def _logpdf(self, x: Array) -> Array:
-        mean, scale = self._values
-        z = np.sqrt(scale) / np.sqrt(x) * ((x - mean) / mean)
-        y = 0.5 * (np.log(scale) - 3 * np.log(x) - z * z) - LOG_ROOT_TWO_PI
-        return np.where((x > 0) & (x < math.inf), y, -math.inf)
 
     def _mean(self) -> Any:
         return self._values[0]
@@ -121,27 +78,10 @@ class Wald(_OnHalfLine):
         return mean * (np.sqrt(mean) / np.sqrt(scale))
 
 
-class _Noncentral(_OnHalfLine):
-    """The first parameter is the numerator's degrees of freedom, and the last is `nonc`."""
-
-    _logpdf_kernel: Kernel
-    _log_density_at_zero: ClassVar[float]  # with two degrees of freedom and a `nonc` of 0
-
-    def _logpdf(self, x: Array) -> Array:
-        df, nonc = self._values[0], self._values[-1]
-        inside = (x > 0) & (x < math.inf)
-        y = evaluate(self._logpdf_kernel, np.where(inside, x, 1), self._values)
-        at_zero = np.where(df == 2, self._log_density_at_zero - nonc / 2, (2 - df) * math.inf)
-        return np.where(inside, y, np.where(x == 0, at_zero, -math.inf))
-
-
-class NoncentralChiSquare(_Noncentral):
+class NoncentralChiSquare(Family, Continuous):
     """The sum of `df` squared unit normals whose squared means add up to `nonc`."""
 
-    _kernel = noncentral.NONCENTRAL_CHI_SQUARE
-    _tail_kernel = noncentral.CHI_SQUARE_TAIL
-    _logpdf_kernel = noncentral.CHI_SQUARE_LOGPDF
-    _log_density_at_zero = -math.log(2)
+    _law = noncentral.NONCENTRAL_CHI_SQUARE
 
     def __init__(self, df: Values, nonc: Values) -> None:
         super().__init__(df, nonc)
@@ -155,13 +95,10 @@ class NoncentralChiSquare(_Noncentral):
         return 2 * np.sqrt(df / 2 + nonc)
 
 
-class NoncentralF(_Noncentral):
+class NoncentralF(Family, Continuous):
     """NoncentralChiSquare(dfnum, nonc) / dfnum over an independent ChiSquare(dfden) / dfden."""
 
-    _kernel = noncentral.NONCENTRAL_F
-    _tail_kernel = noncentral.F_TAIL
-    _logpdf_kernel = noncentral.F_LOGPDF
-    _log_density_at_zero = 0.0
+    _law = noncentral.NONCENTRAL_F
 
     def __init__(self, dfnum: Values, dfden: Values, nonc: Values) -> None:
         super().__init__(dfnum, dfden, nonc)
@@ -183,7 +120,7 @@ class VonMises(Family, Continuous):
     The CDF starts at -pi. `mean` and `std` are those of that number, not circular ones.
     """
 
-    _kernel = von_mises.VON_MISES
+    _law = von_mises.VON_MISES
 
     def __init__(self, mu: Values, kappa: Values) -> None:
         super().__init__(mu, kappa)
@@ -192,23 +129,6 @@ class VonMises(Family, Continuous):
     def _mode(self) -> Any:
         mu = self._values[0]
         return np.where(abs(mu) <= math.pi, mu, np.arctan2(np.sin(mu), np.cos(mu)))
-
-    def _support(self) -> tuple[Any, Any]:
-        return -math.pi, math.pi
-
-    def _cdf(self, x: Array) -> Array:
-        return evaluate(von_mises.VON_MISES_CDF, x, self._values)
-
-    def _sf(self, x: Array) -> Array:
-        mu, kappa = self._values
-        return evaluate(von_mises.VON_MISES_CDF, -x, (-mu, kappa))
-
-    def _logpdf(self, x: Array) -> Array:
-        from scipy.special import i0e
-
-        kappa = self._values[1]
-        y = -2 * (kappa * np.sin((x - self._mode) / 2) ** 2) - np.log(2 * math.pi * i0e(kappa))
-        return np.where(abs(x) <= math.pi, y, -math.inf)
 
     def _mean_and_std(self) -> tuple[Any, Any]:
         # X is mode + Y, less a whole turn where Y carries it past the cut. Y is in units of `unit`.

@@ -6,11 +6,12 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int64_t
 from libc.stdlib cimport free, malloc
 
-from .._categorical.laws cimport as_real, as_vector, fill_with_uniforms, given_law, refuse_law
-from .._driver.operands cimport Operand, Shape, as_readable, attach, read, widen_shape
+from .._categorical.laws cimport fill_with_uniforms, given_law, refuse_law
+from .._driver.conversion cimport as_readable, as_reals, as_vector
 from .._driver.outputs cimport may_overlap, output_array
 from .._driver.parallel cimport Task, Worker, claim
 from .._driver.source cimport Source
+from .._kernels.engines.operands cimport Operand, Shape, attach, read, widen_shape
 from .._kernels.engines.weights cimport Slots, draw_in_rows, scratch_size
 from .._kernels.vector.intrinsics cimport ACQUIRE, atomic_load, compare_and_swap
 from .._kernels.vector.kernel cimport PADDING
@@ -109,7 +110,7 @@ cdef int draw_rows(Source source, cnp.ndarray laws, bint logits, cnp.ndarray res
 
 def draw_categorical(Source source, weights, logits, size, out, /):
     given, name = given_law(weights, logits)
-    cdef cnp.ndarray laws = as_real(given, name)
+    cdef cnp.ndarray laws = as_reals(given, name)
     if laws.ndim <= 1:
         steps = steps_of(as_vector(laws, name), logits is not None)
         return source.sample(steps, (), size, None, out)

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from .._driver.conversion import as_shape
 from .._driver.outputs import check_output
 from .._driver.source import Source
 from .._kernels.engines.steps import Steps
@@ -79,7 +80,7 @@ def _size_for(out: Any, size: Any, weights: Any) -> tuple[int, ...]:
     """Check `out`, and return the size that fills it."""
     if size is None:
         size = np.shape(out)[:-1]
-    size = tuple(size) if np.iterable(size) else (size,)
+    size = as_shape(size)
     check_output(out, (*size, *weights.shape[-1:]), np.dtype(np.int64))
     if not out.flags.c_contiguous:
         raise ValueError("Supplied output array must be C-contiguous")
@@ -93,7 +94,7 @@ def _large_shape(size: Any, totals: Any, weights: Any) -> tuple[int, ...] | None
         if totals.ndim:
             shape = np.broadcast_shapes((*totals.shape, 1), shape)
         if size is not None:
-            wanted = (*np.empty(size, dtype=[]).shape, *shape[-1:])
+            wanted = (*as_shape(size), *shape[-1:])
             if math.prod(wanted) < LEAST_COUNTS or np.broadcast_shapes(wanted, shape) != wanted:
                 return None
             shape = wanted

@@ -6,7 +6,7 @@ from cpython.object cimport PyObject
 from libc.stdint cimport int64_t
 
 from .._driver.arguments cimport UNCHECKED
-from .._driver.operands cimport as_array
+from .._driver.conversion cimport PyArray_Scalar, to_ndarray
 from .._driver.source cimport Source
 from .._kernels.vector.kernel cimport Kernel
 
@@ -15,9 +15,6 @@ import numpy as np
 from .._kernels.engines import integers
 
 cnp.import_array()
-
-cdef extern from "numpy/arrayobject.h":
-    object PyArray_Scalar(void* data, cnp.dtype descr, PyObject* base)
 
 cdef Kernel INTEGERS = integers.INTEGERS, FEW_INTEGERS = integers.FEW_INTEGERS
 cdef object INT64 = np.int64
@@ -47,7 +44,7 @@ cdef draw(Source source, Kernel kernel, low, high, excluded, size, cnp.dtype dty
 
 cdef as_bound(value, bint shapes_result):
     """Return a Python integer, or an array of whole numbers. Fractions are cut, as in numpy."""
-    array = as_array(value)
+    array = to_ndarray(value)
     if array.ndim == 0 or (array.size == 1 and not shapes_result):
         return int(array.item())
     if array.dtype.kind in "iub":

@@ -1,7 +1,6 @@
 """numpy's methods. The build compiles this module, which makes scalar calls cheap."""
 
 import math
-import operator
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -9,24 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from .._driver.operands import as_readable
+from .._driver.conversion import as_readable, as_shape
 from .._driver.outputs import check_output, output_dtype
-from .._kernels.engines.normal import LOGNORMAL, NORMAL
 from .._kernels.engines.simplex import exponentiate_rows, normalise_rows
 from .._kernels.engines.units import UNIT, UNIT_FOR_FLOAT32
-from .._kernels.laws.closed_forms import (
-    CAUCHY,
-    EXPONENTIAL,
-    GUMBEL,
-    LAPLACE,
-    LOGISTIC,
-    PARETO,
-    POWER,
-    RAYLEIGH,
-    TRIANGULAR,
-    UNIFORM,
-    WEIBULL,
-)
+from .._kernels.laws.closed_forms import LOGNORMAL, PARETO, POWER, TRIANGULAR, UNIFORM, WEIBULL
 from .._kernels.laws.gamma_beta import (
     ALPHA_GAMMA,
     ALPHA_LOG_GAMMA,
@@ -37,6 +23,15 @@ from .._kernels.laws.gamma_beta import (
     STUDENT,
 )
 from .._kernels.laws.hypergeometric import HYPERGEOMETRIC
+from .._kernels.laws.location_scale import (
+    CAUCHY,
+    EXPONENTIAL,
+    GUMBEL,
+    LAPLACE,
+    LOGISTIC,
+    NORMAL,
+    RAYLEIGH,
+)
 from .._kernels.laws.long_tails import LOG_SERIES, SATURATING_GEOMETRIC, ZIPF
 from .._kernels.laws.noncentral import NONCENTRAL_CHI_SQUARE, NONCENTRAL_F
 from .._kernels.laws.trials import BINOMIAL, NEGATIVE_BINOMIAL, POISSON
@@ -287,7 +282,7 @@ class Methods(GeneratorBase):
         alpha = np.asarray(as_readable(alpha, False), dtype=np.float64)
         if alpha.ndim != 1:
             raise ValueError(f"alpha must have one dimension, but has shape {alpha.shape}")
-        rows = _as_tuple(size)
+        rows = as_shape(size)
         if size is None and out is not None:
             rows = np.shape(out)[: np.ndim(out) - 1]
         shape, kind = (*rows, length), output_dtype(False, dtype, out)
@@ -384,7 +379,7 @@ class Methods(GeneratorBase):
         with np.errstate(over="ignore"):  # past the range of float32, a draw is infinite
             return draw(size).astype(kind) if out is None else self._fill(out, size, kind, draw)
 
-    def _combined(self, values: tuple[Any, ...], size: Size) -> Array:
+    def _combined(self, values: tuple[Any, ...], size: Size) -> Result:
         """Draw a non-central chi-square, or given `dfden` too an F, from simpler laws."""
         arrays = [np.asarray(value, np.float64) for value in values]
         # The first draw has the parameters' whole shape, so it refuses a size that does not fit.
@@ -428,7 +423,7 @@ class Methods(GeneratorBase):
         kind = output_dtype(False, dtype, out)
         if size is None:
             size = () if out is None else np.shape(out)[: np.ndim(out) - 1]
-        shape = (*np.empty(size, dtype=[]).shape, mean.size)
+        shape = (*as_shape(size), mean.size)
         result = np.empty(shape, kind) if out is None else out
         check_output(result, shape, kind)
         if not result.flags.c_contiguous:
@@ -551,13 +546,6 @@ class Methods(GeneratorBase):
         return x
 
 
-def _as_tuple(size: Any) -> tuple[int, ...]:
-    try:
-        return () if size is None else (operator.index(size),)
-    except TypeError:
-        return tuple(size)
-
-
 def _covariance_factor(cov: Array, check_valid: str, tol: float, method: str) -> Array:
     """Return F with F.T @ F = cov: the factor that numpy uses, after the same checks."""
     if method == "cholesky":
@@ -585,7 +573,7 @@ def _many_and_ordinary(values: tuple[Any, ...], ranges: Any, size: Size, out: Ou
     arrays = [np.asarray(value) for value in values]
     count = math.prod({array.size for array in arrays})
     if count > 1 and size is not None:
-        count = np.empty(size, dtype=[]).size
+        count = math.prod(as_shape(size))
     elif count > 1 and out is not None:
         count = np.size(out)
     return count >= _MANY and all(

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._analysis.cumulative import Cumulative, occupied_pieces
-from .._analysis.vectors import finite_vector, real_vector, refuse_where
 from .._distribution import Continuous
+from .._driver.conversion import as_reals, check_vector, finite_vector
+from .._driver.errors import require
 from .._kernels.engines.pieces import Pieces, SlopedPieces
 from .._types import Array, Values
 from .atoms import Atoms
@@ -55,11 +56,12 @@ def from_samples(data: Values) -> Atoms:
 
     It draws int64 if the data are integers, and float64 otherwise.
     """
-    array = real_vector(data, "data")
+    array = as_reals(data, "data")
+    check_vector(array, "data")
     if array.dtype.kind == "f":
         array = finite_vector(array, "data")
     else:
-        refuse_where(array > np.uint64(2**63 - 1), array, "data", "within int64")
+        require(array <= np.uint64(2**63 - 1), array, "data", "within int64")
         array = array.astype(np.int64)
     values, counts = np.unique(array, return_counts=True)
     law = Atoms(counts, values=values)
@@ -69,7 +71,7 @@ def from_samples(data: Values) -> Atoms:
 
 def _weights(values: Values, name: str, least: int) -> Array:
     array = finite_vector(values, name, least)
-    refuse_where(array < 0, array, name, ">= 0")
+    require(array >= 0, array, name, ">= 0")
     if not array.any():
         raise ValueError(f"{name} must not all be zero")
     return array

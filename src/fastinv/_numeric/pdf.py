@@ -12,12 +12,13 @@ from .._analysis.differences import Noise
 from .._analysis.integrated import Integral
 from .._analysis.quadrature import Effort
 from .._analysis.search import MOST_POINTS, scan
-from .._analysis.vectors import finite_vector, refuse_where
 from .._distribution import Continuous
+from .._driver.conversion import as_reals, finite_vector
+from .._driver.errors import require
 from .._driver.evaluate import quantiles
 from .._kernels.engines.blocks import Side
 from .._kernels.engines.pieces import CurvedPieces
-from .._types import Array, Values
+from .._types import Array, Result, Values
 from .rebuilt import Rebuilt, public
 from .tabulated import Tabulated
 
@@ -36,10 +37,10 @@ def from_pdf(
     zero can hide: name it in `points`. `pdf` may be vectorised or take one float.
     """
     low, high = checked_domain(domain)
-    hints = finite_vector(np.ravel(points), "points", least=0)
+    hints = finite_vector(as_reals(points, "points").ravel(), "points", least=0)
     if hints.size > MOST_POINTS:
         raise ValueError(f"points must have at most {MOST_POINTS} items, but has {hints.size}")
-    refuse_where((hints < low) | (hints > high), hints, "points", f"in the domain {(low, high)}")
+    require((low <= hints) & (hints <= high), hints, "points", f"in the domain {(low, high)}")
     law = FromPdf(Density(UserFunction(pdf, "pdf"), (low, high), log=bool(log)), hints, Effort())
     law._call = partial(from_pdf, pdf, (low, high), points=hints, log=log)
     return law
@@ -51,8 +52,8 @@ class FromPdf(Rebuilt, Tabulated, Continuous):
             integral = Integral(density, scan(density, points, dense=effort.dense), effort)
             exact = CurvedPieces(integral.steps, integral.edges, integral.polynomials)
 
-            def invert(tails: Array) -> Array:
-                return quantiles(exact, tails, Side.SIGNED)[0]
+            def invert(tails: Array) -> Result:
+                return quantiles(exact, tails, Side.SIGNED)
 
             self._density, self._integral = density, integral
             self._total = density.unscaled(integral.total)

@@ -122,8 +122,9 @@ class WidePmf(Rebuilt, Numeric, Discrete):
         self._noise = Noise(absolute=integral.tail_noise)
         pieces = integral.steps, integral.edges, integral.polynomials
         self._floats = LatticePieces(*pieces, integer=False)
-        self._ends = integral.support(lambda tails: quantiles(self._floats, tails, Side.SIGNED)[0])
-        self._kernel = self._with_head(LatticePieces(*pieces, integer=True))
+        self._ends = integral.support(lambda tails: quantiles(self._floats, tails, Side.SIGNED))
+        self._kernel = LatticePieces(*pieces, integer=True)
+        self._kernel = self._with_head(self._kernel)
 
     def _with_head(self, tails: Kernel) -> Kernel:
         median = self.median()
@@ -134,9 +135,9 @@ class WidePmf(Rebuilt, Numeric, Discrete):
         below, above = float(self._cdf(k[:1] - 1)[0]), float(self._sf(k[-1:])[0])
         return Steps(masses, below=below, above=above, offset=int(k[0]), beyond=tails)
 
-    def _inner_quantiles(self, p: Values, side: Side, as_drawn: bool) -> tuple[Array, bool]:
-        kernel = self._kernel if as_drawn else self._floats  # `ppf` may go beyond int64
-        return quantiles(kernel, p, side, as_drawn=as_drawn)
+    @property
+    def _real_kernel(self) -> Kernel:
+        return self._floats  # `ppf` may go beyond int64
 
     def _cdf(self, x: Array) -> Array:
         return self._integral.below(np.floor(x) + 1)

@@ -9,10 +9,10 @@ from .._analysis.callbacks import UserFunction
 from .._analysis.differences import MOST_NOISE, Noise
 from .._analysis.doubles import Function
 from .._analysis.profile import Profile
-from .._distribution import Distribution
+from .._distribution import InPython
 from .._kernels.engines.blocks import Side
 from .._kernels.engines.bounded_table import BoundedTable
-from .._kernels.engines.table import Callback
+from .._kernels.engines.callbacks import Callback
 from .._kernels.vector.kernel import Kernel
 from .._types import Array
 from .moments import Moments
@@ -20,7 +20,7 @@ from .moments import Moments
 MAX_CELLS = 40_000
 
 
-class Numeric(Distribution):
+class Numeric(InPython):
     """A law with scalar parameters, whose moments and error are found numerically."""
 
     _ends: tuple[float, float]
@@ -84,7 +84,7 @@ class Tabulated(Numeric):
         with np.errstate(all="ignore"):
             self._kernel = BoundedTable(
                 quantiles,
-                exact or Callback(np.errstate(all="ignore")(quantiles)),
+                exact or Callback(quantiles),
                 *support,
                 rtol=2.0**-52,
                 atol=5e-324,

@@ -21,7 +21,6 @@ cdef inline View row_of(const Rows* rows, Py_ssize_t i) noexcept nogil:
     return view
 
 
-cpdef cnp.ndarray as_array(value)
 cpdef bint holds_reals(cnp.ndarray array) except -1
 cdef cnp.ndarray as_reals(value, str name, Format* format)
 cdef cnp.ndarray as_mask(value, Py_ssize_t tokens, Format* format)

@@ -4,32 +4,16 @@ cimport numpy as cnp
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
 from libc.stdint cimport int64_t
 
-from .._driver.operands cimport as_array as to_array
+from .._driver.conversion cimport to_ndarray, torch_if_tensor
 from .._kernels.tokens.logits cimport (
     BFLOAT16, BOOLEANS, FLOAT16, FLOAT32, FLOAT64, PACKED, Format, View,
 )
-
-import sys
 
 import numpy as np
 
 cnp.import_array()
 
-cdef dict MODULES = sys.modules
 cdef Py_ssize_t MOST_TOKENS = 2147483647
-
-
-cdef torch_if_tensor(value):
-    # Whoever holds a tensor has imported torch already.
-    torch = None if cnp.PyArray_Check(value) else MODULES.get("torch")
-    return torch if torch is not None and isinstance(value, torch.Tensor) else None
-
-
-cpdef cnp.ndarray as_array(value):
-    """Convert anything array-like, tensors on any device and lists of them included."""
-    if isinstance(value, (list, tuple)) and value and torch_if_tensor(value[0]) is not None:
-        value = [to_array(each) for each in value]
-    return to_array(value)
 
 
 cpdef bint holds_reals(cnp.ndarray array) except -1:
@@ -44,7 +28,7 @@ cdef cnp.ndarray as_reals(value, str name, Format* format):
     if torch is not None and value.dtype is torch.bfloat16:
         array, format[0] = value.view(torch.int16).numpy(force=True), BFLOAT16
     else:
-        array = as_array(value)
+        array = to_ndarray(value)
         if not find_format(array, format):
             if not holds_reals(array):
                 raise TypeError(f"{name} must hold real numbers, but has dtype {array.dtype}")
@@ -77,14 +61,14 @@ cdef cnp.ndarray as_mask(value, Py_ssize_t tokens, Format* format):
     if isinstance(value, (list, tuple)) and value and (value[0] is None or has_axes(value[0])):
         format[0] = PACKED
         return stack_masks(value, tokens)
-    cdef cnp.ndarray mask = as_array(value)
+    cdef cnp.ndarray mask = to_ndarray(value)
     if mask.ndim not in (1, 2):
         raise ValueError(f"mask must be 1-D or 2-D, but has shape {(<object>mask).shape}")
     return checked_mask(mask, "mask", tokens, format)
 
 
 cdef bint has_axes(value) except -1:
-    return as_array(value).ndim > 0
+    return to_ndarray(value).ndim > 0
 
 
 cdef cnp.ndarray stack_masks(masks, Py_ssize_t tokens):
@@ -95,7 +79,7 @@ cdef cnp.ndarray stack_masks(masks, Py_ssize_t tokens):
         if mask is None:
             stacked[row] = 255
             continue
-        mask = as_array(mask)
+        mask = to_ndarray(mask)
         if mask.ndim != 1:
             raise ValueError(f"mask[{row}] must be 1-D or None, but has shape {mask.shape}")
         mask = checked_mask(mask, f"mask[{row}]", tokens, &format)
@@ -145,7 +129,7 @@ cdef as_ids(value, Py_ssize_t row):
         value = tuple(value)
         if all_integers(value):  # several times quicker than numpy's conversion
             return value
-    cdef cnp.ndarray ids = as_array(value)
+    cdef cnp.ndarray ids = to_ndarray(value)
     if ids.ndim != 1:
         raise ValueError(
             f"{label(row)} must be one sequence of token ids, but has shape {(<object>ids).shape}"
@@ -190,7 +174,7 @@ cdef cnp.ndarray join_histories(history, bint is_batch, Py_ssize_t rows, Py_ssiz
     if not is_batch:
         parts = [as_ids(history, -1)]
     else:
-        history = as_array(history) if hasattr(history, "__array__") else history
+        history = to_ndarray(history) if hasattr(history, "__array__") else history
         if not np.iterable(history):
             raise TypeError(f"history must have a sequence for each row, but is {history!r}")
         parts = [as_ids(ids, row) for row, ids in zip(range(rows + 1), history)]

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._driver.conversion import to_ndarray
 from .._driver.seeds import bit_generator_for
 from .._types import Seed
-from .inputs import as_array, holds_reals
+from .inputs import holds_reals
 
 _GENERATOR = np.random.Generator | np.random.BitGenerator | np.random.RandomState
 _Rule = tuple[str, Callable[[Any], bool]]
@@ -32,7 +33,7 @@ _RULES: dict[str, _Rule] = {
 
 def numbers(name: str, value: Any) -> Any:
     """Return a Python number, or a list of them."""
-    array = as_array(value)
+    array = to_ndarray(value)
     if not holds_reals(array):
         raise TypeError(f"{name} must be a number or one for each row, but is {value!r}")
     if array.ndim > 1:
@@ -69,7 +70,7 @@ def _bias(bias: Any, name: str) -> dict[int, float]:
 def seeds(seed: Seed) -> Any:
     """Return a seed or a list of them. No generator among them is drawn from yet."""
     if hasattr(seed, "__array__"):
-        seed = as_array(seed).tolist()
+        seed = to_ndarray(seed).tolist()
     if isinstance(seed, Sequence) and not isinstance(seed, str | bytes):
         return [_seed(each, f"seed[{row}]") for row, each in enumerate(seed)]
     return _seed(seed, "seed")

@@ -8,10 +8,11 @@ cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int64_t
 
+from .._driver.conversion cimport to_ndarray
 from .._driver.source cimport Source
 from .._kernels.tokens.logits cimport Format, Row, first_outside, open_row, read_logit
 from .._kernels.tokens.residual cimport draw_excess, total_probability
-from .inputs cimport Rows, as_array, as_reals, row_of, rows_of
+from .inputs cimport Rows, as_reals, row_of, rows_of
 from .workspace cimport Workspace, borrow, give_back
 
 import numpy as np
@@ -83,7 +84,7 @@ cdef class Laws:
 
 
 cdef cnp.ndarray checked_tokens(Laws target, Laws draft, tokens):
-    cdef cnp.ndarray given = as_array(tokens)
+    cdef cnp.ndarray given = to_ndarray(tokens)
     cdef tuple shape = (<object>given).shape
     if not (
         draft.shape == (*shape, target.tokens)

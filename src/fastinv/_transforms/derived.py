@@ -9,15 +9,17 @@ import numpy as np
 
 from .._analysis.differences import Noise
 from .._distribution import Continuous, Discrete, Distribution, is_qmc_engine
+from .._driver.conversion import to_ndarray as as_array
 from .._driver.evaluate import quantiles
-from .._driver.operands import as_array
 from .._driver.outputs import check_output, output_dtype
 from .._driver.seeds import source_for
 from .._families.base import Family
+from .._families.closed_forms import Uniform
 from .._kernels.engines.blocks import Side
 from .._kernels.engines.bounded_table import BoundedTable
+from .._kernels.engines.callbacks import Callback
 from .._kernels.engines.steps import Steps
-from .._kernels.engines.table import Callback, Table
+from .._kernels.engines.table import Table
 from .._kernels.engines.units import UNIT
 from .._kernels.vector.kernel import Kernel
 from .._numeric.moments import Moments
@@ -148,12 +150,23 @@ class Derived(Numeric):
             x = np.asarray(self._exact(tails))
         return _as_int64(x) if as_drawn and self._integer else x
 
-    def _inner_quantiles(self, p: Values, side: Side, as_drawn: bool) -> tuple[Array, bool]:
+    def _quantiles(self, p: Values, side: Side, as_drawn: bool = False) -> Result:
+        tails = quantiles(UNIT, p, side)
+        inner = np.where(np.isnan(tails), 0.5, tails)
         if self._is_direct or not self._has_table:
-            tails, saw_end = quantiles(UNIT, p, side)
-            return self._drawn(tails, as_drawn), saw_end
-        kernel = self._kernel if has_density(self) else self._steps(as_drawn and self._integer)
-        return quantiles(kernel, p, side, as_drawn=as_drawn)
+            x = self._drawn(inner, as_drawn)
+        else:
+            kernel = self._kernel if has_density(self) else self._steps(as_drawn and self._integer)
+            x = quantiles(kernel, inner, Side.SIGNED, (), as_drawn)
+        if not np.isnan(tails).any():
+            return np.asarray(x)[()]
+        u = quantiles(Uniform._law, p, side, (0.0, 1.0))
+        low, high = self._ends
+        return np.where(np.isnan(tails), np.where(u == 0, low, np.where(u == 1, high, u)), x)[()]
+
+    @property
+    def _has_density(self) -> bool:
+        return not isinstance(self, Discrete)
 
     @cached_property
     def _has_table(self) -> bool:
@@ -211,7 +224,7 @@ class Derived(Numeric):
     def _integrator(self) -> Moments:
         """Limit the integration of moments, where it would search the CDF for endless atoms."""
         law = self
-        while law._is_direct and isinstance(inner := getattr(law, "_law", None), Derived):
+        while law._is_direct and isinstance(inner := getattr(law, "_inner", None), Derived):
             law = inner
         if law._is_direct or has_density(law) or law._has_table:
             return super()._integrator()

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._analysis.doubles import Function, from_ordinals, ordinals
-from .._distribution import Continuous, Discrete, Distribution
+from .._distribution import Continuous, Distribution
 from .._families.base import Family
 from .._types import Array
 
@@ -20,7 +20,7 @@ def previous(x: Any) -> Array:
 
 
 def has_density(law: Distribution) -> bool:
-    return hasattr(law, "_logpdf") and not isinstance(law, Discrete)
+    return law._has_density
 
 
 def may_have_gaps(law: Distribution) -> bool:

@@ -30,12 +30,12 @@ class Logarithm(Mapped):
     @cached_property
     def _tails(self) -> list[Tail]:
         tails = []
-        for side, beyond in ((1, self._law.cdf), (-1, self._law.sf)):
+        for side, beyond in ((1, self._inner.cdf), (-1, self._inner.sf)):
             x = 10.0 ** (-side * _DECADES)
             y, (far, middle, near) = self._g.function(x), map(beyond, x)
             rate = np.log(near / far) / abs(y[2] - y[0])
             is_power = abs(2 * np.log(middle / far) / np.log(near / far) - 1) < 1e-9
-            is_power &= self._law.support()[side < 0] == (0 if side > 0 else np.inf)
+            is_power &= self._inner.support()[side < 0] == (0 if side > 0 else np.inf)
             if np.any(is_power):
                 tails.append(Tail(side, y[0], np.where(is_power, far, np.nan), rate))
         return tails

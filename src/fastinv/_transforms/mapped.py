@@ -141,7 +141,7 @@ class Branch:
 
 class Mapped(Derived):
     def __init__(self, law: Distribution, g: Map, name: str, call: Call) -> None:
-        self._law, self._g, self._name = law, g, name
+        self._inner, self._g, self._name = law, g, name
         cuts = [-np.inf, *(piece.high for piece in g.pieces[:-1]), np.inf]
         with np.errstate(all="ignore"):
             self._check_domain()
@@ -165,28 +165,28 @@ class Mapped(Derived):
 
     @cached_property
     def _blur(self) -> float:  # type: ignore[override]
-        inherited = blur(self._law)
+        inherited = blur(self._inner)
         if not inherited or self._g.log_slope is None or self.shape:
             return self._g.blur
         with np.errstate(all="ignore"):
-            slopes = np.exp(self._g.log_slope(self._law.ppf(np.linspace(0.1, 0.9, 9))))
+            slopes = np.exp(self._g.log_slope(self._inner.ppf(np.linspace(0.1, 0.9, 9))))
         return self._g.blur + inherited * float(np.median(np.nan_to_num(slopes, posinf=0)))
 
     @cached_property
     def _grain(self) -> float:
-        if self._g.log_slope is None or self._g.blur or not has_density(self._law):
+        if self._g.log_slope is None or self._g.blur or not has_density(self._inner):
             return 0.0
-        body = self._law._quantiles(np.r_[PROBE_TAILS, -PROBE_TAILS], Side.SIGNED)
+        body = self._inner._quantiles(np.r_[PROBE_TAILS, -PROBE_TAILS], Side.SIGNED)
         errors = []
         for branch in self._branches:
             x = branch.within(np.r_[body, -np.inf, 0, np.inf])
-            carried = np.exp(self._g.log_slope(x)) * (np.spacing(abs(x)) + grain(self._law))
+            carried = np.exp(self._g.log_slope(x)) * (np.spacing(abs(x)) + grain(self._inner))
             errors.append(np.fmax(carried, np.spacing(abs(branch.value(x)))))
         least = np.fmin.reduce(errors, axis=None)
         return float(least) if least < np.inf else 0.0
 
     def _check_domain(self) -> None:
-        low, high = self._law.support()
+        low, high = self._inner.support()
         first, last = self._g.pieces[0].low, self._g.pieces[-1].high
         if not np.all(inside := (low >= first) & (high <= last)):
             raise ValueError(
@@ -194,7 +194,7 @@ class Mapped(Derived):
                 f"{at_index(inside)}; truncate or clip the variable first"
             )
         for pole in self._g.poles:
-            if not np.all(safe := ~(log_atoms(self._law, pole, pole) > -np.inf)):
+            if not np.all(safe := ~(log_atoms(self._inner, pole, pole) > -np.inf)):
                 raise ValueError(f"{self._name} is infinite on an atom{at_index(safe)}")
 
     def _tail(self, y: Array, above: bool) -> Array:
@@ -214,7 +214,7 @@ class Mapped(Derived):
         return result
 
     def _log_sum(self, y: Array) -> Array:
-        if self._g.log_slope is None or not has_density(self._law):
+        if self._g.log_slope is None or not has_density(self._inner):
             return np.full(np.broadcast_shapes(y.shape, self.shape), -np.inf)
         terms = [branch.log_density(y, self._g.log_slope) for branch in self._branches]
         return np.asarray(np.logaddexp.reduce(terms))
@@ -248,17 +248,17 @@ class Mapped(Derived):
         (branch,) = self._branches
         if not np.all(branch.piece.rising):
             mirrored = -tails
-            if may_have_gaps(self._law):  # on a step, the least y comes from the greatest x
+            if may_have_gaps(self._inner):  # on a step, the least y comes from the greatest x
                 mirrored = mirrored + STEP_SLACK * abs(tails)
                 mirrored = np.where(mirrored > 0.5, mirrored - 1, mirrored)
             tails = np.where(branch.piece.rising, tails, mirrored)
-        return branch.value(self._law._quantiles(tails, Side.SIGNED))
+        return branch.value(self._inner._quantiles(tails, Side.SIGNED))
 
     def _formula_noise(self) -> Noise:
         # Rounding X moves the tail probability of g(X) as far as it moves that of X.
-        laws = [self._law]
+        laws = [self._inner]
         while isinstance(laws[-1], Mapped):
-            laws.append(laws[-1]._law)
+            laws.append(laws[-1]._inner)
         blur = np.zeros(PROBE_TAILS.size)
         for law, side in itertools.product(laws, (1, -1)):
             x = law._quantiles(side * PROBE_TAILS, Side.SIGNED)
@@ -269,9 +269,9 @@ class Mapped(Derived):
         return Noise(relative, (absolute, absolute))
 
     def _mean(self) -> Any:
-        return super()._mean() if self._g.slope is None else self._g.function(self._law.mean())
+        return super()._mean() if self._g.slope is None else self._g.function(self._inner.mean())
 
     def _std(self) -> Any:
         if (slope := self._g.slope) is None:
             return super()._std()
-        return np.where(slope, abs(slope) * self._law.std(), 0)
+        return np.where(slope, abs(slope) * self._inner.std(), 0)

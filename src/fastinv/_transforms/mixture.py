@@ -7,7 +7,7 @@ import numpy as np
 
 from .._categorical import Categorical
 from .._distribution import Distribution
-from .._driver.operands import as_array
+from .._driver.conversion import to_ndarray as as_array
 from .._types import Array, Result, Values
 from .derived import Derived, constant, require
 from .intervals import blur, grain, has_density, log_atoms, log_density
@@ -77,10 +77,10 @@ class Mixture(Derived):
         return total
 
     def _cdf(self, x: Array) -> Array:
-        return self._average(lambda law: law._cdf(x))
+        return self._average(lambda law: law.cdf(x))
 
     def _sf(self, x: Array) -> Array:
-        return self._average(lambda law: law._sf(x))
+        return self._average(lambda law: law.sf(x))
 
     def _logpdf(self, x: Array) -> Array:
         return self._log_average(lambda law: log_density(law, x))

@@ -34,7 +34,7 @@ _LEAST_NORMAL = 1e-305
 def truncate(law: Distribution, low: Values | None, high: Values | None) -> Distribution:
     low, high = checked_bounds(low, high)
     if isinstance(law, Truncated):  # nesting would multiply the work
-        low, high, law = np.maximum(low, law._low), np.minimum(high, law._high), law._law
+        low, high, law = np.maximum(low, law._low), np.minimum(high, law._high), law._inner
     if type(law) is Normal and np.all((low < high) & (law.std() > 0)):
         return TruncatedNormal(low, high, *law._values)
     with np.errstate(all="ignore"):
@@ -55,7 +55,7 @@ def checked_bounds(low: Values | None, high: Values | None) -> tuple[Any, Any]:
 
 class Truncated(Derived):
     def __init__(self, law: Distribution, low: Any, high: Any, total: Array) -> None:
-        self._law, self._low, self._high, self._total = law, low + 0.0, high + 0.0, total
+        self._inner, self._low, self._high, self._total = law, low + 0.0, high + 0.0, total
         self._before = law._left_of(self._low)
         # With little mass kept, the far tails of the result lie where those of the law underflow.
         self._deep = None
@@ -76,40 +76,46 @@ class Truncated(Derived):
         )
 
     def __repr__(self) -> str:
-        return f"{self._law!r}.truncate({self._low}, {self._high})"
+        return f"{self._inner!r}.truncate({self._low}, {self._high})"
 
     @property
     def _grain(self) -> float:
-        return grain(self._law)
+        return grain(self._inner)
 
     def _cdf(self, x: Array) -> Array:
-        part = mass(self._law, self._before, np.minimum(x, self._high))
+        part = mass(self._inner, self._before, np.minimum(x, self._high))
         return np.where(x >= self._high, 1, self._share(part, Distribution.cdf, x))
 
     def _sf(self, x: Array) -> Array:
-        part = mass(self._law, np.maximum(x, self._before), self._high)
+        part = mass(self._inner, np.maximum(x, self._before), self._high)
         return np.where(x <= self._before, 1, self._share(part, Distribution.sf, x))
 
     def _share(self, part: Array, tail: Callable[[Distribution, Array], Any], x: Array) -> Array:
         share = np.minimum(part / self._total, 1)
-        return np.where(part < _LEAST_NORMAL, tail(self._deep, x), share) if self._deep else share
+        return (
+            np.where(part < _LEAST_NORMAL, getattr(self._deep, tail.__name__)(x), share)
+            if self._deep
+            else share
+        )
 
     def _logpdf(self, x: Array) -> Array:
         inside = (self._low <= x) & (x <= self._high)
-        return np.where(inside, log_density(self._law, x) - np.log(self._total), -np.inf)
+        return np.where(inside, log_density(self._inner, x) - np.log(self._total), -np.inf)
 
     def _log_atoms(self, low: Array, high: Array) -> Array:
         low, high = np.maximum(low, self._low), np.minimum(high, self._high)
-        return np.where(low <= high, log_atoms(self._law, low, high) - np.log(self._total), -np.inf)
+        return np.where(
+            low <= high, log_atoms(self._inner, low, high) - np.log(self._total), -np.inf
+        )
 
     def _find_support(self) -> tuple[Any, Any]:
-        return attained(self._law, self._low, self._high)
+        return attained(self._inner, self._low, self._high)
 
     def _exact(self, tails: Array) -> Array:
         if not self._is_direct:
             return super()._exact(tails)
         # Step in from the nearer bound, along whichever tail of the law is the smaller there.
-        law, step, upper = self._law, tails * self._total, tails < 0
+        law, step, upper = self._inner, tails * self._total, tails < 0
         below = np.where(upper, law.cdf(self._high), law.cdf(self._before)) + step
         above = np.where(upper, law.sf(self._high), law.sf(self._before)) - step
         inner = np.where(below <= above, below, -above)

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_ndtr, ndtri
 
-from .._driver.operands import as_array
+from .._driver.conversion import as_reals, finite_vector
 from .._generator import default_rng
 from .._types import Array, Seed, Values
 from ._layers import Affine, Bins, HeavyTails, Layer, Spline
@@ -72,17 +72,10 @@ def fit_layers(data: Values, rng: Seed, progress: bool | None) -> list[Layer]:
 
 
 def _checked(data: Values) -> Array:
-    x = np.asarray(as_array(data))
-    if x.dtype.kind not in "biuf":
-        raise TypeError(f"data must be real numbers, but has dtype {x.dtype}")
-    if np.ma.is_masked(data):
-        raise ValueError("data must have no masked values; pass data.compressed()")
+    x = as_reals(data, "data")
     if x.size < 2 or x.size != max(x.shape):
         raise ValueError(f"data must be one row of 2 or more values, but has shape {x.shape}")
-    x = x.astype(np.float64).ravel()
-    if not (finite := np.isfinite(x)).all():
-        index = finite.argmin()
-        raise ValueError(f"data must be finite, but data[{index}] is {x[index]}")
+    x = finite_vector(x.ravel(), "data")
     if x.min() == x.max():
         raise ValueError(f"data must vary to have a density, but every value is {x[0]}")
     return x

@@ -30,7 +30,12 @@ class Flow(Numeric, Continuous):
                 raise TypeError(f"layers[{index}] must be a fastinv.flows.Layer, but is {layer!r}")
         self._check_layers()
         # The tolerance lies just above the rounding that a chain of layers gathers.
-        self._kernel = Table(self._exact, rtol=2.0**-49, tail_rtol=2.0**-46, max_cells=MAX_CELLS)
+        self._kernel = Table(
+            self._exact,
+            rtol=2.0**-49,
+            tail_rtol=2.0**-46,
+            max_cells=MAX_CELLS,
+        )
 
     @classmethod
     def fit(cls, data: Values, rng: Seed = None, *, progress: bool | None = None) -> Self:
@@ -78,15 +83,15 @@ class Flow(Numeric, Continuous):
             total += log_slope
         return x, total
 
-    def _cdf(self, x: Array) -> Array:
-        return _NORMAL._cdf(self._inverse(x)[0])
+    def _cdf(self, x: Array) -> Result:
+        return _NORMAL.cdf(self._inverse(x)[0])
 
-    def _sf(self, x: Array) -> Array:
-        return _NORMAL._sf(self._inverse(x)[0])
+    def _sf(self, x: Array) -> Result:
+        return _NORMAL.sf(self._inverse(x)[0])
 
     def _logpdf(self, x: Array) -> Array:
         z, log_slope = self._inverse(x)
-        return np.where(np.isinf(z), -np.inf, _NORMAL._logpdf(z) + log_slope)
+        return np.where(np.isinf(z), -np.inf, _NORMAL.logpdf(z) + log_slope)
 
     def _check_layers(self) -> None:
         """Refuse a layer whose two methods do not describe one increasing map."""

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._driver.operands import as_array
+from .._driver.conversion import as_floats
+from .._driver.errors import require
 from .._types import Array, Values
 
 
@@ -31,7 +32,7 @@ class _Stock(Layer):
 
     def _keep(self, name: str, rule: str = "finite", ndim: int = 0) -> None:
         """Check a field, and replace it with a float or a read-only copy."""
-        value = np.asarray(as_array(getattr(self, name))).astype(np.float64, casting="same_kind")
+        value = as_floats(getattr(self, name), name, private=True)
         if value.ndim != ndim:
             raise ValueError(f"{name} must have {ndim} dimensions, but has shape {value.shape}")
         valid = np.isfinite(value)
@@ -39,12 +40,7 @@ class _Stock(Layer):
             valid[1:] &= value[1:] > value[:-1]
         elif rule != "finite":
             valid &= value > 0 if rule == "finite and > 0" else value >= 0
-        if not valid.all():
-            index = np.argwhere(~valid)[0].tolist()
-            raise ValueError(
-                f"{name} must be {rule}, but {name}{index or ''} is {value[tuple(index)]}"
-            )
-        value.flags.writeable = False
+        require(valid, value, name, rule)
         object.__setattr__(self, name, value if ndim else float(value))
 
 

@@ -11,8 +11,7 @@ cdef class BoundedTable(Table):
     cdef double low, high
 
     def __init__(self, rough, Kernel exact, low, high, **options):
-        Table.__init__(self, rough, **options)
-        self.solver = exact
+        Table.__init__(self, rough, exact, **options)
         self.low = low
         self.high = high
 

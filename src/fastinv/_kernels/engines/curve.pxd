@@ -8,4 +8,4 @@ cdef enum:
 ctypedef int (*Solve)(const Block* block, double* slopes) except -1 nogil
 
 cdef Kernel new_curve(Solve solve, int density=*)
-cdef int solve_missed(Solve solve, const Block* block) except -1 nogil
+cdef int solve_missed_with(Solve solve, const Block* block) except -1 nogil

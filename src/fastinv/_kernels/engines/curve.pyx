@@ -8,17 +8,17 @@ Cells are fitted on first use, by any thread: a race writes the same numbers.
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.math cimport NAN, fabs
-from libc.stdint cimport uint16_t, uint64_t
+from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
 from ..special.elementary cimport absolute, flip_sign, mills_ratio, product_error, vexp
-from ..vector.intrinsics cimport ACQUIRE, RELEASE, atomic_load, atomic_store, trailing_zeros
-from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, pad
+from ..vector.intrinsics cimport ACQUIRE, RELEASE, atomic_load, atomic_store
+from ..vector.kernel cimport BLOCK, Block, Kernel
 from ..vector.simd cimport (
-    WIDTH, any_of, is_nan, load, mask_bits, maximum, minimum, splat, store, store_bits, to_bits, vd,
-    vmask, vu,
+    WIDTH, any_of, is_nan, load, maximum, minimum, splat, store, store_bits, to_bits, vd, vmask, vu,
 )
 from .cells cimport evaluate
+from .lanes cimport Subset, gather_missed, scatter
 from .normal cimport normal_quantiles
 
 import numpy as np
@@ -181,7 +181,7 @@ cdef class Curve(Kernel):
             w = evaluate(rows + i, s) + (s4 * s4) * evaluate(high_rows + i, s)
             missed = missed | is_nan(w)
             store(block.out + i, w)
-        return solve_missed(self.solve, block) if any_of(missed) else 0
+        return solve_missed_with(self.solve, block) if any_of(missed) else 0
 
 
 cdef Kernel new_curve(Solve solve, int density=1):
@@ -195,32 +195,10 @@ cdef Kernel new_curve(Solve solve, int density=1):
     return curve
 
 
-cdef int solve_missed(Solve solve, const Block* block) except -1 nogil:
+cdef int solve_missed_with(Solve solve, const Block* block) except -1 nogil:
     """Solve for the values of block.out that an approximation has left as NaN."""
-    cdef double[MAX_PARAMETERS][BLOCK] arrays
-    cdef double[BLOCK] tails, w
-    cdef uint16_t[BLOCK] missed
-    cdef Block few = block[0]
-    cdef Py_ssize_t i, count = 0
-    cdef unsigned lanes
-    cdef int which
-    for i from 0 <= i < block.n by WIDTH:
-        lanes = mask_bits(is_nan(load(block.out + i)))
-        while lanes and i + trailing_zeros(lanes) < block.n:
-            missed[count] = i + trailing_zeros(lanes)
-            tails[count] = block.x[missed[count]]
-            count += 1
-            lanes &= lanes - 1
-    pad(tails, count)
-    for which in range(MAX_PARAMETERS):
-        if block.array[which]:
-            for i in range(count):
-                arrays[which][i] = block.array[which][missed[i]]
-            pad(arrays[which], count)
-            few.array[which] = arrays[which]
-    few.x, few.out, few.n = tails, w, count
-    solve(&few, NULL)
-    for i in range(count):
-        block.out[missed[i]] = w[i]
-    pad(block.out, block.n)
+    cdef Subset few
+    if gather_missed(block, block.out, &few):
+        solve(&few.block, NULL)
+        scatter(&few, block)
     return 0

@@ -1,6 +1,3 @@
 from ..vector.kernel import Kernel
 
-LOGNORMAL: Kernel
-NORMAL: Kernel
-NORMAL_CDF: Kernel
 NORMAL_TAIL: Kernel

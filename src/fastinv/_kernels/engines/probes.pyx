@@ -1,9 +1,11 @@
 """The inline functions of elementary.pxd as kernels, so that tests can reach each one."""
 
-from ..special.elementary cimport mills_ratio, vexp, vexpm1, vlog, vlog1p
+from ..special.elementary cimport mills_ratio, vexp, vexpm1, vlog, vlog1p, vpow
 from ..vector.kernel cimport Block, Kernel
 from ..vector.simd cimport vd
 from .formula cimport apply
+
+from ..vector.kernel import location
 
 
 cdef inline vd log_formula(vd x, const vd* p) noexcept nogil:
@@ -26,12 +28,16 @@ cdef inline vd mills_formula(vd x, const vd* p) noexcept nogil:
     return mills_ratio(x)
 
 
-cdef class Function(Kernel):
+cdef inline vd power_formula(vd x, const vd* p) noexcept nogil:
+    return vpow(x, p[0])
+
+
+cdef class Probe(Kernel):
     cdef int which
 
     def __init__(self, name):
-        Kernel.__init__(self)
-        self.which = ["log", "log1p", "exp", "expm1", "mills_ratio"].index(name)
+        Kernel.__init__(self, *[location("a")] * (name == "power"))
+        self.which = ["log", "log1p", "exp", "expm1", "power", "mills_ratio"].index(name)
 
     cdef int map(self, const Block* block) except -1 nogil:
         if self.which == 0:
@@ -42,4 +48,6 @@ cdef class Function(Kernel):
             return apply(exp_formula, block)
         if self.which == 3:
             return apply(expm1_formula, block)
+        if self.which == 4:
+            return apply(power_formula, block)
         return apply(mills_formula, block)

@@ -5,15 +5,13 @@
 
 cimport cython
 from libc.math cimport rint, signbit
-from libc.stdint cimport INT64_MAX, int16_t, int64_t, uint64_t
+from libc.stdint cimport int16_t, int64_t, uint64_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memset
 
-from ..vector.intrinsics cimport trailing_zeros
-from ..vector.kernel cimport BLOCK, PADDING, Block, Kernel, pad
-from ..vector.simd cimport (
-    WIDTH, below, load, load_bits, mask_bits, splat_bits, store_bits, to_bits, vu,
-)
+from ..vector.kernel cimport BLOCK, PADDING, Block, Kernel
+from ..vector.simd cimport WIDTH, load, load_bits, store, store_bits, to_bits
+from .lanes cimport solve_missed
 from .steps cimport Steps, edge
 
 
@@ -76,28 +74,11 @@ cdef inline Py_ssize_t cell_of(double tail, Py_ssize_t cells) noexcept:
 
 cdef inline int finish(Steps steps, const Block* block) except -1 nogil:
     """Turn the items in block.out into counts, searching for those that are -1."""
-    cdef double[BLOCK] tails, results
-    cdef int[BLOCK] lanes
-    cdef Block rest = block[0]
+    cdef double[BLOCK] items
     cdef double* out = block.out
-    cdef uint64_t missing, offset = steps.offset
-    cdef vu items
-    cdef Py_ssize_t n = 0, start, i
-    for start from 0 <= start < rest.n by 64:
-        missing = 0
-        for i from 0 <= i < min(rest.n - start, 64) by WIDTH:
-            items = load_bits(out + start + i)
-            store_bits(out + start + i, items + offset)
-            missing |= <uint64_t>mask_bits(below(splat_bits(INT64_MAX), items)) << i
-        while missing:
-            lanes[n] = start + trailing_zeros(missing)
-            tails[n] = rest.x[lanes[n]]
-            missing &= missing - 1
-            n += 1
-    if n:
-        pad(tails, n)
-        rest.x, rest.out, rest.n = tails, results, n
-        steps.map(&rest)
-        for i in range(n):
-            out[lanes[i]] = results[i]
-    return 0
+    cdef uint64_t offset = steps.offset
+    cdef Py_ssize_t i, n = block.n
+    for i from 0 <= i < n by WIDTH:
+        store(items + i, load(out + i))
+        store_bits(out + i, load_bits(items + i) + offset)
+    return solve_missed(steps, block, items)

@@ -18,6 +18,7 @@ from ..vector.simd cimport (
 )
 from .guide cimport LINE, best_cells, fill_guide, find_items, set_no_guide
 from .keys cimport key_of
+from .lanes cimport solve_missed
 
 import numpy as np
 
@@ -93,20 +94,11 @@ cdef class Steps(Kernel):
         return map_beyond(self, block, found) if any_of(outside) else 0
 
 
-cdef int map_beyond(Steps steps, const Block* block, const int64_t* found) except -1 nogil:
-    cdef double[BLOCK] tails, results
-    cdef int[BLOCK] lanes
-    cdef Block rest = block[0]
+cdef int map_beyond(Steps steps, const Block* block, int64_t* found) except -1 nogil:
     cdef Py_ssize_t i
-    rest.x, rest.out, rest.n = tails, results, 0
     for i in range(block.n):
-        tails[rest.n], lanes[rest.n] = block.x[i], i
-        rest.n += <size_t>found[i] >= <size_t>steps.count
-    pad(tails, rest.n)
-    steps.beyond.map(&rest)
-    for i in range(rest.n):
-        block.out[lanes[i]] = results[i]
-    return 0
+        found[i] = -1 if found[i] >= steps.count else found[i]
+    return solve_missed(steps.beyond, block, <double*>found)
 
 
 cdef probabilities(Steps steps, items, bint upper):

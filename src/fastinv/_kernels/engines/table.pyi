@@ -3,13 +3,11 @@ from collections.abc import Callable
 from ..._types import Array
 from ..vector.kernel import Kernel
 
-class Callback(Kernel):
-    def __init__(self, function: Callable[[Array], Array], *, cost: float = ...) -> None: ...
-
 class Table(Kernel):
     def __init__(
         self,
         function: Callable[[Array], Array],
+        solver: Kernel | None = None,
         *,
         rtol: float = ...,
         atol: float = ...,

@@ -10,7 +10,6 @@ without a lock: a race only writes the same numbers twice. A row holds NaN until
 which is how the fast loop notices that it needs the slow one.
 """
 
-cimport cython
 from libc.math cimport INFINITY, NAN, fabs, fmin, isfinite, isnan
 from libc.stdint cimport uint16_t, uint64_t
 from libc.stdlib cimport free
@@ -20,16 +19,18 @@ from posix.stdlib cimport posix_memalign
 from ..special.elementary cimport absolute
 from ..vector.intrinsics cimport (
     ACQUIRE, RELEASE, as_double, as_int64, atomic_load, atomic_store, compare_and_swap,
-    trailing_zeros,
 )
 from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, pad
 from ..vector.simd cimport (
-    WIDTH, any_of, below, from_bits, is_nan, load, load_bits, load_columns, mask_bits, maximum,
-    splat, splat_bits, store, store_bits, to_bits, vd, vmask, vu, where,
+    WIDTH, any_of, below, from_bits, is_nan, load, load_bits, load_columns, maximum, splat,
+    splat_bits, store, store_bits, to_bits, vd, vmask, vu, where,
 )
 from .cells cimport argument, evaluate, evaluate_row
+from .lanes cimport find_missed, solve_missed
 
 import numpy as np
+
+from .callbacks import Callback
 
 cdef enum:
     MAX_CHECKS = 7
@@ -286,24 +287,16 @@ cdef int fit_cells_for(Table table, const double* t, Py_ssize_t n) except -1 nog
     return 0
 
 
-cdef int repair(Table table, const double* t, double* out, Py_ssize_t n) except -1 nogil:
+cdef int repair(Table table, const Block* block) except -1 nogil:
     """Replace each NaN that the fast loop left, from a new or split cell or from the solver."""
-    cdef double[BLOCK] tails, values
+    cdef double[BLOCK] tails
     cdef uint64_t[BLOCK] rows, shifted
-    cdef uint16_t[BLOCK] missed, fitted
-    cdef Py_ssize_t i, k, misses = 0, fits = 0, unfits = 0
-    cdef uint64_t lanes
+    cdef uint16_t[BLOCK] missed
+    cdef Py_ssize_t i, fits = 0, misses = find_missed(block.out, block.n, missed)
     cdef size_t state
     cdef Cell cell
-    for i from 0 <= i < n by 64:
-        lanes = 0
-        for k from 0 <= k < min(n - i, 64) by WIDTH:
-            lanes |= <uint64_t>mask_bits(is_nan(load(out + i + k))) << k
-        while lanes and i + trailing_zeros(lanes) < n:
-            missed[misses] = i + trailing_zeros(lanes)
-            tails[misses] = t[missed[misses]]
-            misses += 1
-            lanes &= lanes - 1
+    for i in range(misses):
+        tails[i] = block.x[missed[i]]
     for i in range(misses):
         state = locate(table.root, tails[i], &cell)
         if state == EMPTY and not table.frozen:
@@ -312,49 +305,16 @@ cdef int repair(Table table, const double* t, double* out, Py_ssize_t n) except 
         if state == FITTED:
             rows[fits] = <size_t>cell.row
             shifted[fits] = <uint64_t>as_int64(tails[i]) << 4 * cell.depth
-            fitted[fits] = missed[i]
+            missed[fits] = missed[i]
             fits += 1
-        else:
-            tails[unfits], missed[unfits] = tails[i], missed[i]
-            unfits += 1
     pad(<double*>rows, fits)
     pad(<double*>shifted, fits)
     for i from 0 <= i < fits by WIDTH:
-        store(values + i, evaluate(rows + i, argument(load_bits(shifted + i))))
+        store(tails + i, evaluate(rows + i, argument(load_bits(shifted + i))))
     for i in range(fits):
-        out[fitted[i]] = values[i]
-    if unfits:
-        solve(table, tails, values, unfits)
-    for i in range(unfits):
-        out[missed[i]] = values[i]
-    pad(out, n)
-    return 0
-
-
-@cython.final
-cdef class Callback(Kernel):
-    """A kernel that calls `function` with a float64 array of signed tails."""
-
-    cdef readonly object function
-
-    def __init__(self, function, *, cost=1000.0):
-        Kernel.__init__(self, cost=cost)
-        self.function = function
-
-    cdef int map(self, const Block* block) except -1 nogil:
-        with gil:
-            return self.call(block)
-
-    cdef int call(self, const Block* block) except -1:
-        cdef double[::1] tails = np.empty(block.n)
-        memcpy(&tails[0], block.x, 8 * block.n)
-        cdef const double[::1] values = self.values_at(tails.base)
-        memcpy(block.out, &values[0], 8 * block.n)
-        pad(block.out, block.n)
-        return 0
-
-    cdef values_at(self, tails):
-        return np.ascontiguousarray(self.function(tails), np.float64).reshape(tails.shape)
+        block.out[missed[i]] = tails[i]
+    pad(block.out, block.n)
+    return solve_missed(table.solver, block, block.out) if fits < misses else 0
 
 
 cdef class Table(Kernel):
@@ -368,17 +328,17 @@ cdef class Table(Kernel):
             release(self.root)
 
     def __init__(
-        self, function, *, rtol=1e-13, atol=0.0, tail_rtol=2.0 ** -50,
+        self, function, Kernel solver=None, *, rtol=1e-13, atol=0.0, tail_rtol=2.0 ** -50,
         tail_atol=(0.0, 0.0), least_split_mass=2.0 ** -40, least_tail=2.0 ** -55,
         max_cells=20_000,
     ):
         """Tabulate now a Python function that maps an array of signed tails to their quantiles.
 
-        Later it is called only for tails below `least_tail` and for cells that did not pass.
+        It, or any `solver`, later serves tails below `least_tail` and cells that did not pass.
         Heavier cells come first when `max_cells` runs out. See Tolerance for the rest.
         """
         Kernel.__init__(self)
-        self.solver = Callback(function)
+        self.solver = solver or Callback(function)
         self.tolerance = Tolerance(rtol, atol, tail_rtol, tail_atol)
         self.checks = MAX_CHECKS
         self.least_split_mass = least_split_mass
@@ -389,7 +349,7 @@ cdef class Table(Kernel):
         while starts.size and max_cells > 0:
             starts = starts[:max_cells]
             max_cells -= starts.size
-            starts = fit_cells_at(self, starts)
+            starts = fit_cells_at(self, function, starts)
 
     cdef int look_up(self, const double* t, double* out, Py_ssize_t n) except -1 nogil:
         """Map a padded block of signed tails to the tabulated values, in another buffer."""
@@ -416,7 +376,11 @@ cdef class Table(Kernel):
             value = evaluate(rows + i, argument(load_bits(arguments + i)))
             missed = missed | is_nan(value)
             store(out + i, value)
-        return repair(self, t, out, n) if any_of(missed) else 0
+        if not any_of(missed):
+            return 0
+        cdef Block block = self.arguments
+        block.x, block.out, block.n = t, out, n
+        return repair(self, &block)
 
     cdef int map(self, const Block* block) except -1 nogil:
         Table.look_up(self, block.x, block.out, block.n)
@@ -443,7 +407,7 @@ cdef double unfit_share(size_t state) noexcept nogil:
     return total / PARTS
 
 
-cdef fit_cells_at(Table table, const double[::1] starts):
+cdef fit_cells_at(Table table, function, const double[::1] starts):
     """Settle these cells with one call of the function; return their parts, heaviest first."""
     cdef Py_ssize_t count = starts.shape[0], per_cell = TERMS + table.checks, i
     cdef double[::1] nodes = np.empty(count * per_cell), widths = np.zeros(count)
@@ -451,7 +415,7 @@ cdef fit_cells_at(Table table, const double[::1] starts):
     for i in range(count):
         locate(table.root, starts[i], &cell)
         place_nodes(&cell, &nodes[i * per_cell], per_cell)
-    cdef const double[::1] values = (<Callback>table.solver).values_at(nodes.base)
+    cdef const double[::1] values = np.ascontiguousarray(function(nodes.base), np.float64)
     for i in range(count):
         locate(table.root, starts[i], &cell)
         settle(table, &cell, &values[i * per_cell])

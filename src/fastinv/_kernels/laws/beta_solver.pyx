@@ -12,7 +12,7 @@ from ..engines.formula cimport (
 )
 from ..engines.normal cimport normal_quantiles
 from ..special.elementary cimport absolute, reduced_expm1, vexp, vexpm1, vlog, vlog1p
-from ..special.incomplete cimport Law, Point, Tail, beta_law, is_tiny, odds_point, tail_at
+from ..special.incomplete cimport Point, Shapes, Tail, beta_shapes, is_tiny, odds_point, tail_at
 from ..special.stirling cimport log_of_ratio
 from ..vector.kernel cimport BLOCK, Block, Kernel
 from ..vector.simd cimport (
@@ -31,7 +31,7 @@ cdef struct End:
     vd reach  # it is off by about reach * exp(w)
 
 cdef struct Problem:
-    Law law
+    Shapes shapes
     End lower, upper
 
 # What is known at one w, about whichever tail could be computed directly there.
@@ -56,10 +56,10 @@ cdef inline Problem problem_of(vd a, vd b) noexcept nogil:
     a = minimum(splat(1e50), maximum(a, splat(1e-250)))
     b = minimum(splat(1e50), maximum(b, splat(1e-250)))
     cdef Problem problem
-    problem.law = beta_law(a, b)
-    cdef const Law* law = &problem.law
-    problem.lower = end_of(a, b, law.p, law.q, law.log_peak, law.lead_a)
-    problem.upper = end_of(b, a, law.q, law.p, law.log_peak, law.lead_b)
+    problem.shapes = beta_shapes(a, b)
+    cdef const Shapes* shapes = &problem.shapes
+    problem.lower = end_of(a, b, shapes.p, shapes.q, shapes.log_peak, shapes.lead_a)
+    problem.upper = end_of(b, a, shapes.q, shapes.p, shapes.log_peak, shapes.lead_b)
     return problem
 
 
@@ -82,10 +82,10 @@ cdef inline vd first_guess(
     cdef vmask lower = less(from_low, from_high)
     cdef vd error = minimum(splat(1), minimum(from_low, from_high))
     cdef vd shift = error * (1.0 + 0.5 * error), central = cube_root_guess(problem, z)
-    cdef vd shape = where(lower, problem.law.a, problem.law.b)
+    cdef vd shape = where(lower, problem.shapes.a, problem.shapes.b)
     cdef vmask power_law = less(error * error * (shape + 1.0), splat(0.15)) | is_nan(central)
     # With a small q, the rounding of its log would show in the power law.
-    cdef vd q = where(lower, problem.law.q, problem.law.p)
+    cdef vd q = where(lower, problem.shapes.q, problem.shapes.p)
     inexact[0] = less(splat(1e-17), error) | less(q, splat(0.01)) | ~power_law
     return where(power_law, where(lower, low + shift, high - shift), central)
 
@@ -143,11 +143,11 @@ cdef inline void advance(vd total, State* state, vd step, vmask wanted) noexcept
     state.y = where(wanted, state.y * fall, state.y)
 
 
-cdef inline State state_at(const Law* law, vd w, vd t) noexcept nogil:
+cdef inline State state_at(const Shapes* shapes, vd w, vd t) noexcept nogil:
     cdef vd n
     cdef vd growth = reduced_expm1(-absolute(w), &n), power = times_power_of_two(splat(1), n)
-    cdef Point point = odds_point(law, w, power * growth + power, power * growth + (power - 1.0))
-    cdef Tail tail = tail_at(law, &point)
+    cdef Point point = odds_point(shapes, w, power * growth + power, power * growth + (power - 1.0))
+    cdef Tail tail = tail_at(shapes, &point)
     cdef State state
     state.w, state.x, state.y, state.excess = w, point.x, point.y, point.excess
     state.target = where(tail.upper ^ is_upper(t), 1.0 - absolute(t), absolute(t))
@@ -161,7 +161,8 @@ cdef inline vd quantile(const Problem* problem, vd t, vd z, vd* slope) noexcept 
     cdef vd low = problem.lower.offset + log_lower_probability(t) * problem.lower.per_shape
     cdef vd high = -(problem.upper.offset + log_upper_probability(t) * problem.upper.per_shape)
     cdef vmask active, near, far
-    cdef vd w = first_guess(problem, z, low, high, &active), total = problem.law.a + problem.law.b
+    cdef vd w = first_guess(problem, z, low, high, &active)
+    cdef vd total = problem.shapes.a + problem.shapes.b
     cdef vd step, stretch, later
     cdef State state
     cdef int _
@@ -173,7 +174,7 @@ cdef inline vd quantile(const Problem* problem, vd t, vd z, vd* slope) noexcept 
     for _ in range(MAX_STEPS):
         if not any_of(active):
             break
-        state = state_at(&problem.law, minimum(maximum(w, low), high), t)
+        state = state_at(&problem.shapes, minimum(maximum(w, low), high), t)
         step = series_step(total, &state, &stretch)
         near = active & less(distance(&state), splat(0.4)) & less(splat(3e-3), distance(&state))
         if any_of(near):

@@ -10,7 +10,7 @@ from libc.stdint cimport uint64_t
 from libc.stdlib cimport free
 
 from ..engines.cells cimport argument, evaluate
-from ..engines.curve cimport solve_missed
+from ..engines.curve cimport solve_missed_with
 from ..engines.formula cimport parameter
 from ..engines.normal cimport normal_quantiles
 from ..engines.table cimport TERMS, allocate, interpolate, node_argument
@@ -146,4 +146,4 @@ cdef class Surface(Kernel):
             w = evaluate(rows + i, load(z + i))
             missed = missed | is_nan(w)
             store(block.out + i, w)
-        return solve_missed(solve, block) if any_of(missed) else 0
+        return solve_missed_with(solve, block) if any_of(missed) else 0

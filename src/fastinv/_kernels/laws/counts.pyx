@@ -5,17 +5,21 @@ step, or too far out, are settled here against its exact tails.
 """
 
 cimport cython
-from libc.math cimport INFINITY, ceil, fabs, floor, log
+from libc.math cimport INFINITY, NAN, ceil, fabs, floor, isnan, log
 from libc.stdint cimport INT64_MAX, int64_t, uint64_t
 from libc.stdlib cimport free, malloc
 
-from ..engines.formula cimport apply_to_output
+from ..engines.formula cimport apply_to_output, smaller_tail
+from ..engines.lanes cimport Subset, gather_lanes
+from ..engines.law cimport DIRECT, STEPS, Engine, Law
 from ..engines.shortcut cimport with_shortcut
 from ..engines.steps cimport Steps, new_steps
 from ..special.elementary cimport vexp
 from ..vector.intrinsics cimport as_double, as_int64
-from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, PADDING, Block, Kernel, cached, pad, remember
-from ..vector.simd cimport WIDTH, any_of, below, load_bits, splat_bits, vd, vu
+from ..vector.kernel cimport BLOCK, PADDING, Block, Kernel, all_scalar, pad
+from ..vector.simd cimport (
+    WIDTH, any_of, below, is_nan, load, load_bits, splat_bits, store, vd, vu, where,
+)
 
 
 cdef enum:
@@ -28,10 +32,15 @@ cdef enum:
 cdef double TABLE_TAIL = 2.0 ** -14  # the mass that a table leaves out on either side
 
 
-cdef class CountLaw(Kernel):
-    def __init__(self, *parameters, unbounded=False, cost=3.0, has_joint_rule=False):
-        Kernel.__init__(self, *parameters, integer=True, cost=cost, has_joint_rule=has_joint_rule)
-        self.unbounded = unbounded
+cdef class CountLaw(Law):
+    def __init__(
+        self, *parameters, unbounded=False, reach=1e250, cost=3.0, has_joint_rule=False
+    ):
+        Law.__init__(
+            self, *parameters, integer=True, cost=cost, has_joint_rule=has_joint_rule,
+            plan_from=LEAST_TABLE_SIZE,
+        )
+        self.unbounded, self.reach = unbounded, reach
 
     cdef Span support(self, const Block* block, Py_ssize_t i) noexcept nogil:
         return Span(0, INT64_MAX)
@@ -40,7 +49,9 @@ cdef class CountLaw(Kernel):
         with gil:
             raise NotImplementedError
 
-    cdef void tails(self, const Block* block, const double* rest, double* upper) noexcept nogil:
+    cdef void count_tails(
+        self, const Block* block, const double* rest, double* upper
+    ) noexcept nogil:
         pass
 
     cdef void log_masses(self, const Block* block, const double* rest) noexcept nogil:
@@ -54,19 +65,54 @@ cdef class CountLaw(Kernel):
             signs = signs | load_bits(block.out + i)
         return settle(self, block) if any_of(below(splat_bits(INT64_MAX), signs)) else 0
 
-    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
-        if size < LEAST_TABLE_SIZE or block.array[0] or block.array[1] or block.array[2]:
-            return self
-        cdef const double* p = &block.scalar[0]
-        cdef Steps steps = <Steps>cached(self, p[0], p[1], p[2])
-        if steps is not None and steps.count * DRAWS_PER_ITEM <= size:
-            return with_shortcut(steps, size)
+    cdef int tail(self, const Block* block) except -1 nogil:
+        return at_counts(self, block, False)
+
+    cdef int log_mass(self, const Block* block) except -1 nogil:
+        return at_counts(self, block, True)
+
+    cdef int ends(self, const Block* block, double* high) except -1 nogil:
         cdef Span span
-        find_bulk(self, block, &span)
-        if span.last - span.first >= min(size // DRAWS_PER_ITEM, <Py_ssize_t>MOST_ITEMS):
-            return self
-        steps = <Steps>remember(self, p[0], p[1], p[2], tabulate(self, block, span))
-        return with_shortcut(steps, size)
+        cdef Py_ssize_t i
+        for i in range(block.n):
+            span = self.support(block, i)
+            block.out[i] = span.first
+            high[i] = INFINITY if is_endless(self, span) else <double>span.last
+        pad(block.out, block.n)
+        pad(high, block.n)
+        return 0
+
+    cdef Engine ladder(self, const Block* block, Py_ssize_t size, double* key) noexcept:
+        return STEPS if all_scalar(block) else DIRECT
+
+    cdef Kernel build(self, Engine engine, const Block* block):
+        cdef Bulk bulk = Bulk.__new__(Bulk)
+        bulk.law = self
+        find_bulk(self, block, &bulk.span)
+        return bulk
+
+    cdef Kernel plan_wide(self, const Block* block, Py_ssize_t size):
+        return self
+
+
+@cython.final
+cdef class Bulk(Kernel):
+    """The counts that hold nearly all the mass, and their steps once a call has paid for them."""
+
+    cdef CountLaw law
+    cdef Span span
+    cdef Steps steps
+
+    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
+        if self.span.last - self.span.first >= min(size // DRAWS_PER_ITEM, <Py_ssize_t>MOST_ITEMS):
+            return self.law.plan_wide(block, size)
+        if self.steps is None:
+            self.steps = tabulate(self.law, block, self.span)
+        return with_shortcut(self.steps, size)
+
+
+cdef inline bint is_endless(CountLaw law, Span span) noexcept nogil:
+    return law.unbounded and span.last == INT64_MAX
 
 
 cdef inline void split(int64_t count, double* high, double* rest) noexcept nogil:
@@ -111,28 +157,24 @@ cdef int settle(CountLaw law, const Block* block) except -1 nogil:
 
 
 cdef int run_searches(CountLaw law, const Block* block, Search* searches, int n) except -1 nogil:
-    cdef double[2 * PAIRS] counts, rest, lower, upper
-    cdef double[MAX_PARAMETERS][2 * PAIRS] parameters
-    cdef Block trial = block[0]
+    cdef double[2 * PAIRS] rest, upper
+    cdef Subset trial
+    cdef double* counts = trial.x
+    cdef double* lower = trial.out
     cdef Search* search
     cdef double t, stride = 1
-    cdef int i, which, left, rounds = 0
-    trial.x, trial.out = counts, lower
+    cdef int i, left, rounds = 0
     while n:
-        trial.n = 2 * n
+        for i in range(2 * n):
+            trial.lanes[i] = searches[i >> 1].lane
+        gather_lanes(block, &trial, 2 * n)
         for i in range(2 * n):
             search = searches + (i >> 1)
             search.count = max(search.support.first + 1, search.count)
             split(min(search.count - 1 + (i & 1), search.support.last - 1), counts + i, rest + i)
         pad(counts, 2 * n)
         pad(rest, 2 * n)
-        for which in range(MAX_PARAMETERS):
-            if block.array[which]:
-                for i in range(2 * n):
-                    parameters[which][i] = block.array[which][searches[i >> 1].lane]
-                pad(parameters[which], 2 * n)
-                trial.array[which] = parameters[which]
-        law.tails(&trial, rest, upper)
+        law.count_tails(&trial.block, rest, upper)
         left, rounds = 0, rounds + 1
         for i in range(n):
             search = searches + i
@@ -214,7 +256,7 @@ cdef Steps tabulate(CountLaw law, const Block* parameters, Span span):
         split(max(support.first, min(span.last if i else span.first - 1, support.last - 1)),
               counts + i, rest + i)
     if support.first < support.last:
-        law.tails(&block, rest, upper)
+        law.count_tails(&block, rest, upper)
     # masses[0] and masses[n + 1] are those below and above the table.
     cdef double* masses = <double*>malloc((n + 2 + PADDING) * sizeof(double))
     if not masses:
@@ -249,69 +291,46 @@ cdef void raise_steps(double* masses, Py_ssize_t n) noexcept nogil:
         masses[i] *= 1 + tie_slack() * (<int>(i < median) - <int>(i > median))
 
 
-cpdef enum Quantity:
-    CDF
-    SF
-    LOG_MASS
-    END  # the first count of the support for x < 0, or else the last
-
-
-@cython.final
-cdef class Function(Kernel):
-    """A quantity of a law, at any real x."""
-
-    cdef CountLaw law
-    cdef Quantity quantity
-
-    def __init__(self, CountLaw law, Quantity quantity):
-        Kernel.__init__(self, *law.parameters, cost=10 * law.cost)
-        self.law, self.quantity = law, quantity
-
-    cdef int map(self, const Block* block) except -1 nogil:
-        cdef double[BLOCK] counts, rest, lower, upper
-        cdef bint[BLOCK] inside
-        cdef Block inner = block[0]
-        cdef Quantity quantity = self.quantity
-        cdef Span span
-        cdef double k
-        cdef int place
-        cdef Py_ssize_t i
-        for i in range(block.n):
-            span, k = self.law.support(block, i), floor(block.x[i])
-            place = place_in(span, k, self.law.unbounded and span.last == INT64_MAX)
-            if quantity == Quantity.END:
-                block.out[i] = span.first if k < 0 else span.last
-                if k >= 0 and self.law.unbounded and span.last == INT64_MAX:
-                    block.out[i] = INFINITY
-            elif quantity == Quantity.LOG_MASS:
-                inside[i] = k == block.x[i] and 0 <= place <= 1 and span.first < span.last
-                block.out[i] = 0 if k == block.x[i] and place == 1 else -INFINITY
-            else:
-                inside[i] = place == 0
-                block.out[i] = (place < 0) == (quantity == Quantity.SF)
-            split(span.first, counts + i, rest + i)
-            if quantity != Quantity.END and inside[i]:
-                counts[i], rest[i] = k, 0
-        if quantity == Quantity.END:
-            return 0
-        pad(counts, block.n)
-        pad(rest, block.n)
-        inner.x, inner.out = counts, lower
-        if quantity == Quantity.LOG_MASS:
-            self.law.log_masses(&inner, rest)
+cdef int at_counts(CountLaw law, const Block* block, bint masses) except -1 nogil:
+    """Write the signed tail, or else the log of the mass, at any real x."""
+    cdef double[BLOCK] counts, rest, lower, upper
+    cdef Block inner = block[0]
+    cdef Span span
+    cdef double k
+    cdef int place
+    cdef Py_ssize_t i
+    cdef vd y
+    for i in range(block.n):  # NaN marks the lanes that the law's own formulas serve
+        span, k = law.support(block, i), floor(block.x[i])
+        place = place_in(span, k, law.reach if is_endless(law, span) else 0)
+        if not masses:
+            block.out[i] = NAN if place == 0 else 0.0 if place < 0 else -0.0
+        elif k == block.x[i] and 0 <= place <= 1:
+            block.out[i] = NAN if span.first < span.last else 0
         else:
-            self.law.tails(&inner, rest, upper)
-        for i in range(block.n):
-            if inside[i]:
-                block.out[i] = upper[i] if quantity == Quantity.SF else lower[i]
-        return 0
+            block.out[i] = -INFINITY
+        counts[i], rest[i] = k, 0
+        if not isnan(block.out[i]):
+            split(span.first, counts + i, rest + i)
+    pad(counts, block.n)
+    pad(rest, block.n)
+    pad(block.out, block.n)
+    inner.x, inner.out = counts, lower
+    if masses:
+        law.log_masses(&inner, rest)
+    else:
+        law.count_tails(&inner, rest, upper)
+    for i from 0 <= i < block.n by WIDTH:
+        y = load(lower + i) if masses else smaller_tail(load(lower + i), load(upper + i))
+        store(block.out + i, where(is_nan(load(block.out + i)), y, load(block.out + i)))
+    return 0
 
 
-cdef inline int place_in(Span span, double k, bint endless) noexcept nogil:
+cdef inline int place_in(Span span, double k, double reach) noexcept nogil:
     """Return -1 below the support, 0 inside it, 1 at its last count and 2 beyond."""
     if not k >= 0:
         return -1
     if k >= 2.0 ** 63:
-        return 0 if endless and k < 1e250 else 2  # no law has mass left that far out
+        return 0 if k < reach else 2
     cdef int64_t count = <int64_t>k
     return -1 if count < span.first else <int>(count >= span.last) + <int>(count > span.last)

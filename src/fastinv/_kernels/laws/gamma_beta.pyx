@@ -1,4 +1,4 @@
-"""The gamma, chi-square, beta, F and t quantiles, each a function of the beta solver's w.
+"""The gamma, chi-square, beta, F and t laws. Each quantile is a function of the beta solver's w.
 
 The source of w depends on the call. A large one with scalar shapes has a table. Otherwise one
 shape is served by a surface, two scalar shapes by a curve, and two arrays by the solver itself.
@@ -10,15 +10,21 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
 from ..engines.curve cimport MAX_DENSITY, new_curve
-from ..engines.formula cimport apply_to_output, parameter
+from ..engines.formula cimport apply_to_output, apply_twice, parameter
+from ..engines.law cimport CURVE, DIRECT, LOG_TABLE, TABLE, Engine, Law, fill_ends
 from ..engines.table cimport Finish, lazy_table
 from ..special.elementary cimport absolute, flip_sign, vexp, vlog
-from ..vector.kernel cimport BLOCK, WORD_PAIRS, Block, Kernel, all_scalar, cached, remember
+from ..special.incomplete cimport Shapes
+from ..vector.kernel cimport BLOCK, WORD_PAIRS, Block, Kernel, all_scalar
 from ..vector.simd cimport (
     WIDTH, equal, from_bits, lane, less, load, load_pairs, maximum, minimum, splat, store, vd, vu,
     where,
 )
 from .beta_solver cimport solve
+from .gamma_beta_tails cimport (
+    BETA_VARIABLE, F_VARIABLE, GAMMA_VARIABLE, T_VARIABLE, Variable, log_density_at, log_height,
+    shapes_for, signed_tail_at,
+)
 
 from .beta_solver import SOLVER
 from .beta_surface import Surface
@@ -26,12 +32,9 @@ from ..vector.kernel import NON_NEGATIVE, POSITIVE, Domain, Parameter, spread
 
 cdef enum:
     TABLE_SIZE = 8192  # from here on a new table pays for itself
+    DRAWS_PER_CELL = 20  # with fewer, most values would need a cell of a curve to themselves
 
-# The third key of a plan in the cache.
-cdef enum:
-    CURVE
-    TABLE_OF_X
-    TABLE_OF_W
+cdef double LARGEST_SMOOTH = 1e100  # beyond this parameter, the coefficients of x could overflow
 
 ctypedef double Buffers[3][BLOCK]
 
@@ -43,13 +46,34 @@ cdef inline vd lift(vd a, vd b) noexcept nogil:
     return where(less(maximum(a, b), splat(1e-170)), splat(1e120), splat(1))
 
 
-cdef class Family(Kernel):
+cdef inline void read_shapes(
+    GammaRatio law, const Block* block, Py_ssize_t i, vd* p
+) noexcept nogil:
+    # The parameters that Variable describes. A chi-square is a gamma with a scale of 2.
+    p[0] = law.shape_per_parameter * parameter(block, 0, i)
+    p[1] = law.shape_per_parameter * parameter(block, 1, i)
+    if law.variable == T_VARIABLE:
+        p[0], p[1] = splat(0.5), p[0]
+    elif law.variable == GAMMA_VARIABLE and law.shape_per_parameter != 1:
+        p[1] = splat(2)
+
+
+cdef inline vd zero(vd x, const vd* p) noexcept nogil:
+    return splat(0)
+
+
+cdef inline vd end_of_gamma(vd x, const vd* p) noexcept nogil:
+    return where(less(splat(0), p[1]), splat(INFINITY), splat(0))
+
+
+cdef class GammaRatio(Law):
+    """Its `finish` turns w into x."""
+
     cdef Kernel source  # of w, for any shapes
-    cdef Finish finish  # from w to x
+    cdef Variable variable
     cdef double shape_per_parameter
     cdef double fixed_b  # 0 if the second parameter sets b
-    cdef double[2] gentle  # the least parameters at which x itself is smooth enough to tabulate
-    cdef bint two_sided
+    cdef double[2] smooth_from  # the least parameters at which x itself can be tabulated
 
     cdef void set_shapes(self, const Block* block, Block* inner, Buffers buffers) noexcept nogil:
         """Turn the block of a call into one for a source of w."""
@@ -75,7 +99,7 @@ cdef class Family(Kernel):
         cdef Block inner
         cdef Py_ssize_t i
         self.set_shapes(block, &inner, buffers)
-        if self.two_sided:
+        if self.variable == T_VARIABLE:
             for i from 0 <= i < block.n by WIDTH:
                 store(buffers[2] + i, both_tails(load(block.x + i)))
             inner.x = buffers[2]
@@ -85,46 +109,73 @@ cdef class Family(Kernel):
     cdef int map(self, const Block* block) except -1 nogil:
         return self.map_through(self.source, block)
 
-    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
-        if block.array[0] or (block.array[1] and not self.fixed_b):
-            return self
-        if size < TABLE_SIZE and self.fixed_b:
-            return self
-        cdef double first = block.scalar[0], second = block.scalar[1]
-        cdef int density = self.density(block)
-        if density > 1 and 1 < size < 20 * density:  # most values would need a cell to themselves
-            return self
-        cdef int kind = CURVE if size < TABLE_SIZE else self.kind_of_table(block)
-        if kind == TABLE_OF_W and self.fixed_b:
-            second = 0  # every scale shares it
-        cdef Kernel planned = cached(self, first, second, kind)
-        if planned is None:
-            planned = remember(self, first, second, kind, self.new_plan(block, kind))
-        return planned
+    cdef int tail(self, const Block* block) except -1 nogil:
+        cdef Shapes shapes
+        cdef vd[2] p
+        cdef Py_ssize_t i
+        for i from 0 <= i < block.n by WIDTH:
+            if i == 0 or not all_scalar(block):
+                read_shapes(self, block, i, p)
+                shapes = shapes_for(self.variable, p[0], p[1])
+            store(block.out + i, signed_tail_at(self.variable, &shapes, load(block.x + i), p[1]))
+        return 0
 
-    cdef int density(self, const Block* block) noexcept:
+    cdef int log_density(self, const Block* block) except -1 nogil:
+        cdef Shapes shapes
+        cdef vd[2] p
+        cdef vd x, height = splat(0)
+        cdef Py_ssize_t i
+        for i from 0 <= i < block.n by WIDTH:
+            if i == 0 or not all_scalar(block):
+                read_shapes(self, block, i, p)
+                shapes = shapes_for(self.variable, p[0], p[1])
+                height = log_height(self.variable, &shapes, p[1])
+            x = load(block.x + i)
+            store(block.out + i, log_density_at(self.variable, &shapes, height, x, p[1]))
+        return 0
+
+    cdef int ends(self, const Block* block, double* high) except -1 nogil:
+        if self.variable == GAMMA_VARIABLE and self.shape_per_parameter == 1:
+            return apply_twice(zero, end_of_gamma, block, high)
+        return fill_ends(
+            block, high, -INFINITY if self.variable == T_VARIABLE else 0,
+            1 if self.variable == BETA_VARIABLE else INFINITY,
+        )
+
+    cdef Engine ladder(self, const Block* block, Py_ssize_t size, double* key) noexcept:
+        cdef int which, cells
+        if block.array[0] or (block.array[1] and not self.fixed_b):
+            return DIRECT
+        if size < TABLE_SIZE:
+            if self.fixed_b:
+                return DIRECT
+            cells = self.cells_per_unit(block)
+            return DIRECT if cells > 1 and 1 < size < DRAWS_PER_CELL * cells else CURVE
+        for which in range(2):
+            if block.array[which] or not self.smooth_from[which] <= key[which] < LARGEST_SMOOTH:
+                if self.fixed_b:
+                    key[1] = 0  # every scale shares it
+                return LOG_TABLE
+        return TABLE
+
+    cdef int cells_per_unit(self, const Block* block) noexcept:
         # A small shape gives w a bend, about as wide in z as the shape itself.
         cdef double least = self.shape_per_parameter * min(block.scalar[0], block.scalar[1])
         if least > 0.45:
             return 1
         return 1 + <int>(0.45 / least) if least * MAX_DENSITY > 0.46 else MAX_DENSITY
 
-    cdef int kind_of_table(self, const Block* block) noexcept:
-        cdef int which
-        for which in range(2):
-            if block.array[which] or not self.gentle[which] <= block.scalar[which] < 1e100:
-                return TABLE_OF_W
-        return TABLE_OF_X
-
-    cdef Kernel new_plan(self, const Block* block, int kind):
+    cdef Kernel build(self, Engine engine, const Block* block):
         cdef Buffers unused
         cdef Block inner
         cdef Planned planned = Planned.__new__(Planned)
         planned.family, planned.cost = self, 2
-        planned.source = self.source if self.fixed_b else new_curve(solve, self.density(block))
-        if kind == TABLE_OF_X:
+        planned.source = self.source
+        if not self.fixed_b:
+            planned.source = new_curve(solve, self.cells_per_unit(block))
+        if engine == TABLE:
             return lazy_table(planned, block.scalar, NULL, False)
-        if kind == TABLE_OF_W:
+        if engine == LOG_TABLE:
             self.set_shapes(block, &inner, unused)
             planned.source = lazy_table(planned.source, inner.scalar, NULL, True)
         return planned
@@ -135,7 +186,7 @@ cdef class Family(Kernel):
 cdef class Planned(Kernel):
     """A family with a source of w for one pair of shapes."""
 
-    cdef Family family
+    cdef GammaRatio family
     cdef Kernel source
 
     cdef int map(self, const Block* block) except -1 nogil:
@@ -151,9 +202,9 @@ cdef inline vd word_to_tail(vu word) noexcept nogil:
 cdef class TwoGammas(Kernel):
     """Draws of a two-shape family that invert two gamma laws, which is quicker for arrays."""
 
-    cdef Family family
+    cdef GammaRatio family
 
-    def __init__(self, Family family):
+    def __init__(self, GammaRatio family):
         Kernel.__init__(self, *family.parameters, cost=10.0)
         self.family, self.input = family, WORD_PAIRS
 
@@ -251,14 +302,22 @@ cdef int finish_student(const Block* block) noexcept nogil:
     return 0
 
 
-cdef Family family(
-    tuple parameters, Finish finish, double shape_per_parameter, tuple gentle,
-    Kernel source, double fixed_b,
+cdef GammaRatio family(
+    Variable variable, tuple parameters, Finish finish, double shape_per_parameter,
+    tuple smooth_from,
 ):
-    cdef Family result = Family(*parameters, cost=4.0 if fixed_b else 40.0)
-    result.finish, result.shape_per_parameter = finish, shape_per_parameter
-    result.gentle, result.source, result.fixed_b = gentle, source, fixed_b
-    return result
+    cdef bint has_one_shape = variable == GAMMA_VARIABLE or variable == T_VARIABLE
+    cdef GammaRatio law = GammaRatio(
+        *parameters, cost=4.0 if has_one_shape else 40.0,
+        plan_from=TABLE_SIZE if has_one_shape else 0,
+    )
+    law.variable, law.finish, law.shape_per_parameter = variable, finish, shape_per_parameter
+    law.smooth_from, law.source = smooth_from, SOLVER
+    if variable == GAMMA_VARIABLE:
+        law.source, law.fixed_b = GAMMA_SURFACE, INFINITY
+    elif variable == T_VARIABLE:
+        law.source, law.fixed_b = Surface(), 0.5
+    return law
 
 
 SHAPES = Domain("in [1e-150, 1e150]", 1e-150, 1e150)
@@ -271,14 +330,14 @@ def shape(name):
 SHAPE = Parameter("shape", SHAPES, NON_NEGATIVE)
 ALPHA = Parameter("alpha", Domain(">= 0", 0, INFINITY, takes_nan=True))
 
-GAMMA = family((SHAPE, spread("scale")), finish_gamma, 1, (0.15, 1e-100), GAMMA_SURFACE, INFINITY)
-ALPHA_GAMMA = family((ALPHA,), finish_gamma_of_mean, 1, (0.15, 0), GAMMA_SURFACE, INFINITY)
-ALPHA_LOG_GAMMA = family((ALPHA,), finish_log_gamma, 1, (INFINITY, 0), GAMMA_SURFACE, INFINITY)
-CHI_SQUARE = family((shape("df"),), finish_gamma_of_mean, 0.5, (0.3, 0), GAMMA_SURFACE, INFINITY)
-BETA = family((shape("a"), shape("b")), finish_beta, 1, (0.2, 0.2), SOLVER, 0)
-FISHER = family((shape("dfnum"), shape("dfden")), finish_fisher, 0.5, (0.4, 1), SOLVER, 0)
-STUDENT = family((shape("df"),), finish_student, 0.5, (0.5, 0), Surface(), 0.5)
-(<Family>STUDENT).two_sided = True
+GAMMA = family(GAMMA_VARIABLE, (SHAPE, spread("scale")), finish_gamma, 1, (0.15, 1e-100))
+CHI_SQUARE = family(GAMMA_VARIABLE, (shape("df"),), finish_gamma_of_mean, 0.5, (0.3, 0))
+BETA = family(BETA_VARIABLE, (shape("a"), shape("b")), finish_beta, 1, (0.2, 0.2))
+FISHER = family(F_VARIABLE, (shape("dfnum"), shape("dfden")), finish_fisher, 0.5, (0.4, 1))
+STUDENT = family(T_VARIABLE, (shape("df"),), finish_student, 0.5, (0.5, 0))
 
+# These serve the Generator, and only draw.
+ALPHA_GAMMA = family(GAMMA_VARIABLE, (ALPHA,), finish_gamma_of_mean, 1, (0.15, 0))
+ALPHA_LOG_GAMMA = family(GAMMA_VARIABLE, (ALPHA,), finish_log_gamma, 1, (INFINITY, 0))
 BETA_DRAWS = TwoGammas(BETA)
 FISHER_DRAWS = TwoGammas(FISHER)

@@ -113,7 +113,9 @@ cdef class Hypergeometric(CountLaw):
         walk(start_walk, ratio, block)
         return 0
 
-    cdef void tails(self, const Block* block, const double* rest, double* upper) noexcept nogil:
+    cdef void count_tails(
+        self, const Block* block, const double* rest, double* upper
+    ) noexcept nogil:
         cdef vd[3] p
         cdef Urn urn
         cdef vd k, tail

@@ -9,6 +9,7 @@ from libc.math cimport INFINITY, log1p, nextafter
 from libc.stdint cimport INT64_MAX, UINT64_MAX, uint64_t
 
 from ..engines.formula cimport apply, log_upper_probability, parameter, upper_probability
+from ..engines.law cimport DIRECT, Engine
 from ..engines.table cimport Table, lazy_table
 from ..special.elementary cimport absolute, vexp, vexpm1, vlog, vlog1p
 from ..special.stirling cimport deviance
@@ -75,16 +76,21 @@ cdef class Geometric(CountLaw):
     cdef Span support(self, const Block* block, Py_ssize_t i) noexcept nogil:
         return Span(1, INT64_MAX if real_parameter(block, 0, i) < 1 else 1)
 
-    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
+    cdef Engine ladder(self, const Block* block, Py_ssize_t size, double* key) noexcept:
         # Eight logarithms at once beat a table, unless it is short enough for a good shortcut.
         if WIDTH == 8 and block.scalar[0] * min(size, 500_000) < 10_000:
-            return self
-        return CountLaw.plan(self, block, size)
+            return DIRECT
+        return CountLaw.ladder(self, block, size, key)
+
+    cdef Kernel plan_reals(self, const Block* block, Py_ssize_t size):
+        return REAL_GEOMETRIC
 
     cdef int estimate(self, const Block* block) except -1 nogil:
         return geometric_quantiles(block, True, UINT64_MAX if self.unbounded else INT64_MAX)
 
-    cdef void tails(self, const Block* block, const double* rest, double* upper) noexcept nogil:
+    cdef void count_tails(
+        self, const Block* block, const double* rest, double* upper
+    ) noexcept nogil:
         cdef vd exponent
         cdef Py_ssize_t i
         for i from 0 <= i < block.n by WIDTH:
@@ -101,9 +107,9 @@ cdef class Geometric(CountLaw):
 
 
 SUCCESS = Parameter("p", Domain("in (0, 1]", nextafter(0, 1), 1))
-GEOMETRIC = Geometric(SUCCESS, unbounded=True, cost=1.0)
+GEOMETRIC = Geometric(SUCCESS, unbounded=True, reach=INFINITY, cost=1.0)
 SATURATING_GEOMETRIC = Geometric(SUCCESS, cost=1.0)
-REAL_GEOMETRIC = RealGeometric(SUCCESS)
+cdef Kernel REAL_GEOMETRIC = RealGeometric(SUCCESS)
 
 
 cdef inline vd bounded(vd a) noexcept nogil:
@@ -181,7 +187,9 @@ cdef class Zipf(CountLaw):
         walk(zipf_walk, zipf_ratio, block)
         return 0
 
-    cdef void tails(self, const Block* block, const double* rest, double* upper) noexcept nogil:
+    cdef void count_tails(
+        self, const Block* block, const double* rest, double* upper
+    ) noexcept nogil:
         cdef vd a, total, tail
         cdef Py_ssize_t i
         for i from 0 <= i < block.n by WIDTH:
@@ -293,7 +301,9 @@ cdef class LogSeries(CountLaw):
         walk(log_series_walk, log_series_ratio, block)
         return 0
 
-    cdef void tails(self, const Block* block, const double* rest, double* upper) noexcept nogil:
+    cdef void count_tails(
+        self, const Block* block, const double* rest, double* upper
+    ) noexcept nogil:
         cdef vd tail
         cdef Py_ssize_t i
         for i from 0 <= i < block.n by WIDTH:

@@ -2,22 +2,23 @@
 
 cimport cython
 from libc.float cimport DBL_MAX, DBL_MIN
-from libc.math cimport INFINITY, NAN
+from libc.math cimport INFINITY, M_LN2, NAN
 
 from ..engines.curve cimport new_curve
-from ..engines.formula cimport is_upper, parameter
+from ..engines.formula cimport LARGEST_DIRECT_TAIL, is_upper, parameter, signed_tail
+from ..engines.law cimport CURVE, DIRECT, LOG_TABLE, TABLE, Engine, Law, fill_ends
 from ..engines.normal cimport normal_quantiles
 from ..engines.table cimport lazy_table
 from ..special.elementary cimport absolute, vexp, vlog
 from ..special.householder cimport householder_step
 from ..special.poisson_mixture cimport Local, Mixture, local_at, mixture_of
-from ..vector.kernel cimport Block, Kernel, all_scalar, cached, remember
+from ..vector.kernel cimport Block, Kernel, all_scalar
 from ..vector.simd cimport (
     WIDTH, any_of, at_most, equal, lane, less, load, maximum, minimum, splat, square_root, store,
     vd, vmask, where,
 )
 
-from ..vector.kernel import FINITE_POSITIVE, POSITIVE, PROBABILITY, Parameter, spread
+from ..vector.kernel import FINITE_POSITIVE, POSITIVE, Parameter, spread
 
 CHI_SQUARE_PARAMETERS = Parameter("df", FINITE_POSITIVE, POSITIVE), spread("nonc")
 F_PARAMETERS = (
@@ -30,6 +31,7 @@ cdef enum:
     MAX_STEPS = 150
     CURVE_SIZE = 64  # from here on a new curve pays for itself
     TABLE_SIZE = 65_536  # and a new table soon does
+    LONG_SUM = 30  # from this nonc on, a curve beats the solver even in a small call that recurs
 
 
 cdef void read_mixture(
@@ -168,79 +170,97 @@ cdef Interpolated interpolated(Kernel source, double typical):
     return kernel
 
 
-cdef class Quantile(Kernel):
+cdef inline int cells_per_unit(bint is_f, const double* p) noexcept:
+    cdef double fewest = min(p[0], p[is_f])  # few degrees of freedom bend the curve
+    return 4 if fewest < 1 else 2 if fewest < 3 else 1
+
+
+cdef inline vd inside(vd x) noexcept nogil:
+    # The sums need a finite x, half of which is not 0.
+    return where(less(splat(0), x) & less(x, splat(INFINITY)), maximum(splat(1e-323), x), splat(1))
+
+
+cdef inline vmask beyond_mean(const Mixture* mixture, vd x) noexcept nogil:
+    return less(mixture.first.a + mixture.m, x * mixture.unit)
+
+
+cdef inline vd probability(const Mixture* mixture, vd x, vmask upper, vmask wanted) noexcept nogil:
+    cdef Local local = evaluate(mixture, x, upper, wanted)
+    cdef vd root = vexp(0.5 * local.exponent)
+    return minimum(splat(1), local.tail * root * root)
+
+
+cdef class Noncentral(Law):
     cdef bint is_f
 
     def __init__(self, tuple parameters):
-        Kernel.__init__(self, *parameters, cost=100.0)
+        Law.__init__(self, *parameters, cost=100.0, plan_from=0)
         self.is_f = len(parameters) == 3
 
     cdef int map(self, const Block* block) except -1 nogil:
         return solve_block(self.is_f, block, NULL, False)
 
-    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
-        cdef const double* p = &block.scalar[0]
-        cdef double fewest = min(p[0], p[self.is_f])  # few degrees of freedom bend the curve
-        cdef int density = 4 if fewest < 1 else 2 if fewest < 3 else 1
-        if not all_scalar(block) or not p[0] + p[1] + p[2] < INFINITY:
-            return self
-        # Long sums make the solver too slow even for small calls, whose parameters may recur.
-        if size < CURVE_SIZE * density and p[1 + self.is_f] < 30:
-            return self
-        cdef Interpolated curve = cached(self, p[0], p[1], p[2])
-        if curve is None:
-            curve = interpolated(
-                new_curve(solve_f if self.is_f else solve_chi_square, density),
-                lane(typical(self.is_f, block, 0), 0),
-            )
-            remember(self, p[0], p[1], p[2], curve)
-        if size < TABLE_SIZE:
-            return curve
-        cdef Kernel table = cached(curve, 0, 0, 0)
-        if table is not None:
-            return table
-        if fewest >= 0.5:
-            return remember(curve, 0, 0, 0, lazy_table(curve, p, NULL, False))
-        # With few degrees of freedom x is too steep a power of u for the table's cells.
-        table = interpolated(lazy_table(curve.source, p, NULL, True), curve.typical)
-        return remember(curve, 0, 0, 0, table)
+    cdef int tail(self, const Block* block) except -1 nogil:
+        cdef Mixture mixture
+        cdef Py_ssize_t i
+        cdef vd given, x, tail
+        cdef vmask upper, large
+        for i from 0 <= i < block.n by WIDTH:
+            read_mixture(&mixture, self.is_f, block, i)
+            given = load(block.x + i)
+            x = inside(given)
+            upper = beyond_mean(&mixture, x)
+            tail = probability(&mixture, x, upper, equal(x, x))
+            large = less(splat(LARGEST_DIRECT_TAIL), tail)
+            if any_of(large):
+                tail = where(large, probability(&mixture, x, ~upper, large), tail)
+            tail = signed_tail(tail, upper ^ large)
+            tail = where(less(given, splat(INFINITY)), tail, splat(-0.0))
+            store(block.out + i, where(less(splat(0), given), tail, splat(0)))
+        return 0
 
-
-NONCENTRAL_CHI_SQUARE = Quantile(CHI_SQUARE_PARAMETERS)
-NONCENTRAL_F = Quantile(F_PARAMETERS)
-
-
-cdef class Function(Kernel):
-    """At a positive, finite x: the log-density, or the tail that a further parameter picks."""
-
-    cdef bint is_f, is_tail
-
-    def __init__(self, tuple parameters, *, bint is_tail):
-        Kernel.__init__(self, *parameters, *[Parameter("upper", PROBABILITY)] * is_tail, cost=40.0)
-        self.is_f, self.is_tail = len(parameters) == 3, is_tail
-
-    cdef int map(self, const Block* block) except -1 nogil:
+    cdef int log_density(self, const Block* block) except -1 nogil:
         cdef Mixture mixture
         cdef Local local
         cdef Py_ssize_t i
-        cdef vd x, root
-        cdef vmask upper
+        cdef vd given, x, df, y, at_zero
         for i from 0 <= i < block.n by WIDTH:
             read_mixture(&mixture, self.is_f, block, i)
-            x = maximum(splat(1e-323), load(block.x + i))  # half of it must not be 0
-            upper = less(mixture.first.a + mixture.m, x * mixture.unit)  # the tail that is in logs
-            if self.is_tail:
-                upper = equal(parameter(block, 2 + self.is_f, i), splat(1))
-            local = evaluate(&mixture, x, upper, equal(x, x))
-            if self.is_tail:
-                root = vexp(0.5 * local.exponent)
-                store(block.out + i, minimum(splat(1), local.tail * root * root))
-            else:
-                store(block.out + i, log_quotient(local.kernel, x) + local.exponent)
+            given, df = load(block.x + i), parameter(block, 0, i)
+            x = inside(given)
+            local = evaluate(&mixture, x, beyond_mean(&mixture, x), equal(x, x))
+            y = log_quotient(local.kernel, x) + local.exponent
+            y = where(less(splat(0), given) & less(given, splat(INFINITY)), y, splat(-INFINITY))
+            at_zero = -0.5 * parameter(block, 1 + self.is_f, i) - splat(0 if self.is_f else M_LN2)
+            at_zero = where(equal(df, splat(2)), at_zero, (2.0 - df) * <double>INFINITY)
+            store(block.out + i, where(equal(given, splat(0)), at_zero, y))
         return 0
 
+    cdef int ends(self, const Block* block, double* high) except -1 nogil:
+        return fill_ends(block, high, 0, INFINITY)
 
-CHI_SQUARE_TAIL = Function(CHI_SQUARE_PARAMETERS, is_tail=True)
-CHI_SQUARE_LOGPDF = Function(CHI_SQUARE_PARAMETERS, is_tail=False)
-F_TAIL = Function(F_PARAMETERS, is_tail=True)
-F_LOGPDF = Function(F_PARAMETERS, is_tail=False)
+    cdef Engine ladder(self, const Block* block, Py_ssize_t size, double* key) noexcept:
+        if not all_scalar(block) or not key[0] + key[1] + key[2] < INFINITY:
+            return DIRECT
+        if size < CURVE_SIZE * cells_per_unit(self.is_f, key) and key[1 + self.is_f] < LONG_SUM:
+            return DIRECT
+        if size < TABLE_SIZE:
+            return CURVE
+        # With under half a degree of freedom, x is too steep a power of u for the table's cells.
+        return TABLE if min(key[0], key[self.is_f]) >= 0.5 else LOG_TABLE
+
+    cdef Kernel build(self, Engine engine, const Block* block):
+        cdef const double* p = &block.scalar[0]
+        if engine == CURVE:
+            return interpolated(
+                new_curve(solve_f if self.is_f else solve_chi_square, cells_per_unit(self.is_f, p)),
+                lane(typical(self.is_f, block, 0), 0),
+            )
+        cdef Interpolated curve = self.engine_for(CURVE, block, p)
+        if engine == TABLE:
+            return lazy_table(curve, p, NULL, False)
+        return interpolated(lazy_table(curve.source, p, NULL, True), curve.typical)
+
+
+NONCENTRAL_CHI_SQUARE = Noncentral(CHI_SQUARE_PARAMETERS)
+NONCENTRAL_F = Noncentral(F_PARAMETERS)

@@ -7,8 +7,8 @@ from libc.stdint cimport INT64_MAX, int64_t
 from ..engines.formula cimport parameter
 from ..special.elementary cimport product_error, vexp, vlog, vlog1p
 from ..special.incomplete cimport (
-    Law, Point, Tail, beta_excess, beta_law, beta_point, gamma_law, gamma_point, lower_tail,
-    tail_at, upper_tail,
+    Point, Shapes, Tail, beta_excess, beta_point, beta_shapes, gamma_point, gamma_shapes,
+    lower_tail, tail_at, upper_tail,
 )
 from ..special.poisson_mass cimport count_deviance, log_peak
 from ..vector.kernel cimport BLOCK, Block, Kernel, all_scalar, integer_parameter, real_parameter
@@ -32,9 +32,9 @@ cdef double LEAST_SHAPE = 1e-250  # of the incomplete beta function
 
 
 cdef void store_tails(
-    const Law* law, const Point* point, double* lower, double* upper
+    const Shapes* shapes, const Point* point, double* lower, double* upper
 ) noexcept nogil:
-    cdef Tail tail = tail_at(law, point)
+    cdef Tail tail = tail_at(shapes, point)
     store(lower, lower_tail(&tail))
     store(upper, upper_tail(&tail))
 
@@ -42,9 +42,9 @@ cdef void store_tails(
 cdef void store_beta_tails(
     vd a, vd b, vd p, vd excess, double* lower, double* upper
 ) noexcept nogil:
-    cdef Law law = beta_law(a, b)
-    cdef Point point = beta_point(&law, p, 1.0 - p, excess)
-    store_tails(&law, &point, lower, upper)
+    cdef Shapes shapes = beta_shapes(a, b)
+    cdef Point point = beta_point(&shapes, p, 1.0 - p, excess)
+    store_tails(&shapes, &point, lower, upper)
 
 
 cdef vd log_binomial_mass(vd wins, vd losses, vd p, vd excess) noexcept nogil:
@@ -81,16 +81,18 @@ cdef class Poisson(CountLaw):
         walk(poisson_walk, poisson_ratio, block)
         return 0
 
-    cdef void tails(self, const Block* block, const double* rest, double* upper) noexcept nogil:
-        cdef Law law
+    cdef void count_tails(
+        self, const Block* block, const double* rest, double* upper
+    ) noexcept nogil:
+        cdef Shapes shapes
         cdef Point point
         cdef vd lam, k
         cdef Py_ssize_t i
         for i from 0 <= i < block.n by WIDTH:
             lam, k = parameter(block, 0, i), load(block.x + i)
-            law = gamma_law(k + 1.0)
-            point = gamma_point(&law, lam, (lam - k) - (load(rest + i) + 1.0))
-            store_tails(&law, &point, upper + i, block.out + i)
+            shapes = gamma_shapes(k + 1.0)
+            point = gamma_point(&shapes, lam, (lam - k) - (load(rest + i) + 1.0))
+            store_tails(&shapes, &point, upper + i, block.out + i)
 
     cdef void log_masses(self, const Block* block, const double* rest) noexcept nogil:
         cdef vd lam, k
@@ -153,7 +155,9 @@ cdef class Binomial(CountLaw):
         walk(binomial_walk, linear_ratio, block)
         return 0
 
-    cdef void tails(self, const Block* block, const double* rest, double* upper) noexcept nogil:
+    cdef void count_tails(
+        self, const Block* block, const double* rest, double* upper
+    ) noexcept nogil:
         cdef Trials n
         cdef vd p, k, losses, excess
         cdef Py_ssize_t i
@@ -215,11 +219,8 @@ cdef class NegativeBinomial(CountLaw):
     cdef Span support(self, const Block* block, Py_ssize_t i) noexcept nogil:
         return Span(0, INT64_MAX if real_parameter(block, 1, i) < 1 else 0)
 
-    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
-        cdef Kernel planned = CountLaw.plan(self, block, size)
+    cdef Kernel plan_wide(self, const Block* block, Py_ssize_t size):
         cdef vd[3] p
-        if planned is not self or size <= BLOCK or not all_scalar(block):
-            return planned
         load_parameters(block, 0, p)
         if not any_of(is_nearly_gamma(p)):
             return self
@@ -260,7 +261,9 @@ cdef class NegativeBinomial(CountLaw):
             store_bits(block.out + i, choose(applies, count, load_bits(block.out + i)))
         return 0
 
-    cdef void tails(self, const Block* block, const double* rest, double* upper) noexcept nogil:
+    cdef void count_tails(
+        self, const Block* block, const double* rest, double* upper
+    ) noexcept nogil:
         cdef vd n, p, k, excess
         cdef Py_ssize_t i
         for i from 0 <= i < block.n by WIDTH:

@@ -7,12 +7,13 @@ beside a bound at zero. Those values are solved for their offset from a bound or
 
 from libc.math cimport INFINITY, NAN
 
-from ..engines.curve cimport solve_missed
+from ..engines.curve cimport solve_missed_with
 from ..engines.formula cimport (
-    apply, apply_to_output, is_upper, lower_probability, parameter, upper_probability,
+    apply, apply_to_output, apply_twice, is_upper, lower_probability, parameter, smaller_tail,
+    upper_probability,
 )
+from ..engines.law cimport Law
 from ..engines.normal cimport normal_quantiles
-from ..engines.solving cimport Solver
 from ..special.elementary cimport (
     absolute, flip_sign, log_of_sum, mills_ratio, vexp, vexpm1, vlog, vlog1p,
 )
@@ -165,7 +166,29 @@ cdef int clip(const Block* block) noexcept nogil:
     return apply_to_output(clipped, block)
 
 
-cdef class TruncatedNormal(Solver):
+cdef inline vd truncated_tail(vd x, const vd* p) noexcept nogil:
+    cdef vd total = mass_between(p[0], p[1], splat(1), p)
+    x = clipped(x, p)
+    cdef vd tail = smaller_tail(mass_between(p[0], x, total, p), mass_between(x, p[1], total, p))
+    return where(less(p[0], x), where(less(x, p[1]), tail, splat(-0.0)), splat(0))
+
+
+cdef inline vd truncated_log_density(vd x, const vd* p) noexcept nogil:
+    cdef vd mode = clipped(p[2], p), total = mass_between(p[0], p[1], splat(1), p)
+    cdef vd exponent = fall(distance(mode, p[2], p[3]), distance(x, mode, p[3]))
+    cdef vmask inside = at_most(p[0], x) & at_most(x, p[1])
+    return where(inside, -exponent - (vlog(total) + vlog(p[3])), splat(-INFINITY))
+
+
+cdef inline vd low_end(vd x, const vd* p) noexcept nogil:
+    return p[0]
+
+
+cdef inline vd high_end(vd x, const vd* p) noexcept nogil:
+    return p[1]
+
+
+cdef class TruncatedNormal(Law):
     cdef int map(self, const Block* block) except -1 nogil:
         cdef double[BLOCK] low, high, low_tail, high_tail, tails, normals
         cdef Py_ssize_t i
@@ -194,7 +217,16 @@ cdef class TruncatedNormal(Solver):
             unsure = less(room, p[3] * (absolute(z) + 0.5)) | less(splat(9), absolute(z))
             store(block.out + i, where(unsure, splat(NAN), clipped(x, p)))
             missed = missed | unsure
-        return solve_missed(solve_exactly, block) if any_of(missed) else 0
+        return solve_missed_with(solve_exactly, block) if any_of(missed) else 0
+
+    cdef int tail(self, const Block* block) except -1 nogil:
+        return apply(truncated_tail, block)
+
+    cdef int log_density(self, const Block* block) except -1 nogil:
+        return apply(truncated_log_density, block)
+
+    cdef int ends(self, const Block* block, double* high) except -1 nogil:
+        return apply_twice(low_end, high_end, block, high)
 
     cdef Py_ssize_t first_conflict(self, const Block* block, bint strict) noexcept nogil:
         cdef Py_ssize_t i
@@ -219,35 +251,6 @@ cdef class TruncatedNormal(Solver):
         return ValueError, "low must be < high"
 
 
-cdef Solver quantile = TruncatedNormal(*PARAMETERS, cost=3.0, has_joint_rule=True)
-quantile.tabulate(ExactQuantile(), clip, 100_000)
-TRUNCATED_NORMAL = quantile
-
-
-cdef inline vd cdf(vd x, const vd* p) noexcept nogil:
-    cdef vd total = mass_between(p[0], p[1], splat(1), p)
-    x = clipped(x, p)
-    return where(less(x, p[1]), minimum(splat(1), mass_between(p[0], x, total, p)), splat(1))
-
-
-cdef class Cdf(Kernel):
-    cdef int map(self, const Block* block) except -1 nogil:
-        return apply(cdf, block)
-
-
-TRUNCATED_NORMAL_CDF = Cdf(*PARAMETERS, cost=10.0)
-
-
-cdef inline vd log_density(vd x, const vd* p) noexcept nogil:
-    cdef vd mode = clipped(p[2], p), total = mass_between(p[0], p[1], splat(1), p)
-    cdef vd exponent = fall(distance(mode, p[2], p[3]), distance(x, mode, p[3]))
-    cdef vmask inside = at_most(p[0], x) & at_most(x, p[1])
-    return where(inside, -exponent - (vlog(total) + vlog(p[3])), splat(-INFINITY))
-
-
-cdef class LogDensity(Kernel):
-    cdef int map(self, const Block* block) except -1 nogil:
-        return apply(log_density, block)
-
-
-TRUNCATED_NORMAL_LOGPDF = LogDensity(*PARAMETERS, cost=3.0)
+cdef Law law = TruncatedNormal(*PARAMETERS, cost=3.0, has_joint_rule=True, plan_from=100_000)
+law.exact, law.finish = ExactQuantile(), clip
+TRUNCATED_NORMAL = law

@@ -6,15 +6,15 @@ from 0 to pi. Every mass is an integral over such a falling arc, which keeps it 
 
 from libc.math cimport INFINITY, M_PI, atan2, cos, fabs, sin
 
-from ..engines.formula cimport apply, apply_to_output, parameter
+from ..engines.formula cimport LARGEST_DIRECT_TAIL, apply, apply_to_output, parameter, signed_tail
+from ..engines.law cimport Law, fill_ends
 from ..engines.normal cimport normal_quantiles
-from ..engines.solving cimport Solver
-from ..special.elementary cimport absolute, flip_sign, product_error, vexp, vlog1p
+from ..special.elementary cimport absolute, flip_sign, product_error, vexp, vlog, vlog1p
 from ..special.extended cimport Extended, extend, multiply, multiply_add, reciprocal
 from ..special.special_polynomials cimport (
     bessel_high_series, bessel_low_series, coarse_rule, fine_rule, sine_series,
 )
-from ..vector.kernel cimport BLOCK, Block, Kernel, all_scalar
+from ..vector.kernel cimport BLOCK, Block, all_scalar
 from ..vector.simd cimport (
     WIDTH, all_of, any_of, at_most, equal, lane, less, load, maximum, minimum, mul_add, round_down,
     splat, square_root, store, vd, vmask, where,
@@ -45,12 +45,12 @@ cdef Rule new_rule(list points, double depth, double reach):
 # Their relative errors are about 3e-5 and 3e-16.
 cdef Rule COARSE = new_rule(coarse_rule(), 11, 1e-2), FINE = new_rule(fine_rule(), 36.5, 1e-7)
 
-cdef struct Law:
+cdef struct Circle:
     vd mu, kappa
     vd mu_rest  # what was rounded away in reducing mu to [-pi, pi]
     vd total  # the integral of the density above
 
-cdef struct Lanes:
+cdef struct Iterate:
     vd kappa, total
     vd y, target
     vmask inner  # whether `target` is the probability from the mode to y, or from y to pi
@@ -120,21 +120,21 @@ cdef vd arc(vd y, vd length, vd kappa, const Rule* rule) noexcept nogil:
     return 2.0 * half * total
 
 
-cdef vd mass(const Law* law, vd y, vd length, vd y_rest) noexcept nogil:
+cdef vd mass(const Circle* circle, vd y, vd length, vd y_rest) noexcept nogil:
     cdef vmask empty = at_most(length, splat(0))
     if all_of(empty):
         return splat(0)
-    cdef vd area = arc(y, length, law.kappa, &FINE) / law.total
-    return where(empty, splat(0), density(y, y_rest, law.kappa) * area)
+    cdef vd area = arc(y, length, circle.kappa, &FINE) / circle.total
+    return where(empty, splat(0), density(y, y_rest, circle.kappa) * area)
 
 
-cdef inline vd wrapped_mass(const Law* law) noexcept nogil:
+cdef inline vd wrapped_mass(const Circle* circle) noexcept nogil:
     # The probability carried past the cut at pi. The nearly empty gap opposite the mode follows
     # it, where quantiles depend on its last digits.
-    cdef vd length = absolute(law.mu), rough = M_PI - length
-    cdef vd rest = ((M_PI - rough) - length) + (PI_REST - flip_sign(law.mu_rest, law.mu))
+    cdef vd length = absolute(circle.mu), rough = M_PI - length
+    cdef vd rest = ((M_PI - rough) - length) + (PI_REST - flip_sign(circle.mu_rest, circle.mu))
     cdef vd y = maximum(splat(0), rough + rest)
-    return mass(law, y, length, (rough - y) + rest)
+    return mass(circle, y, length, (rough - y) + rest)
 
 
 cdef inline vd whole_circle(vd kappa) noexcept nogil:
@@ -166,20 +166,20 @@ cdef vd reduced(vd mu, vd* rest) noexcept nogil:
     return load(angles)
 
 
-cdef inline void describe(Law* law, vd mu, vd kappa) noexcept nogil:
-    law.mu, law.kappa = reduced(mu, &law.mu_rest), minimum(splat(8e307), kappa)
-    law.total = whole_circle(law.kappa)
+cdef inline void describe(Circle* circle, vd mu, vd kappa) noexcept nogil:
+    circle.mu, circle.kappa = reduced(mu, &circle.mu_rest), minimum(splat(8e307), kappa)
+    circle.total = whole_circle(circle.kappa)
 
 
-cdef inline void pose(Lanes* lanes, const Law* law, vd wrapped, vd t) noexcept nogil:
+cdef inline void pose(Iterate* lanes, const Circle* circle, vd wrapped, vd t) noexcept nogil:
     # `wrapped` is the probability carried past the cut at pi.
-    # An upper tail is a lower one of the mirrored law.
-    cdef vd v = absolute(t), mu = flip_sign(law.mu, t), shift = flip_sign(wrapped, mu)
+    # An upper tail is a lower one of the mirrored circle.
+    cdef vd v = absolute(t), mu = flip_sign(circle.mu, t), shift = flip_sign(wrapped, mu)
     cdef vd from_antipode = v - shift
     cdef vmask beyond = less(from_antipode, splat(0))
     cdef vd to_mode = where(beyond, 0.5 + from_antipode, (0.5 - v) + shift)
     cdef vmask past_mode = less(to_mode, splat(0))
-    lanes.kappa, lanes.total = law.kappa, law.total
+    lanes.kappa, lanes.total = circle.kappa, circle.total
     lanes.inner = less(absolute(to_mode), splat(0.25))
     cdef vd outer = where(past_mode, 0.5 + to_mode, absolute(from_antipode))
     outer = maximum(outer, splat(5e-324))  # also in place of NaN, which the normal table refuses
@@ -188,14 +188,14 @@ cdef inline void pose(Lanes* lanes, const Law* law, vd wrapped, vd t) noexcept n
     lanes.direction = flip_sign(where(beyond | past_mode, splat(1), splat(-1)), t)
 
 
-cdef inline vd first_guess(const Lanes* lanes, vd z) noexcept nogil:
+cdef inline vd first_guess(const Iterate* lanes, vd z) noexcept nogil:
     # 2 sqrt(kappa) sin(y / 2) is roughly normal.
     cdef vd s = minimum(-0.5 * z / square_root(lanes.kappa), splat(1))
     cdef vd y = minimum(2.0 * rough_arcsine(s, square_root(1.0 - s * s)), splat(M_PI))
     return where(lanes.inner, lanes.target * lanes.total, y)
 
 
-cdef inline void improve(Lanes* lanes, const Rule* rule) noexcept nogil:
+cdef inline void improve(Iterate* lanes, const Rule* rule) noexcept nogil:
     cdef vd y = lanes.y, kappa = lanes.kappa
     cdef vd start = where(lanes.inner, splat(0), y)
     cdef vd area = arc(start, where(lanes.inner, y, pi_minus(y)), kappa, rule)
@@ -215,7 +215,7 @@ cdef inline void improve(Lanes* lanes, const Rule* rule) noexcept nogil:
     lanes.active = lanes.active & less(splat(rule.reach), square)
 
 
-cdef void converge(Lanes* state, Py_ssize_t count, const Rule* rule) noexcept nogil:
+cdef void converge(Iterate* state, Py_ssize_t count, const Rule* rule) noexcept nogil:
     cdef Py_ssize_t k
     cdef bint again = True
     cdef int steps = 0
@@ -238,18 +238,54 @@ cdef int clip(const Block* block) noexcept nogil:
     return apply_to_output(clipped, block)
 
 
-cdef class VonMises(Solver):
+cdef vd cdf(vd x, vd given_mu, vd kappa) noexcept nogil:
+    # The arcs toward the mode, away from it, and across the cut at pi.
+    cdef Circle circle
+    describe(&circle, given_mu, kappa)
+    cdef vd mu = circle.mu, end = clipped(x, NULL), zero = splat(0)
+    cdef vd nearest = minimum(end, mu), shift = maximum(mu, zero)
+    cdef vd total = mass(&circle, mu - nearest, pi_minus(-nearest) - shift, zero)
+    total = total + mass(&circle, zero, minimum(end - mu, splat(M_PI)), zero)
+    cdef vmask positive = less(zero, mu)
+    cdef vd across = where(positive, minimum(pi_minus(-end), mu), -pi_minus(end - mu))
+    cdef vd start = pi_minus(where(positive, mu, maximum(across, zero)))
+    total = total + mass(&circle, start, across, zero)
+    total = minimum(splat(1), total)
+    return where(at_most(x, splat(-M_PI)), zero, where(less(x, splat(M_PI)), total, splat(1)))
+
+
+cdef inline vd von_mises_tail(vd x, const vd* p) noexcept nogil:
+    # The upper tail is the lower one of the mirrored law. The side of the mode is a first guess.
+    cdef vd rest
+    cdef vmask upper = less(reduced(p[0], &rest), x)
+    cdef vd tail = cdf(where(upper, -x, x), where(upper, -p[0], p[0]), p[1])
+    cdef vmask large = less(splat(LARGEST_DIRECT_TAIL), tail)
+    if any_of(large):
+        tail = where(large, cdf(where(upper, x, -x), where(upper, p[0], -p[0]), p[1]), tail)
+    return signed_tail(tail, upper ^ large)
+
+
+cdef inline vd von_mises_log_density(vd x, const vd* p) noexcept nogil:
+    cdef Circle circle
+    describe(&circle, p[0], p[1])
+    cdef vd y = absolute((x - circle.mu) - circle.mu_rest)
+    cdef vd s = sine(minimum(0.5 * y, absolute(pi_minus(0.5 * y))))
+    y = -2.0 * (circle.kappa * s * s) - vlog(circle.total)
+    return where(at_most(absolute(x), splat(M_PI)), y, splat(-INFINITY))
+
+
+cdef class VonMises(Law):
     cdef int map(self, const Block* block) except -1 nogil:
-        cdef Lanes[BLOCK] state
+        cdef Iterate[BLOCK] state
         cdef double[BLOCK] normals
-        cdef Law law
+        cdef Circle circle
         cdef Py_ssize_t count = (block.n + WIDTH - 1) // WIDTH, k
         cdef vd y, kappa, wrapped = splat(0)
         for k in range(count):
             if k == 0 or not all_scalar(block):
-                describe(&law, parameter(block, 0, k * WIDTH), parameter(block, 1, k * WIDTH))
-                wrapped = wrapped_mass(&law)
-            pose(state + k, &law, wrapped, load(block.x + k * WIDTH))
+                describe(&circle, parameter(block, 0, k * WIDTH), parameter(block, 1, k * WIDTH))
+                wrapped = wrapped_mass(&circle)
+            pose(state + k, &circle, wrapped, load(block.x + k * WIDTH))
             store(block.out + k * WIDTH, where(state[k].inner, splat(0.25), state[k].target))
         normal_quantiles(block.out, normals, block.n)
         for k in range(count):
@@ -262,30 +298,16 @@ cdef class VonMises(Solver):
             store(block.out + k * WIDTH, state[k].origin + state[k].direction * y)
         return clip(block)
 
+    cdef int tail(self, const Block* block) except -1 nogil:
+        return apply(von_mises_tail, block)
 
-cdef Solver quantile = VonMises(*PARAMETERS, cost=40.0)
-quantile.tabulate(quantile, clip, 4_000)
-VON_MISES = quantile
+    cdef int log_density(self, const Block* block) except -1 nogil:
+        return apply(von_mises_log_density, block)
 
-
-cdef inline vd cdf(vd x, const vd* p) noexcept nogil:
-    # The arcs toward the mode, away from it, and across the cut at pi.
-    cdef Law law
-    describe(&law, p[0], p[1])
-    cdef vd mu = law.mu, end = clipped(x, p), zero = splat(0)
-    cdef vd nearest = minimum(end, mu), shift = maximum(mu, zero)
-    cdef vd total = mass(&law, mu - nearest, pi_minus(-nearest) - shift, zero)
-    total = total + mass(&law, zero, minimum(end - mu, splat(M_PI)), zero)
-    cdef vmask positive = less(zero, mu)
-    cdef vd across = where(positive, minimum(pi_minus(-end), mu), -pi_minus(end - mu))
-    total = total + mass(&law, pi_minus(where(positive, mu, maximum(across, zero))), across, zero)
-    total = minimum(splat(1), total)
-    return where(at_most(x, splat(-M_PI)), zero, where(less(x, splat(M_PI)), total, splat(1)))
+    cdef int ends(self, const Block* block, double* high) except -1 nogil:
+        return fill_ends(block, high, -M_PI, M_PI)
 
 
-cdef class Cdf(Kernel):
-    cdef int map(self, const Block* block) except -1 nogil:
-        return apply(cdf, block)
-
-
-VON_MISES_CDF = Cdf(*PARAMETERS, cost=50.0)
+cdef Law law = VonMises(*PARAMETERS, cost=40.0, plan_from=4_000)
+law.finish = clip
+VON_MISES = law

@@ -7,18 +7,18 @@ log-concave in log y, which is the variable of the iteration.
 
 from libc.math cimport INFINITY, NAN
 
-from ..engines.formula cimport apply, is_upper, parameter
+from ..engines.formula cimport apply, is_upper, parameter, signed_tail
+from ..engines.law cimport Law, fill_ends
 from ..engines.normal cimport normal_quantiles
-from ..engines.solving cimport Solver
-from ..special.elementary cimport absolute, vexp, vlog
+from ..special.elementary cimport LOG_ROOT_TWO_PI, absolute, vexp, vlog
 from ..special.householder cimport householder_step
 from ..special.mills cimport mills_pair
-from ..vector.kernel cimport BLOCK, Block, Kernel
+from ..vector.kernel cimport BLOCK, Block
 from ..vector.simd cimport (
     WIDTH, any_of, equal, less, load, maximum, minimum, splat, square_root, store, vd, vmask, where,
 )
 
-from ..vector.kernel import FINITE_POSITIVE, POSITIVE, PROBABILITY, Parameter
+from ..vector.kernel import FINITE_POSITIVE, POSITIVE, Parameter
 
 PARAMETERS = (
     Parameter("mean", FINITE_POSITIVE, POSITIVE), Parameter("scale", FINITE_POSITIVE, POSITIVE)
@@ -27,7 +27,7 @@ PARAMETERS = (
 cdef enum:
     MAX_STEPS = 40
 
-cdef struct Lanes:
+cdef struct Iterate:
     vd y, r, log_target
     vmask upper, active
 
@@ -50,7 +50,7 @@ cdef inline vd first_guess(vd t, vd z, vd r) noexcept nogil:
     return where(is_upper(t), minimum(r / (-t * (1.2533 + 0.38 * t * t)), y), y)
 
 
-cdef inline void improve(Lanes* lanes) noexcept nogil:
+cdef inline void improve(Iterate* lanes) noexcept nogil:
     cdef vd rising = lanes.r * lanes.y, falling = lanes.r / lanes.y
     cdef vd a = rising - falling, b = rising + falling
     cdef vd tail = tail_over_density(2.0 * rising, 2.0 * falling, a, lanes.upper)
@@ -66,11 +66,28 @@ cdef inline void improve(Lanes* lanes) noexcept nogil:
     lanes.active = lanes.active & more
 
 
-cdef class Wald(Solver):
+cdef inline vd wald_tail(vd x, const vd* p) noexcept nogil:
+    cdef vd mean = p[0], half_gap = square_root(p[1]) / square_root(x)
+    cdef vd a = half_gap * ((x - mean) / mean)
+    cdef vmask upper = less(splat(-0.7), a)
+    cdef vd small = tail_over_density(2.0 * half_gap * (x / mean), 2.0 * half_gap, a, upper)
+    small = 0.3989422804014327 * vexp(-0.5 * a * a) * small
+    small = where(less(absolute(a), splat(40)), small, splat(0))  # beyond that it underflows
+    upper = (upper & less(splat(0), x)) | equal(x, splat(INFINITY))
+    return signed_tail(small, upper)
+
+
+cdef inline vd wald_log_density(vd x, const vd* p) noexcept nogil:
+    cdef vd z = square_root(p[1]) / square_root(x) * ((x - p[0]) / p[0])
+    cdef vd y = 0.5 * (vlog(p[1]) - 3.0 * vlog(x) - z * z) - LOG_ROOT_TWO_PI
+    return where(less(splat(0), x) & less(x, splat(INFINITY)), y, splat(-INFINITY))
+
+
+cdef class Wald(Law):
     cdef int map(self, const Block* block) except -1 nogil:
-        cdef Lanes[BLOCK] state
-        cdef Lanes* lanes = state
-        cdef Lanes* end
+        cdef Iterate[BLOCK] state
+        cdef Iterate* lanes = state
+        cdef Iterate* end
         cdef Py_ssize_t i
         cdef vd t, mean
         cdef bint again = True
@@ -102,27 +119,14 @@ cdef class Wald(Solver):
             lanes += 1
         return 0
 
+    cdef int tail(self, const Block* block) except -1 nogil:
+        return apply(wald_tail, block)
 
-cdef Solver quantile = Wald(*PARAMETERS, cost=10.0)
-quantile.tabulate(quantile, NULL, 8_000)
-WALD = quantile
+    cdef int log_density(self, const Block* block) except -1 nogil:
+        return apply(wald_log_density, block)
 
-
-cdef inline vd tail(vd x, const vd* p) noexcept nogil:
-    cdef vd mean = p[0], half_gap = square_root(p[1]) / square_root(x)
-    cdef vd a = half_gap * ((x - mean) / mean)
-    cdef vmask upper = less(splat(-0.7), a)
-    cdef vd small = tail_over_density(2.0 * half_gap * (x / mean), 2.0 * half_gap, a, upper)
-    small = 0.3989422804014327 * vexp(-0.5 * a * a) * small
-    small = where(less(absolute(a), splat(40)), small, splat(0))
-    return where(equal(p[2], where(upper, splat(1), splat(0))), small, 1.0 - small)
+    cdef int ends(self, const Block* block, double* high) except -1 nogil:
+        return fill_ends(block, high, 0, INFINITY)
 
 
-cdef class Tail(Kernel):
-    """The upper tail at a positive, finite x if the last parameter is 1, and the lower if 0."""
-
-    cdef int map(self, const Block* block) except -1 nogil:
-        return apply(tail, block)
-
-
-WALD_TAIL = Tail(*PARAMETERS, Parameter("upper", PROBABILITY), cost=4.0)
+WALD = Wald(*PARAMETERS, cost=10.0, plan_from=8_000)

@@ -5,10 +5,14 @@ from libc.math cimport INFINITY, M_LN2, M_LOG2E, NAN
 
 from ..vector.intrinsics cimport expect
 from ..vector.simd cimport (
-    HAS_FMA, all_of, at_most, below, equal, from_bits, less, maximum, minimum, mul_add, splat,
-    splat_bits, times_power_of_two, to_bits, vd, vmask, vu, where,
+    HAS_FMA, all_of, at_most, below, equal, from_bits, less, maximum, minimum, mul_add, round_down,
+    splat, splat_bits, times_power_of_two, to_bits, vd, vmask, vu, where,
 )
 from .polynomials cimport exp_series, log_series, mills_series
+
+
+cdef extern from *:
+    const double LOG_ROOT_TWO_PI "0.9189385332046728"
 
 
 cdef inline vd absolute(vd x) noexcept nogil:
@@ -87,7 +91,29 @@ cdef inline vd vexpm1(vd x) noexcept nogil:
     return times_power_of_two(p + (1.0 - times_power_of_two(splat(1), -n)), n)
 
 
+cdef inline vd vpow(vd x, vd a) noexcept nogil:
+    # x**a for x >= 0 and a != 0, within 3 + |a| ulp. The power of two in x is taken out first,
+    # since rounding a log(x) would cost hundreds of ulp far out.
+    cdef vd rough = vlog(x), n
+    cdef vmask ordinary = less(absolute(a * rough), splat(750))
+    cdef vd e = where(ordinary, round_down(rough * M_LOG2E + 0.5), splat(0))
+    cdef vd twos = where(ordinary, a * e, splat(0)), whole = round_down(twos + 0.5)
+    cdef vd rest = ((twos - whole) + product_error(a, e)) * M_LN2
+    cdef vd p = reduced_expm1(rest + a * vlog(times_power_of_two(x, -e)), &n)
+    return times_power_of_two(p + 1.0, n + whole)
+
+
 cdef inline vd mills_ratio(vd z) noexcept nogil:
     # Phi(-z) / phi(z) for z >= 0, within 6 ulp.
     cdef vd reciprocal = splat(1) / (z + 5.0)
     return mills_series(1.0 - 10.0 * reciprocal) * reciprocal
+
+
+cdef inline vd normal_tail(vd x) noexcept nogil:
+    # Phi(x) as a signed tail. The rounding error of x**2 would cost hundreds of ulp far out, so
+    # it is put back.
+    cdef vd z = minimum(splat(40), absolute(x))  # the tail is 0 from here on
+    cdef vd density = vexp(-0.5 * (z * z)) * (1.0 - 0.5 * product_error(z, z))
+    cdef vd tail = minimum(splat(0.5), 0.3989422804014327 * mills_ratio(z) * density)
+    tail = where(less(z, splat(1e-17)), splat(0.5), tail)  # the median, exactly
+    return where(less(splat(0), x) & less(tail, splat(0.5)), -tail, tail)

@@ -1,8 +1,8 @@
 # The regularised incomplete beta and gamma functions, in both tails and in bounded time.
 #
-#     cdef Law law = beta_law(a, b)                       # or gamma_law(a)
-#     cdef Point point = beta_point(&law, x, y, excess)   # or gamma_point(&law, x, excess)
-#     cdef Tail tail = tail_at(&law, &point)
+#     cdef Shapes shapes = beta_shapes(a, b)                       # or gamma_shapes(a)
+#     cdef Point point = beta_point(&shapes, x, y, excess)   # or gamma_point(&shapes, x, excess)
+#     cdef Tail tail = tail_at(&shapes, &point)
 #     lower_tail(&tail), upper_tail(&tail)
 #
 # Shapes run from 1e-250 to 1e280, with a ratio of at most 1e300. The relative error of a tail p is
@@ -22,7 +22,7 @@ from .stirling cimport deviance_given_log, log_gamma_step, log_of_ratio, stirlin
 
 
 # What depends on the shapes alone.
-cdef struct Law:
+cdef struct Shapes:
     vd a, b
     vd p, q  # the mean a / (a + b), and 1 - p
     vd size  # a b / (a + b)
@@ -53,23 +53,23 @@ cdef inline vd lead(vd a, vd b, vd p) noexcept nogil:
     return a * (vlog(p * (a + b + 9.0)) - log_gamma_series(a)) + log_gamma_step(b + 1.0, a)
 
 
-cdef inline Law law_with_peak(vd a, vd b, vd log_peak) noexcept nogil:
-    cdef Law law
-    law.a, law.b, law.p, law.q = a, b, a / (a + b), b / (a + b)
-    law.size = minimum(a, b) * maximum(law.p, law.q)
-    law.peak, law.log_peak = 0.3989422804014327 * square_root(law.size), log_peak
-    law.lead_a = lead(a, b, law.p) if any_of(is_tiny(a)) else splat(0)
-    law.lead_b = lead(b, a, law.q) if any_of(is_tiny(b)) else splat(0)
-    return law
+cdef inline Shapes shapes_with_peak(vd a, vd b, vd log_peak) noexcept nogil:
+    cdef Shapes shapes
+    shapes.a, shapes.b, shapes.p, shapes.q = a, b, a / (a + b), b / (a + b)
+    shapes.size = minimum(a, b) * maximum(shapes.p, shapes.q)
+    shapes.peak, shapes.log_peak = 0.3989422804014327 * square_root(shapes.size), log_peak
+    shapes.lead_a = lead(a, b, shapes.p) if any_of(is_tiny(a)) else splat(0)
+    shapes.lead_b = lead(b, a, shapes.q) if any_of(is_tiny(b)) else splat(0)
+    return shapes
 
 
-cdef inline Law beta_law(vd a, vd b) noexcept nogil:
+cdef inline Shapes beta_shapes(vd a, vd b) noexcept nogil:
     cdef vd log_peak = stirling_remainder(a + b) - stirling_remainder(a) - stirling_remainder(b)
-    return law_with_peak(a, b, log_peak)
+    return shapes_with_peak(a, b, log_peak)
 
 
-cdef inline Law gamma_law(vd a) noexcept nogil:
-    return law_with_peak(a, maximum(splat(1e50), 1e25 * a), -stirling_remainder(a))
+cdef inline Shapes gamma_shapes(vd a) noexcept nogil:
+    return shapes_with_peak(a, maximum(splat(1e50), 1e25 * a), -stirling_remainder(a))
 
 
 cdef inline vd product_less(vd a, vd b, vd c) noexcept nogil:
@@ -85,47 +85,47 @@ cdef inline vd beta_excess(vd a, vd b, vd x) noexcept nogil:
     return where(less(x, splat(0.5)), product_less(total, x, a) + lost * x, from_one)
 
 
-cdef inline void set_deviance(const Law* law, Point* point) noexcept nogil:
+cdef inline void set_deviance(const Shapes* shapes, Point* point) noexcept nogil:
     point.deviance = (
-        deviance_given_log(law.a, point.excess, point.log_x)
-        + deviance_given_log(law.b, -point.excess, point.log_y)
+        deviance_given_log(shapes.a, point.excess, point.log_x)
+        + deviance_given_log(shapes.b, -point.excess, point.log_y)
     )
 
 
-cdef inline Point beta_point(const Law* law, vd x, vd y, vd excess) noexcept nogil:
+cdef inline Point beta_point(const Shapes* shapes, vd x, vd y, vd excess) noexcept nogil:
     # x in [0, 1], y = 1 - x and excess = (a + b) x - a, each right to a few ulp of itself.
     # Rounding the shapes is then harmless, so counts above 2**53 lose nothing.
     cdef Point point
     point.x, point.y, point.excess = x, y, excess
-    point.log_x = log_of_ratio(x / law.p, excess / law.a)
-    point.log_y = log_of_ratio(y / law.q, -excess / law.b)
-    set_deviance(law, &point)
+    point.log_x = log_of_ratio(x / shapes.p, excess / shapes.a)
+    point.log_y = log_of_ratio(y / shapes.q, -excess / shapes.b)
+    set_deviance(shapes, &point)
     return point
 
 
-cdef inline Point gamma_point(const Law* law, vd x, vd excess) noexcept nogil:
+cdef inline Point gamma_point(const Shapes* shapes, vd x, vd excess) noexcept nogil:
     # x in [0, inf] and excess = x - a, each right to a few ulp of itself.
     # Here the kernel is x**a exp(-x) / Gamma(a).
     cdef Point point
     x, excess = minimum(splat(0.5 * DBL_MAX), x), minimum(splat(0.5 * DBL_MAX), excess)
-    point.x, point.y, point.excess = x / (x + law.b), law.b / (x + law.b), excess
-    point.log_x, point.log_y = log_of_ratio(x / law.a, excess / law.a), splat(0)
-    point.deviance = deviance_given_log(law.a, excess, point.log_x)
+    point.x, point.y, point.excess = x / (x + shapes.b), shapes.b / (x + shapes.b), excess
+    point.log_x, point.log_y = log_of_ratio(x / shapes.a, excess / shapes.a), splat(0)
+    point.deviance = deviance_given_log(shapes.a, excess, point.log_x)
     return point
 
 
-cdef inline Point odds_point(const Law* law, vd w, vd odds, vd odds_less_one) noexcept nogil:
+cdef inline Point odds_point(const Shapes* shapes, vd w, vd odds, vd odds_less_one) noexcept nogil:
     # The point at w, given odds = exp(-|w|) and expm1(-|w|).
     cdef Point point
     cdef vmask above = less(splat(0), w)
-    cdef vd near = where(above, law.q, law.p), far = where(above, law.p, law.q)
+    cdef vd near = where(above, shapes.q, shapes.p), far = where(above, shapes.p, shapes.q)
     cdef vd total = far + near * odds, share = splat(1) / total
     cdef vd log_far = -log_of_ratio(total, near * odds_less_one), log_near = log_far - absolute(w)
     near, far = near * share * odds, far * share
     point.x, point.y = where(above, far, near), where(above, near, far)
     point.log_x, point.log_y = where(above, log_far, log_near), where(above, log_near, log_far)
-    point.excess = where(above, -law.size, law.size) * (odds_less_one * share)
-    set_deviance(law, &point)
+    point.excess = where(above, -shapes.size, shapes.size) * (odds_less_one * share)
+    set_deviance(shapes, &point)
     return point
 
 
@@ -175,12 +175,12 @@ cdef inline vd continued_fraction(
 
 
 cdef inline void power_series(
-    const Law* law, const Point* point, vmask upper, vmask wanted, Tail* tail
+    const Shapes* shapes, const Point* point, vmask upper, vmask wanted, Tail* tail
 ) noexcept nogil:
     # Beside a tiny shape a, the near tail is q exp(exponent) (1 + total) and may be close to 1.
     # Both `exponent` and `total` are in proportion to a, so its complement keeps its digits.
-    cdef vd a = where(upper, law.b, law.a), b = where(upper, law.a, law.b)
-    cdef vd p = where(upper, law.q, law.p), q = where(upper, law.p, law.q)
+    cdef vd a = where(upper, shapes.b, shapes.a), b = where(upper, shapes.a, shapes.b)
+    cdef vd p = where(upper, shapes.q, shapes.p), q = where(upper, shapes.p, shapes.q)
     cdef vd x = where(upper, point.y, point.x), term = splat(1), total = splat(0)
     cdef vmask active = wanted
     cdef double n = 1
@@ -191,7 +191,7 @@ cdef inline void power_series(
         n += 1
     total = a * total
     cdef vd exponent = (
-        a * where(upper, point.log_y, point.log_x) + where(upper, law.lead_b, law.lead_a)
+        a * where(upper, point.log_y, point.log_x) + where(upper, shapes.lead_b, shapes.lead_a)
     )
     cdef vd growth = vexpm1(exponent), kernel = a * q * vexp(b * vlog1p(-x))
     cdef vd far = p - q * (growth + (1.0 + growth) * total)
@@ -202,26 +202,26 @@ cdef inline void power_series(
     tail.kernel = where(wanted, where(flip, kernel * (1.0 + growth), kernel), tail.kernel)
 
 
-cdef inline Tail tail_at(const Law* law, const Point* point) noexcept nogil:
+cdef inline Tail tail_at(const Shapes* shapes, const Point* point) noexcept nogil:
     cdef Tail tail
-    cdef vmask central = at_most(splat(12), law.size) & less(point.deviance, 0.32 * law.size)
+    cdef vmask central = at_most(splat(12), shapes.size) & less(point.deviance, 0.32 * shapes.size)
     cdef vmask upper = less(where(central, splat(0), point.y - point.x), point.excess)
-    cdef vd a = where(upper, law.b, law.a), b = where(upper, law.a, law.b), ratio
+    cdef vd a = where(upper, shapes.b, shapes.a), b = where(upper, shapes.a, shapes.b), ratio
     cdef vmask tiny = is_tiny(a)
-    tail.upper, tail.exponent, tail.kernel = upper, law.log_peak - point.deviance, law.peak
-    tail.factor = law.peak
+    tail.upper, tail.exponent, tail.kernel = upper, shapes.log_peak - point.deviance, shapes.peak
+    tail.factor = shapes.peak
     if any_of(~(central | tiny)):
-        tail.factor = law.peak * continued_fraction(
+        tail.factor = shapes.peak * continued_fraction(
             a, b, where(upper, point.y, point.x), where(upper, point.x, point.y),
             where(upper, point.excess, -point.excess), ~(central | tiny),
         )
     if any_of(central):
         ratio = uniform_expansion(
-            law.size, where(upper, law.q - law.p, law.p - law.q), point.deviance
+            shapes.size, where(upper, shapes.q - shapes.p, shapes.p - shapes.q), point.deviance
         )
         tail.factor = where(central, ratio, tail.factor)
     if any_of(tiny):
-        power_series(law, point, upper, tiny, &tail)
+        power_series(shapes, point, upper, tiny, &tail)
     return tail
 
 

@@ -12,7 +12,7 @@ from ..vector.simd cimport (
 )
 from .elementary cimport absolute, mills_ratio, vexp, vlog, vlog1p
 from .incomplete cimport (
-    Law, Point, Tail, beta_law, gamma_law, gamma_point, is_tiny, odds_point, tail_at,
+    Point, Shapes, Tail, beta_shapes, gamma_point, gamma_shapes, is_tiny, odds_point, tail_at,
 )
 from .stirling cimport deviance, stirling_remainder
 
@@ -26,7 +26,7 @@ cdef struct Mixture:
     bint is_f
     vd m
     vd unit  # x * unit is half the chi-square, or for F the odds times b
-    Law first
+    Shapes first
 
 
 # Sums over j. The tail and the kernel, which is the density of log x, are times exp(exponent).
@@ -35,10 +35,10 @@ cdef struct Sums:
     vd origin, first, second  # the kernel's terms, times j - origin and its square
 
 
-cdef inline Law law_of(bint is_f, vd a, vd b) noexcept nogil:
+cdef inline Shapes shapes_of(bint is_f, vd a, vd b) noexcept nogil:
     if is_f:
-        return beta_law(a, b)
-    return gamma_law(a)
+        return beta_shapes(a, b)
+    return gamma_shapes(a)
 
 
 cdef inline Mixture mixture_of(bint is_f, vd dfnum, vd dfden, vd nonc) noexcept nogil:
@@ -51,26 +51,26 @@ cdef inline Mixture mixture_of(bint is_f, vd dfnum, vd dfden, vd nonc) noexcept 
     mixture.is_f, mixture.m = is_f, where(narrow, splat(0), m)
     mixture.unit = a if is_f else splat(0.5)
     mixture.unit = where(narrow, mixture.unit / mean * matched, mixture.unit)
-    mixture.first = law_of(is_f, where(narrow, matched, a), b)
+    mixture.first = shapes_of(is_f, where(narrow, matched, a), b)
     return mixture
 
 
-cdef inline Point point_of(const Mixture* mixture, const Law* law, vd x) noexcept nogil:
+cdef inline Point point_of(const Mixture* mixture, const Shapes* shapes, vd x) noexcept nogil:
     if not mixture.is_f:
-        return gamma_point(law, x * mixture.unit, x * mixture.unit - law.a)
-    cdef vd share = mixture.unit / law.a, ratio = x * share, w = vlog(ratio)
+        return gamma_point(shapes, x * mixture.unit, x * mixture.unit - shapes.a)
+    cdef vd share = mixture.unit / shapes.a, ratio = x * share, w = vlog(ratio)
     cdef vmask lost = less(ratio, splat(DBL_MIN)) | less(splat(DBL_MAX), ratio)
     if any_of(lost):
         w = where(lost, vlog(x) + vlog(share), w)
     cdef vd odds = minimum(ratio, splat(1) / ratio)
     cdef vd gap = -absolute(ratio - 1.0) / maximum(splat(1), ratio)
-    return odds_point(law, w, odds, where(less(odds, splat(0.5)), odds - 1.0, gap))
+    return odds_point(shapes, w, odds, where(less(odds, splat(0.5)), odds - 1.0, gap))
 
 
 cdef inline void component(
-    const Law* law, const Point* point, vmask upper, Sums* sums
+    const Shapes* shapes, const Point* point, vmask upper, Sums* sums
 ) noexcept nogil:
-    cdef Tail tail = tail_at(law, point)
+    cdef Tail tail = tail_at(shapes, point)
     cdef vmask other = tail.upper ^ upper
     cdef vd scale = vexp(tail.exponent)
     sums.exponent = where(other, splat(0), maximum(splat(-DBL_MAX), tail.exponent))
@@ -84,16 +84,17 @@ cdef inline void rescale(Sums* sums, vd exponent) noexcept nogil:
     sums.first, sums.second = sums.first * factor, sums.second * factor
 
 
-cdef inline vd log_first_drop(const Law* law, const Point* point, vd* factor) noexcept nogil:
+cdef inline vd log_first_drop(const Shapes* shapes, const Point* point, vd* factor) noexcept nogil:
     # The lower tail falls by factor * exp(this) from j = 0 to 1.
-    cdef vd exponent = maximum(splat(-DBL_MAX), law.log_peak - point.deviance)
-    cdef vmask tiny = is_tiny(law.a) & less(point.x, splat(0.5))
-    factor[0] = law.peak / law.a
+    cdef vd exponent = maximum(splat(-DBL_MAX), shapes.log_peak - point.deviance)
+    cdef vmask tiny = is_tiny(shapes.a) & less(point.x, splat(0.5))
+    factor[0] = shapes.peak / shapes.a
     if not any_of(tiny):
         return exponent
     # Quantiles magnify an error here by 1 / a, and this form's error is in proportion to a.
-    factor[0] = where(tiny, law.q, factor[0])
-    return where(tiny, law.a * point.log_x + law.lead_a + law.b * vlog1p(-point.x), exponent)
+    factor[0] = where(tiny, shapes.q, factor[0])
+    cdef vd near_zero = shapes.a * point.log_x + shapes.lead_a + shapes.b * vlog1p(-point.x)
+    return where(tiny, near_zero, exponent)
 
 
 cdef inline vd drop_ratio(
@@ -119,10 +120,10 @@ cdef inline Sums by_recurrence(
     # upper is that at j = 0 plus the sum of w[j] (d[0] + ... + d[j - 1]). `partial` is such a term,
     # and `term` is w[j] d[j]. Nothing is subtracted.
     cdef Sums sums, rest
-    cdef Law law = mixture.first
+    cdef Shapes shapes = mixture.first
     cdef Point last = point[0]
-    cdef vd a = law.a, m = mixture.m, zero = splat(0), start
-    cdef vd exponent = log_first_drop(&law, point, &start)
+    cdef vd a = shapes.a, m = mixture.m, zero = splat(0), start
+    cdef vd exponent = log_first_drop(&shapes, point, &start)
     cdef vd term = splat(1), partial = where(upper, zero, term), count = zero
     cdef vd total = zero, kernel = zero, first = zero, second = zero, part, drop, weight, following
     cdef vmask wanted = active
@@ -155,11 +156,11 @@ cdef inline Sums by_recurrence(
     if not any_of(unfinished | (wanted & upper)):
         return sums
     if any_of(unfinished):
-        law = law_of(mixture.is_f, where(unfinished, a + count, a), law.b)
-        last = point_of(mixture, &law, x)
-    component(&law, &last, upper, &rest)
+        shapes = shapes_of(mixture.is_f, where(unfinished, a + count, a), shapes.b)
+        last = point_of(mixture, &shapes, x)
+    component(&shapes, &last, upper, &rest)
     sums.tail = sums.tail + where(
-        unfinished, partial * weight * start * law.a * (rest.tail / rest.kernel), zero
+        unfinished, partial * weight * start * shapes.a * (rest.tail / rest.kernel), zero
     )
     rescale(&sums, where(upper, maximum(sums.exponent, rest.exponent), sums.exponent))
     sums.tail = sums.tail + where(upper, rest.tail * vexp(rest.exponent - sums.exponent), zero)
@@ -169,7 +170,7 @@ cdef inline Sums by_recurrence(
 cdef inline Sums by_trapezoids(const Mixture* mixture, vd x, vd centre, vmask upper) noexcept nogil:
     # The bell's width is between sqrt(centre / 2) and sqrt(centre).
     cdef Sums sums, node
-    cdef Law law
+    cdef Shapes shapes
     cdef Point point
     cdef vd stride = 0.45 * square_root(centre), j, offset, weight
     cdef int k
@@ -182,9 +183,9 @@ cdef inline Sums by_trapezoids(const Mixture* mixture, vd x, vd centre, vmask up
     for k in range(-HALF_NODES, HALF_NODES + 1):
         offset = stride * <double>k
         j = centre + offset
-        law = law_of(mixture.is_f, mixture.first.a + j, mixture.first.b)
-        point = point_of(mixture, &law, x)
-        component(&law, &point, upper, &node)
+        shapes = shapes_of(mixture.is_f, mixture.first.a + j, mixture.first.b)
+        point = point_of(mixture, &shapes, x)
+        component(&shapes, &point, upper, &node)
         weight = stirling_remainder(j) + deviance(j, mixture.m, mixture.m - j)
         node.exponent = maximum(splat(-DBL_MAX), node.exponent - weight)
         rescale(&sums, maximum(sums.exponent, node.exponent))

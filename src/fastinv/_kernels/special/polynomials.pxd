@@ -50,6 +50,35 @@ cdef inline vd tan_series(vd x) noexcept nogil:
     return -0.0009778026309146183 * x8 + p4_0
 
 
+cdef inline vd arctan_series(vd x) noexcept nogil:
+    # P(z), where arctan(y) = pi y P(z) and z = y**2.
+    # On [0, 1] the absolute error before rounding is 1.7e-18.
+    cdef vd p1_0 = -0.10610329539459538 * x + 0.3183098861837907
+    cdef vd p1_1 = -0.04547284087027923 * x + 0.06366197723653515
+    cdef vd p1_2 = -0.028937254469541183 * x + 0.03536776472083619
+    cdef vd p1_3 = -0.02121971854022404 * x + 0.024485273564718593
+    cdef vd p1_4 = -0.01671994474306037 * x + 0.01871770993506199
+    cdef vd p1_5 = -0.013409034400344572 * x + 0.015023348068146394
+    cdef vd p1_6 = -0.009454032082197611 * x + 0.011621752898323932
+    cdef vd p1_7 = -0.004352613720551738 * x + 0.006920124990079893
+    cdef vd p1_8 = -0.0008927846040018012 * x + 0.0022404706717616576
+    cdef vd p1_9 = -4.652763669701911e-05 * x + 0.00025571756326990053
+    cdef vd x2 = x * x
+    cdef vd p2_0 = p1_1 * x2 + p1_0
+    cdef vd p2_1 = p1_3 * x2 + p1_2
+    cdef vd p2_2 = p1_5 * x2 + p1_4
+    cdef vd p2_3 = p1_7 * x2 + p1_6
+    cdef vd p2_4 = p1_9 * x2 + p1_8
+    cdef vd x4 = x2 * x2
+    cdef vd p4_0 = p2_1 * x4 + p2_0
+    cdef vd p4_1 = p2_3 * x4 + p2_2
+    cdef vd p4_2 = 4.020628968572421e-06 * x4 + p2_4
+    cdef vd x8 = x4 * x4
+    cdef vd p8_0 = p4_1 * x8 + p4_0
+    cdef vd x16 = x8 * x8
+    return p4_2 * x16 + p8_0
+
+
 cdef inline vd mills_series(vd x) noexcept nogil:
     # P(y), where Phi(-z) / phi(z) = P(y) / (z + 5) and y = (z - 5) / (z + 5).
     # On [-1, 0.999999999999] the absolute error before rounding is 4.5e-17.

@@ -9,6 +9,13 @@ cdef enum:
     MAX_PARAMETERS = 4
 
 
+# Where a block's lanes lie in the call, by which a composed law finds its arrays' elements.
+cdef struct Place:
+    const void* shape  # the call's Shape, or NULL if no law asks
+    Py_ssize_t first  # the position of lane 0, in C order
+    const int64_t* positions  # of each lane, or NULL if they follow one another
+
+
 # One block of work. `x`, `out` and the arrays extend to a multiple of PADDING, where the inputs
 # repeat their last element, so a kernel may work in whole vectors.
 #
@@ -20,6 +27,7 @@ cdef struct Block:
     double* out  # an integer kernel writes int64 here
     double scalar[MAX_PARAMETERS]  # an integer parameter is stored as the bits of an int64
     const double* array[MAX_PARAMETERS]  # NULL where the parameter is a scalar
+    Place place
 
 
 # What a kernel reads from a random stream, for each value.
@@ -47,15 +55,12 @@ cdef class Kernel:
     cdef readonly bint integer, has_joint_rule
     cdef readonly double cost
     cdef Input input
+    cdef object extent  # an array of the shape of any parameters that it holds itself, or None
 
     cdef int map(self, const Block* block) except -1 nogil
     cdef Kernel plan(self, const Block* block, Py_ssize_t size)
     cdef Py_ssize_t first_conflict(self, const Block* block, bint strict) noexcept nogil
     cdef tuple conflict(self, const Block* block, Py_ssize_t i, bint strict)
-
-
-cdef Kernel cached(Kernel owner, double a, double b, double c)
-cdef Kernel remember(Kernel owner, double a, double b, double c, Kernel planned)
 
 
 cdef inline bint admits(Domain domain, double x) noexcept nogil:
@@ -76,6 +81,10 @@ cdef inline int64_t integer_parameter(const Block* block, int which, Py_ssize_t 
 
 cdef inline bint all_scalar(const Block* block) noexcept nogil:
     return not (block.array[0] or block.array[1] or block.array[2] or block.array[3])
+
+
+cdef inline int64_t position_of(const Place* place, Py_ssize_t i) noexcept nogil:
+    return place.positions[i] if place.positions else place.first + i
 
 
 cdef inline void pad(double* values, Py_ssize_t n) noexcept nogil:

@@ -1,12 +1,7 @@
 """What every kernel is: described parameters, and a map from one block of inputs to outputs."""
 
-from cpython.object cimport PyObject
-from cpython.ref cimport Py_INCREF, Py_XDECREF
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, nextafter
-from libc.stdint cimport uint64_t
-
-from .intrinsics cimport as_int64
 
 
 cdef class Domain:
@@ -83,62 +78,3 @@ cdef class Kernel:
     cdef tuple conflict(self, const Block* block, Py_ssize_t i, bint strict):
         """Return the exception type and the rule broken at i. The caller adds the values."""
         raise NotImplementedError
-
-
-# Planned kernels, in a set-associative cache whose sets are kept in order of last use.
-cdef enum:
-    SET_BITS = 4
-    WAYS = 4
-
-cdef struct Entry:
-    PyObject* owner
-    double a, b, c
-    PyObject* planned
-
-cdef Entry[1 << SET_BITS][WAYS] entries
-
-
-cdef inline Entry* entry_set(Kernel owner, double a, double b, double c) noexcept:
-    cdef uint64_t mixed = <size_t><PyObject*>owner, odd = 0x9E3779B97F4A7C15ULL
-    mixed = (mixed ^ as_int64(a) ^ (as_int64(a) >> 32)) * odd
-    mixed = (mixed ^ as_int64(b) ^ (as_int64(b) >> 32)) * odd
-    mixed = (mixed ^ as_int64(c) ^ (as_int64(c) >> 32)) * odd
-    return entries[mixed >> (64 - SET_BITS)]
-
-
-cdef inline void move_to_front(Entry* ways, int way) noexcept:
-    cdef Entry entry = ways[way]
-    while way:
-        ways[way] = ways[way - 1]
-        way -= 1
-    ways[0] = entry
-
-
-cdef Kernel cached(Kernel owner, double a, double b, double c):
-    """Return the kernel remembered for these three keys, or None."""
-    cdef Entry* ways = entry_set(owner, a, b, c)
-    cdef int way
-    for way in range(WAYS):
-        if (
-            ways[way].owner == <PyObject*>owner
-            and as_int64(ways[way].a) == as_int64(a)
-            and as_int64(ways[way].b) == as_int64(b)
-            and as_int64(ways[way].c) == as_int64(c)
-        ):
-            if way:
-                move_to_front(ways, way)
-            return <Kernel>ways[0].planned
-    return None
-
-
-cdef Kernel remember(Kernel owner, double a, double b, double c, Kernel planned):
-    """Cache `planned`, which should hold a megabyte at most, and return it."""
-    cdef Entry* ways = entry_set(owner, a, b, c)
-    move_to_front(ways, WAYS - 1)
-    cdef Entry evicted = ways[0]
-    Py_INCREF(owner)
-    Py_INCREF(planned)
-    ways[0] = Entry(<PyObject*>owner, a, b, c, <PyObject*>planned)
-    Py_XDECREF(evicted.owner)
-    Py_XDECREF(evicted.planned)
-    return planned

@@ -87,6 +87,10 @@ PRIMITIVE vmask less(vd a, vd b) { return COMPARE(a, <, b, _CMP_LT_OQ); }
 PRIMITIVE vmask at_most(vd a, vd b) { return COMPARE(a, <=, b, _CMP_LE_OQ); }
 PRIMITIVE vmask equal(vd a, vd b) { return COMPARE(a, ==, b, _CMP_EQ_OQ); }
 PRIMITIVE vmask is_nan(vd a) { return COMPARE(a, !=, a, _CMP_UNORD_Q); }
+PRIMITIVE vmask has_sign_bit(vd a) {
+    return PICK(_mm512_movepi64_mask((__m512i)a), (vi)a < 0, (vi)a >> 63, (vi)a < 0,
+                TRUTH(signbit(a) != 0));
+}
 PRIMITIVE unsigned mask_bits(vmask m) {
     return PICK(m, _mm256_movemask_pd((vd)m), _mm_movemask_pd((vd)m), (m[0] & 1) | (m[1] & 2),
                 m & 1);

@@ -32,6 +32,7 @@ cdef extern from "simd.h" nogil:
     vmask at_most(vd a, vd b)
     vmask equal(vd a, vd b)
     vmask is_nan(vd a)
+    vmask has_sign_bit(vd a)
     vmask below(vu a, vu b)  # unsigned a < b
     unsigned mask_bits(vmask m)  # bit i is lane i
     bint any_of(vmask m)

@@ -1,42 +1,12 @@
 """Read broadcast arrays a block at a time, so that no call copies or casts a whole one."""
 
 cimport numpy as cnp
+from libc.stdint cimport uint64_t
 
-from .._kernels.engines.blocks cimport widen
-from .._kernels.vector.kernel cimport MAX_PARAMETERS, PADDING, Block, Kernel, Parameter, pad
+from ..vector.kernel cimport MAX_PARAMETERS, PADDING, Block, Kernel, Parameter, Place, pad
+from .blocks cimport widen
 
 cnp.import_array()
-
-
-cpdef cnp.ndarray as_array(value):
-    """Convert anything array-like, a torch tensor of any dtype, on any device, included."""
-    if not cnp.PyArray_Check(value) and hasattr(value, "requires_grad"):
-        is_narrow = value.is_floating_point() and value.element_size() < 4
-        if is_narrow and str(value.dtype) != "torch.float16":  # the only one that numpy has
-            value = value.float()
-        value = value.numpy(force=True)
-    return cnp.PyArray_FROM_O(value)
-
-
-cpdef cnp.ndarray as_readable(value, bint integer):
-    """Convert as numpy's samplers do, but leave alone an array that `read` can cast."""
-    cdef int kind, wanted = cnp.NPY_INT64 if integer else cnp.NPY_FLOAT64
-    if cnp.PyArray_Check(value):
-        if not cnp.PyArray_CheckExact(value) and cnp.PyArray_NDIM(value) == 0:
-            value = int(value) if integer else float(value)  # a subclass may have its own rule
-    elif hasattr(value, "__array__") and not cnp.PyArray_IsAnyScalar(value):
-        value = as_array(value)
-        if cnp.PyArray_TYPE(value) == cnp.NPY_OBJECT and not integer:
-            value = value.astype(float)
-    if cnp.PyArray_Check(value):
-        kind = cnp.PyArray_TYPE(value)
-        if cnp.PyTypeNum_ISNUMBER(kind) and kind != cnp.NPY_LONGDOUBLE:
-            if cnp.PyArray_CanCastSafely(kind, wanted):
-                return value
-    array = cnp.PyArray_FROM_OTF(value, wanted, cnp.NPY_ARRAY_ALIGNED)
-    if value is None or isinstance(value, (str, bytes)):  # the conversion reads these as numbers
-        raise TypeError(f"a number is needed, not {value!r}")
-    return array
 
 
 cdef tuple as_tuple(const Shape* shape):
@@ -70,7 +40,9 @@ cdef int widen_shape(Shape* shape, cnp.ndarray array) except -1:
     return 0
 
 
-cdef void attach(Operand* operand, cnp.ndarray array, bint integer, const Shape* shape) noexcept:
+cdef void attach(
+    Operand* operand, cnp.ndarray array, bint integer, const Shape* shape
+) noexcept nogil:
     """Store the axes innermost first, merging those that one stride walks."""
     cdef int last = 0, back
     cdef cnp.npy_intp length, stride
@@ -98,6 +70,8 @@ cdef void attach_all(Arguments* arguments, Kernel kernel, list arrays, const Sha
     """Attach the parameters that are arrays; one with a single element counts as a scalar."""
     cdef int which
     cdef Operand* operand
+    if kernel.extent is not None:
+        arguments.shape, arguments.block.place.shape = shape[0], &arguments.shape
     for which in range(len(kernel.parameters)):
         if arrays[which] is None:
             continue
@@ -163,10 +137,32 @@ cdef const double* read(
         row += strides[axis]
 
 
+cdef const double* read_at(
+    const Operand* operand, const Place* place, Py_ssize_t n, double* buffer
+) noexcept nogil:
+    """As `read`, for the lanes at a place. The array is aligned, and needs no cast."""
+    if not place.positions:
+        return read(operand, place.first, n, buffer)
+    cdef int axis, last = operand.shape.ndim - 1
+    cdef const char* element
+    cdef uint64_t rest
+    cdef Py_ssize_t i
+    for i in range(n):
+        element, rest = operand.data, place.positions[i]
+        for axis in range(last):
+            element += rest % <uint64_t>operand.shape.dims[axis] * operand.strides[axis]
+            rest //= <uint64_t>operand.shape.dims[axis]
+        buffer[i] = (<const double*>(element + rest * operand.strides[last]))[0]
+    pad(buffer, n)
+    return buffer
+
+
 cdef void read_all(
     const Arguments* arguments, Py_ssize_t start, Block* block, Buffers buffers
 ) noexcept nogil:
     cdef int which
+    if block.place.shape:  # a job is copied, so it cannot point into itself
+        block.place.shape, block.place.first = &arguments.shape, start
     for which in range(MAX_PARAMETERS):
         if arguments.block.array[which]:
             block.array[which] = read(arguments.operands + which, start, block.n, buffers[which])

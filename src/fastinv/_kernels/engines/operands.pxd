@@ -1,6 +1,6 @@
 cimport numpy as cnp
 
-from .._kernels.vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel
+from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, Place
 
 
 cdef enum:
@@ -22,19 +22,23 @@ cdef struct Operand:
 cdef struct Arguments:
     Block block
     Operand operands[MAX_PARAMETERS]
+    Shape shape  # of the call, if block.place.shape is not NULL
 
 ctypedef double Buffers[MAX_PARAMETERS][BLOCK]
 
 
-cpdef cnp.ndarray as_array(value)
-cpdef cnp.ndarray as_readable(value, bint integer)
 cdef int widen_shape(Shape* shape, cnp.ndarray array) except -1
 cdef tuple as_tuple(const Shape* shape)
 cdef Py_ssize_t count(const Shape* shape) noexcept
-cdef void attach(Operand* operand, cnp.ndarray array, bint integer, const Shape* shape) noexcept
+cdef void attach(
+    Operand* operand, cnp.ndarray array, bint integer, const Shape* shape
+) noexcept nogil
 cdef void attach_all(Arguments* arguments, Kernel kernel, list arrays, const Shape* shape) noexcept
 cdef const double* read(
     const Operand* operand, Py_ssize_t start, Py_ssize_t n, double* buffer
+) noexcept nogil
+cdef const double* read_at(
+    const Operand* operand, const Place* place, Py_ssize_t n, double* buffer
 ) noexcept nogil
 cdef void read_all(
     const Arguments* arguments, Py_ssize_t start, Block* block, Buffers buffers

@@ -1,6 +1,0 @@
-from typing import Any
-
-from numpy.typing import NDArray
-
-def as_array(value: Any) -> NDArray[Any]: ...
-def as_readable(value: Any, integer: bool) -> NDArray[Any]: ...

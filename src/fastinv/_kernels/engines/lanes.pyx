@@ -1,0 +1,70 @@
+"""Gather the lanes that a quick way has missed, and put their results back."""
+
+from libc.stdint cimport uint16_t, uint64_t
+
+from ..vector.intrinsics cimport trailing_zeros
+from ..vector.kernel cimport MAX_PARAMETERS, Block, Kernel, pad, position_of
+from ..vector.simd cimport WIDTH, is_nan, load, mask_bits
+
+
+cdef Py_ssize_t find_missed(const double* marks, Py_ssize_t n, uint16_t* lanes) noexcept nogil:
+    """List the missed lanes, and return their number."""
+    cdef Py_ssize_t start, i, count = 0
+    cdef uint64_t missed
+    for start from 0 <= start < n by 64:
+        missed = 0
+        for i from 0 <= i < min(n - start, 64) by WIDTH:
+            missed |= <uint64_t>mask_bits(is_nan(load(marks + start + i))) << i
+        while missed and start + trailing_zeros(missed) < n:
+            lanes[count] = start + trailing_zeros(missed)
+            count += 1
+            missed &= missed - 1
+    return count
+
+
+cdef inline const double* picked(
+    const double* values, const uint16_t* lanes, double* out, Py_ssize_t count
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        out[i] = values[lanes[i]]
+    pad(out, count)
+    return out
+
+
+cdef void gather_lanes(const Block* block, Subset* few, Py_ssize_t count) noexcept nogil:
+    """Make few.block of the first `count` of few.lanes, which must not be none."""
+    cdef Py_ssize_t i
+    cdef int which
+    few.block = block[0]
+    few.block.x, few.block.out = picked(block.x, few.lanes, few.x, count), few.out
+    few.block.n = count
+    for which in range(MAX_PARAMETERS):
+        if block.array[which]:
+            few.block.array[which] = picked(block.array[which], few.lanes, few.arrays[which], count)
+    if block.place.shape:
+        for i in range(count):
+            few.positions[i] = position_of(&block.place, few.lanes[i])
+        few.block.place.positions = few.positions
+
+
+cdef Py_ssize_t gather_missed(const Block* block, const double* marks, Subset* few) noexcept nogil:
+    cdef Py_ssize_t count = find_missed(marks, block.n, few.lanes)
+    if count:
+        gather_lanes(block, few, count)
+    return count
+
+
+cdef void scatter(const Subset* few, const Block* block) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(few.block.n):
+        block.out[few.lanes[i]] = few.out[i]
+    pad(block.out, block.n)
+
+
+cdef int solve_missed(Kernel solver, const Block* block, const double* marks) except -1 nogil:
+    cdef Subset few
+    if gather_missed(block, marks, &few):
+        solver.map(&few.block)
+        scatter(&few, block)
+    return 0

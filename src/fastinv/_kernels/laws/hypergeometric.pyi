@@ -1,3 +1,0 @@
-from .counts import CountLaw
-
-HYPERGEOMETRIC: CountLaw

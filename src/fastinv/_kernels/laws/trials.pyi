@@ -1,5 +1,0 @@
-from .counts import CountLaw
-
-BINOMIAL: CountLaw
-NEGATIVE_BINOMIAL: CountLaw
-POISSON: CountLaw

@@ -1,4 +1,0 @@
-from ..vector.kernel import Kernel
-
-WALD: Kernel
-WALD_TAIL: Kernel
