@@ -3,7 +3,6 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cached_property
 from types import ModuleType
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from ._driver.conversion import as_floats, as_shape
 from ._driver.evaluate import evaluate, find, quantiles
+from ._driver.lazy import lazy
 from ._driver.outputs import check_output, output_dtype
 from ._driver.seeds import source_for
 from ._driver.source import Source
@@ -316,7 +316,7 @@ class InPython(Distribution):
     def _has_density(self) -> bool:
         return not isinstance(self, Discrete)
 
-    @cached_property
+    @lazy
     def _has_atoms(self) -> bool:
         if not self._has_density:
             return True

@@ -1,7 +1,7 @@
 """The Categorical distribution."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property, partial
+from functools import partial
 from types import MappingProxyType
 from typing import Any
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .._distribution import Discrete, InPython, is_qmc_engine
 from .._driver.conversion import as_array, as_shape, as_vector
+from .._driver.lazy import lazy
 from .._driver.outputs import check_output, output_dtype
 from .._driver.seeds import source_for
 from .._kernels.engines.blocks import Side
@@ -128,7 +129,7 @@ class Categorical(InPython, Discrete):
 
     # Labels
 
-    @cached_property
+    @lazy
     def _indices(self) -> "Categorical":
         """The law of the labels' indices, which shares this one's memory."""
         indices = object.__new__(Categorical)
@@ -164,7 +165,7 @@ class Categorical(InPython, Discrete):
         each = [merge.reduce(at_index(places.get(label, []))) for label in wanted.flat]
         return np.reshape(each, wanted.shape)[()]
 
-    @cached_property
+    @lazy
     def _places(self) -> dict[Any, list[int]]:
         places: dict[Any, list[int]] = {}
         for index, label in enumerate(self.params["values"]):
@@ -219,11 +220,11 @@ class Categorical(InPython, Discrete):
     def _sf(self, x: Array) -> Array:
         return self._steps.mass_from(self._count_up_to(x))
 
-    @cached_property
+    @lazy
     def _peak(self) -> float:
         return float(self._vector.max())
 
-    @cached_property
+    @lazy
     def _others(self) -> float:
         """The mass of all but the heaviest item, in units of that one's."""
         masses = self._relative_masses(self._vector)
@@ -255,7 +256,7 @@ class Categorical(InPython, Discrete):
             relative = np.where(ratio > 1e-300, np.log(ratio), np.log(law) - np.log(self._peak))
         return relative - float(np.log1p(self._others))
 
-    @cached_property
+    @lazy
     def _end_items(self) -> NDArray[Any]:
         has_mass = self._vector > (-np.inf if self._name == "logits" else 0)
         return np.array([has_mass.argmax(), len(has_mass) - 1 - has_mass[::-1].argmax()])

@@ -1,7 +1,7 @@
 """A law from its density."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from .._distribution import Continuous
 from .._driver.conversion import as_reals, finite_vector
 from .._driver.errors import require
 from .._driver.evaluate import quantiles
+from .._driver.lazy import lazy
 from .._kernels.engines.blocks import Side
 from .._kernels.engines.pieces import CurvedPieces
 from .._types import Array, Result, Values
@@ -60,7 +61,7 @@ class FromPdf(Rebuilt, Tabulated, Continuous):
             self._tabulate(invert, integral.support(invert), exact)
             self._noise = Noise(absolute=integral.tail_noise)  # for moments; `invert` has none
 
-    @cached_property
+    @lazy
     def u_error(self) -> float:
         """The measured error of the inversion, plus the estimated error of the integration."""
         return super().u_error + self._integral.error

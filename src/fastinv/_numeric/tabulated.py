@@ -1,7 +1,7 @@
 """The base of every law that is sampled from a table of its quantile function."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from .._analysis.differences import MOST_NOISE, Noise
 from .._analysis.doubles import Function
 from .._analysis.profile import Profile
 from .._distribution import InPython
+from .._driver.lazy import lazy
 from .._kernels.engines.blocks import Side
 from .._kernels.engines.bounded_table import BoundedTable
 from .._kernels.engines.callbacks import Callback
@@ -26,7 +27,7 @@ class Numeric(InPython):
     _ends: tuple[float, float]
     _noise = Noise()
 
-    @cached_property
+    @lazy
     def u_error(self) -> float:
         """The least e with F(x-) - e <= u <= F(x+) + e at some 20,000 values of u.
 
@@ -50,11 +51,11 @@ class Numeric(InPython):
     def _std(self) -> float:
         return self._known_std
 
-    @cached_property
+    @lazy
     def _known_mean(self) -> float:
         return self._integrator().mean()
 
-    @cached_property
+    @lazy
     def _known_std(self) -> float:
         return self._integrator().std(float(self.mean()))
 

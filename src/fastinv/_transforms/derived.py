@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from .._analysis.differences import Noise
 from .._distribution import Continuous, Discrete, Distribution, is_qmc_engine
 from .._driver.conversion import to_ndarray as as_array
 from .._driver.evaluate import quantiles
+from .._driver.lazy import lazy
 from .._driver.outputs import check_output, output_dtype
 from .._driver.seeds import source_for
 from .._families.base import Family
@@ -113,7 +114,7 @@ class Derived(Numeric):
     def _logpmf(self, x: Array) -> Array:
         return self._log_atoms(x, x)
 
-    @cached_property
+    @lazy
     def _ends(self) -> tuple[Any, Any]:  # type: ignore[override]
         with np.errstate(all="ignore"):
             low, high = self._find_support()
@@ -128,11 +129,11 @@ class Derived(Numeric):
             )
         return self._inverse(targets)
 
-    @cached_property
+    @lazy
     def _inverse(self) -> Inverse:
         return Inverse(self)
 
-    @cached_property
+    @lazy
     def _noise(self) -> Noise:  # type: ignore[override]
         if self._is_direct or not has_density(self):
             return Noise()
@@ -168,7 +169,7 @@ class Derived(Numeric):
     def _has_density(self) -> bool:
         return not isinstance(self, Discrete)
 
-    @cached_property
+    @lazy
     def _has_table(self) -> bool:
         """Whether a kernel serves nearly all draws, since the rest cost a Python call a block."""
         if self._shape:
@@ -177,7 +178,7 @@ class Derived(Numeric):
             return self._kernel.unfit_mass() < _MOST_UNFIT
         return self._atoms.below + self._atoms.above < _MOST_UNFIT
 
-    @cached_property
+    @lazy
     def _kernel(self) -> Kernel:  # type: ignore[override]
         if not has_density(self):
             return self._steps(self._integer)
@@ -197,7 +198,7 @@ class Derived(Numeric):
                 max_cells=MAX_CELLS,
             )
 
-    @cached_property
+    @lazy
     def _atoms(self) -> Atoms:
         with np.errstate(all="ignore"):
             return list_atoms(self, self._exact)

@@ -1,10 +1,10 @@
 """The logarithm of a law with mass beyond the range of doubles, such as Gamma(0.001)."""
 
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._driver.lazy import lazy
 from .._types import Array
 from .mapped import Mapped
 
@@ -27,7 +27,7 @@ class Tail(NamedTuple):
 
 
 class Logarithm(Mapped):
-    @cached_property
+    @lazy
     def _tails(self) -> list[Tail]:
         tails = []
         for side, beyond in ((1, self._inner.cdf), (-1, self._inner.sf)):

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from .._analysis.differences import PROBE_TAILS, Noise
 from .._analysis.doubles import Function, invert
 from .._distribution import Distribution
+from .._driver.lazy import lazy
 from .._kernels.engines.blocks import Side
 from .._types import Array
 from .derived import Call, Derived, at_index
@@ -163,7 +163,7 @@ class Mapped(Derived):
     def __repr__(self) -> str:
         return self._name
 
-    @cached_property
+    @lazy
     def _blur(self) -> float:  # type: ignore[override]
         inherited = blur(self._inner)
         if not inherited or self._g.log_slope is None or self.shape:
@@ -172,7 +172,7 @@ class Mapped(Derived):
             slopes = np.exp(self._g.log_slope(self._inner.ppf(np.linspace(0.1, 0.9, 9))))
         return self._g.blur + inherited * float(np.median(np.nan_to_num(slopes, posinf=0)))
 
-    @cached_property
+    @lazy
     def _grain(self) -> float:
         if self._g.log_slope is None or self._g.blur or not has_density(self._inner):
             return 0.0
