@@ -110,6 +110,8 @@ else:
     # The same names load on first use, which keeps `import fastinv` quick.
     _HOMES = {
         "TokenSampler": "_tokens",
+        "sample_tokens": "_tokens",
+        "from_kde": "_numeric",
         "speculative_accept": "_tokens",
         "Mixture": "_transforms",
         "Flow": "flows",

@@ -1,6 +1,8 @@
 """The one list of benchmark cases."""
 
+import importlib
 import re
+from pathlib import Path
 
 from .harness import Case
 
@@ -13,9 +15,11 @@ HEADLINES = (
 
 def all_cases(pattern: str = "") -> list[Case]:
     """Return the cases whose name this regular expression is found in, by group."""
-    from . import custom_cases, named_cases  # they import scipy.stats, which is slow
-
-    cases = [*named_cases.cases(), *custom_cases.cases()]
+    # Each `*_cases.py` lists its own. They load here, since they import scipy.stats, which is slow.
+    names = sorted(path.stem for path in Path(__file__).parent.glob("*_cases.py"))
+    names.sort(key=lambda name: name != "named_cases")
+    modules = [importlib.import_module(f".{name}", __package__) for name in names]
+    cases = [case for module in modules for case in module.cases()]
     groups = list(dict.fromkeys(case.name.partition("/")[0] for case in cases))
     cases.sort(key=lambda case: groups.index(case.name.partition("/")[0]))
     return [case for case in cases if re.search(pattern, case.name)]

@@ -1,4 +1,4 @@
-"""Cases for numeric, transformed and categorical distributions, and for tokens."""
+"""Cases for numeric, transformed and categorical distributions."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -13,7 +13,7 @@ from scipy.stats import sampling
 import fastinv as fi
 
 from .._types import Array
-from .harness import Call, Case, Contest, follows, matches
+from .harness import Case, Contest, matches
 from .peers import generators, optional
 
 MILLION = 10**6
@@ -145,32 +145,6 @@ def permutation(count: int) -> Contest:
     return calls, fi.Categorical(np.ones(count))
 
 
-TOKEN_SETTINGS: dict[str, dict[str, Any]] = {
-    "T 0.8": {"temperature": 0.8},
-    "top-k 40": {"top_k": 40},
-    "top-p 0.9": {"top_p": 0.9},
-    "min-p 0.05": {"min_p": 0.05},
-    "all four": {"temperature": 0.8, "top_k": 40, "top_p": 0.95, "min_p": 0.05},
-}
-WARPERS = {"temperature": "Temperature", "top_k": "TopK", "top_p": "TopP", "min_p": "MinP"}
-
-
-def tokens(settings: dict[str, Any], vocabulary: int) -> Contest:
-    # A power law over the ranks, as in a language model's less certain rows.
-    ranks = np.random.default_rng(5).permutation(vocabulary) + 1
-    logits = (15 - 1.4 * np.log(ranks)).astype(np.float32)
-    sampler = fi.TokenSampler(**settings, seed=1)
-    calls: dict[str, Call] = {"fastinv": partial(sampler, logits)}
-    if (torch := optional("torch")) and (transformers := optional("transformers")):
-        warpers = transformers.LogitsProcessorList(
-            getattr(transformers, f"{WARPERS[name]}LogitsWarper")(value)
-            for name, value in settings.items()
-        )
-        row = torch.from_numpy(logits)[None]
-        calls["transformers"] = lambda: torch.multinomial(warpers(None, row).softmax(-1), 1).item()
-    return calls, follows(fi.Categorical(sampler.probs(logits)), seconds=0.5)
-
-
 def cases() -> Iterator[Case]:
     for name in CONSTRUCTORS:
         yield Case(f"numeric/{name} draws", MILLION, partial(numeric_draws, name))
@@ -191,6 +165,3 @@ def cases() -> Iterator[Case]:
     )
     yield Case("categorical/a draw a row K=100", MILLION // 100, partial(rows, 100))
     yield Case("categorical/permutation n=1e5", 100_000, partial(permutation, 100_000))
-    for name, settings in TOKEN_SETTINGS.items():
-        for vocabulary in (49_152, 250_002):
-            yield Case(f"tokens/{name} V={vocabulary}", 1, partial(tokens, settings, vocabulary))
