@@ -11,6 +11,9 @@ from ..vector.simd cimport (
 cdef extern from *:
     # The complement of a tail up to this size loses under one digit.
     const double LARGEST_DIRECT_TAIL "0.875"
+    # Each step of a CDF is raised by this share of its tail. That is more than most rounding
+    # errors, so a u that is meant to lie on a step, as 1/2 does for a coin, gives the lower value.
+    const double STEP_SLACK "0x1p-43"
 
 # p[0], p[1], ... are the kernel's parameters, in order.
 ctypedef vd (*Formula)(vd x, const vd* p) noexcept nogil
