@@ -8,9 +8,9 @@ import numpy as np
 
 from .._analysis.callbacks import UserFunction, checked_domain
 from .._analysis.differences import derivative
+from .._analysis.moments import Moments
 from .._distribution import Continuous
 from .._types import Array
-from .moments import Moments
 from .rebuilt import Rebuilt, public
 from .tabulated import Tabulated, by_side
 

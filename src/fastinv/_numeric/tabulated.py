@@ -8,6 +8,7 @@ import numpy as np
 from .._analysis.callbacks import UserFunction
 from .._analysis.differences import MOST_NOISE, Noise
 from .._analysis.doubles import Function
+from .._analysis.moments import Moments
 from .._analysis.profile import Profile
 from .._distribution import InPython
 from .._driver.lazy import lazy
@@ -16,7 +17,6 @@ from .._kernels.engines.bounded_table import BoundedTable
 from .._kernels.engines.callbacks import Callback
 from .._kernels.vector.kernel import Kernel
 from .._types import Array
-from .moments import Moments
 
 MAX_CELLS = 40_000
 

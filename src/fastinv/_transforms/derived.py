@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._analysis.differences import Noise
+from .._analysis.moments import Moments
 from .._distribution import Continuous, Discrete, Distribution, is_qmc_engine
 from .._driver.conversion import to_ndarray as as_array
 from .._driver.evaluate import quantiles
@@ -23,7 +24,6 @@ from .._kernels.engines.steps import Steps
 from .._kernels.engines.table import Table
 from .._kernels.engines.units import UNIT
 from .._kernels.vector.kernel import Kernel
-from .._numeric.moments import Moments
 from .._numeric.tabulated import MAX_CELLS, Numeric
 from .._types import Array, DType, Out, Result, Seed, Size, Values
 from .atoms import Atoms, list_atoms

@@ -1,12 +1,12 @@
-"""The mean and standard deviation of any law, as integrals of its quantile function."""
+"""Expectations under any law, as integrals of its quantile function."""
 
 from functools import partial
+from typing import Protocol
 
 import numpy as np
 
-from .._analysis.doubles import LARGEST, Function
-from .._distribution import Discrete, Distribution
-from .._types import Array
+from .._types import Array, Result, Values
+from .doubles import LARGEST, Function
 
 # Clenshaw and Curtis's rule on [0, 1]. It reads both ends, so a jump cannot hide beside them.
 _NODES = (1 - np.cos(np.pi * np.arange(17) / 16)) / 2
@@ -17,11 +17,22 @@ _BAND = 4  # binades of tail probability that are integrated together
 _MOST_DOUBT = 1e-4  # the share of a moment that continuing a tail may get wrong
 
 
+class HasQuantiles(Protocol):
+    """What is read from a law with scalar parameters."""
+
+    @property
+    def _has_density(self) -> bool: ...
+    def support(self) -> tuple[Result, Result]: ...
+    def median(self) -> Result: ...
+    def ppf(self, u: Values) -> Result: ...
+    def isf(self, q: Values) -> Result: ...
+
+
 class Moments:
     """A moment is infinite if a tail diverges, NaN if both do, and refused if one is in doubt."""
 
     def __init__(
-        self, law: Distribution, quantiles: Function, noise: tuple[float, float], budget: int = 0
+        self, law: HasQuantiles, quantiles: Function, noise: tuple[float, float], budget: int = 0
     ) -> None:
         """`quantiles` takes signed tails. `noise` is the absolute error of the lower and upper.
 
@@ -29,20 +40,25 @@ class Moments:
         """
         self._law, self._quantiles, self._noise = law, quantiles, noise
         # The steps of an integer law are many but cheap. Other steps need a search in Python.
-        self._budget = budget or (2**18 if isinstance(law, Discrete) else 2**14)
+        self._budget = budget or (2**14 if law._has_density else 2**18)
 
     def mean(self) -> float:
         centre = self._law.median()
-        return float(centre + self._expectation(lambda x: x - centre, "mean"))
+        return float(centre + self.expectation(lambda x: x - centre, "mean"))
 
     def std(self, mean: float) -> float:
         if not np.isfinite(mean):
             return abs(mean)
         unit = float(self._law.isf(1e-3) / 2 - self._law.ppf(1e-3) / 2)  # keeps squares in range
         unit = max(unit, abs(mean - float(self._law.median()))) or 1.0
-        return unit * float(np.sqrt(self._expectation(lambda x: ((x - mean) / unit) ** 2, "std")))
+        return unit * float(np.sqrt(self.expectation(lambda x: ((x - mean) / unit) ** 2, "std")))
 
-    def _expectation(self, g: Function, name: str) -> float:
+    def expectation(self, g: Function, name: str) -> float:
+        """Return the mean of g(X), for a vectorised g. An error calls it "the `name`"."""
+        with np.errstate(all="ignore"):
+            return self._both_halves(g, name)
+
+    def _both_halves(self, g: Function, name: str) -> float:
         # Far enough out, formulas overflow and end a tail falsely. It is not read from there on.
         far = min(1e140 * float(abs(self._law.ppf([0.01, 0.99])).max() or 1), LARGEST)
 
