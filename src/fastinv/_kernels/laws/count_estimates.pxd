@@ -6,20 +6,23 @@
 
 from libc.stdint cimport INT64_MAX, uint64_t
 
-from ..engines.formula cimport lower_probability, parameter
+from ..engines.formula cimport lower_probability, parameter, upper_probability
 from ..engines.normal cimport normal_quantiles
 from ..special.cornish_fisher cimport TERMS, cornish_fisher
 from ..special.elementary cimport absolute
 from ..vector.kernel cimport BLOCK, Block, all_scalar
 from ..vector.simd cimport (
-    WIDTH, all_of, any_of, at_most, below, from_bits, less, load, load_bits, maximum, minimum,
-    round_down, splat, splat_bits, square_root, store_bits, to_bits, to_integer, vd, vmask, vu,
-    where,
+    WIDTH, all_of, any_of, at_most, below, from_bits, from_integer, less, load, load_bits, maximum,
+    minimum, round_down, splat, splat_bits, square_root, store_bits, to_bits, to_integer, vd, vmask,
+    vu, where,
 )
 
 
 cdef enum:
     REACH = 128  # the most steps of a walk
+
+cdef extern from *:
+    const double MARGIN "(1 + 0x1p-38)"  # far more than the rounding of a mean, and STEP_SLACK
 
 
 cdef inline vu as_count(vd whole) noexcept nogil:
@@ -32,6 +35,32 @@ cdef inline vu as_count(vd whole) noexcept nogil:
 cdef inline vd within_int64(vd x) noexcept nogil:
     # NaN becomes 0.
     return minimum(maximum(x, splat(0)), splat(2.0 ** 63 - 1024))
+
+
+# A count is their sum, since one double cannot hold every int64.
+cdef struct Exact:
+    vd high, rest
+
+
+cdef inline Exact exactly(vd bits) noexcept nogil:
+    cdef vu n = to_bits(bits)
+    if all_of(below(n, splat_bits(1ULL << 52))):
+        return Exact(from_bits(n | 0x4330000000000000ULL) - 2.0 ** 52, splat(0))
+    cdef vd top = from_integer(n >> 11 << 11), bottom = from_integer(n & 2047)
+    return Exact(top + bottom, bottom - ((top + bottom) - top))
+
+
+# Formulas for the ends of a support, which give the bits of an int64.
+cdef inline vd count_zero(vd x, const vd* p) noexcept nogil:
+    return from_bits(splat_bits(0))
+
+
+cdef inline vd count_one(vd x, const vd* p) noexcept nogil:
+    return from_bits(splat_bits(1))
+
+
+cdef inline vd largest_count(vd x, const vd* p) noexcept nogil:
+    return from_bits(splat_bits(INT64_MAX))
 
 
 cdef inline vu choose(vmask mask, vu a, vu b) noexcept nogil:
@@ -112,6 +141,7 @@ cdef inline int expand(GetMoments get_moments, const Block* shared) except -1 no
     cdef Moments moments
     cdef Expansion e
     cdef vu result
+    cdef vd most
     cdef bint has_z = False
     cdef Py_ssize_t i
     for i from 0 <= i < block.n by WIDTH:
@@ -119,6 +149,9 @@ cdef inline int expand(GetMoments get_moments, const Block* shared) except -1 no
         moments = get_moments(p)
         e.applies, e.whole = is_nearly_normal(&moments), as_count(moments.whole)
         result = e.whole | 0x8000000000000000ULL
+        # Markov's inequality: P(X > 0) is at most the mean. It settles most rare events.
+        most = (moments.whole + moments.fraction) * MARGIN
+        result = choose(less(most, upper_probability(load(block.x + i))), splat_bits(0), result)
         if any_of(e.applies):
             if not has_z:
                 normal_quantiles(block.x, z, block.n)

@@ -1,11 +1,5 @@
-from libc.stdint cimport int64_t
-
 from ..engines.law cimport Law
 from ..vector.kernel cimport Block, Kernel
-
-
-cdef struct Span:
-    int64_t first, last
 
 
 # A law on the integers from 0 up. Where a method takes counts, count i is exactly
@@ -14,7 +8,8 @@ cdef class CountLaw(Law):
     cdef bint unbounded  # whether a support that ends at INT64_MAX really goes on
     cdef double reach  # from which count on no mass is left, and its formulas need not hold
 
-    cdef Span support(self, const Block* block, Py_ssize_t i) noexcept nogil
+    # Write the ends of the support as int64, the first to block.out. block.x may be any buffer.
+    cdef void support(self, const Block* block, double* last) noexcept nogil
     # Write each quantile to block.out, or else a guess at it with the sign bit set.
     cdef int estimate(self, const Block* block) except -1 nogil
     # Write the CDF to block.out and its complement to `upper`, for first <= count < last.
@@ -25,9 +20,3 @@ cdef class CountLaw(Law):
     cdef void log_masses(self, const Block* block, const double* rest) noexcept nogil
     # Return what serves a large call in which there are too many counts for steps.
     cdef Kernel plan_wide(self, const Block* block, Py_ssize_t size)
-
-
-cdef inline double tie_slack() noexcept nogil:
-    # Each step is raised by this share of its tail. That is more than most rounding errors, so a
-    # u that lies exactly on a step, as 1/2 does for a fair coin, gives the lower count.
-    return 2.0 ** -43

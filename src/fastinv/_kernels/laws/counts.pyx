@@ -5,11 +5,11 @@ step, or too far out, are settled here against its exact tails.
 """
 
 cimport cython
-from libc.math cimport INFINITY, NAN, ceil, fabs, floor, isnan, log
+from libc.math cimport INFINITY, NAN, ceil, fabs, log
 from libc.stdint cimport INT64_MAX, int64_t, uint64_t
 from libc.stdlib cimport free, malloc
 
-from ..engines.formula cimport apply_to_output, smaller_tail
+from ..engines.formula cimport STEP_SLACK, apply_to_output, apply_twice, smaller_tail
 from ..engines.lanes cimport Subset, gather_lanes
 from ..engines.law cimport DIRECT, STEPS, Engine, Law
 from ..engines.shortcut cimport with_shortcut
@@ -18,8 +18,10 @@ from ..special.elementary cimport vexp
 from ..vector.intrinsics cimport as_double, as_int64
 from ..vector.kernel cimport BLOCK, PADDING, Block, Kernel, all_scalar, pad
 from ..vector.simd cimport (
-    WIDTH, any_of, below, is_nan, load, load_bits, splat_bits, store, vd, vu, where,
+    WIDTH, any_of, at_most, below, equal, from_integer, is_nan, less, load, load_bits, round_down,
+    splat, splat_bits, store, vd, vmask, vu, where,
 )
+from .count_estimates cimport Exact, as_count, count_zero, exactly, largest_count, within_int64
 
 
 cdef enum:
@@ -30,6 +32,9 @@ cdef enum:
     MOST_ITEMS = 16384
 
 cdef double TABLE_TAIL = 2.0 ** -14  # the mass that a table leaves out on either side
+
+cdef struct Span:
+    int64_t first, last
 
 
 cdef class CountLaw(Law):
@@ -42,8 +47,8 @@ cdef class CountLaw(Law):
         )
         self.unbounded, self.reach = unbounded, reach
 
-    cdef Span support(self, const Block* block, Py_ssize_t i) noexcept nogil:
-        return Span(0, INT64_MAX)
+    cdef void support(self, const Block* block, double* last) noexcept nogil:
+        apply_twice(count_zero, largest_count, block, last)
 
     cdef int estimate(self, const Block* block) except -1 nogil:
         with gil:
@@ -72,14 +77,15 @@ cdef class CountLaw(Law):
         return at_counts(self, block, True)
 
     cdef int ends(self, const Block* block, double* high) except -1 nogil:
-        cdef Span span
+        cdef Block inner = block[0]
         cdef Py_ssize_t i
-        for i in range(block.n):
-            span = self.support(block, i)
-            block.out[i] = span.first
-            high[i] = INFINITY if is_endless(self, span) else <double>span.last
-        pad(block.out, block.n)
-        pad(high, block.n)
+        cdef vu last
+        inner.x = block.out
+        self.support(&inner, high)
+        for i from 0 <= i < block.n by WIDTH:
+            last = load_bits(high + i)
+            store(block.out + i, exactly(load(block.out + i)).high)
+            store(high + i, where(is_endless(self, last), splat(INFINITY), from_integer(last)))
         return 0
 
     cdef Engine ladder(self, const Block* block, Py_ssize_t size, double* key) noexcept:
@@ -87,7 +93,7 @@ cdef class CountLaw(Law):
 
     cdef Kernel build(self, Engine engine, const Block* block):
         cdef Bulk bulk = Bulk.__new__(Bulk)
-        bulk.law = self
+        bulk.law, bulk.built = self, {}
         find_bulk(self, block, &bulk.span)
         return bulk
 
@@ -101,18 +107,28 @@ cdef class Bulk(Kernel):
 
     cdef CountLaw law
     cdef Span span
-    cdef Steps steps
+    cdef dict built  # whose `setdefault` publishes the steps once, with or without the GIL
 
     cdef Kernel plan(self, const Block* block, Py_ssize_t size):
         if self.span.last - self.span.first >= min(size // DRAWS_PER_ITEM, <Py_ssize_t>MOST_ITEMS):
             return self.law.plan_wide(block, size)
-        if self.steps is None:
-            self.steps = tabulate(self.law, block, self.span)
-        return with_shortcut(self.steps, size)
+        steps = self.built.get("steps")
+        if steps is None:
+            steps = self.built.setdefault("steps", tabulate(self.law, block, self.span))
+        return with_shortcut(steps, size)
 
 
-cdef inline bint is_endless(CountLaw law, Span span) noexcept nogil:
-    return law.unbounded and span.last == INT64_MAX
+cdef inline vmask is_endless(CountLaw law, vu last) noexcept nogil:
+    return below(splat_bits(INT64_MAX - 1 if law.unbounded else INT64_MAX), last)
+
+
+cdef Span only_support(CountLaw law, const Block* parameters) noexcept nogil:
+    """Return the support at scalar parameters."""
+    cdef double[PADDING] first, last
+    cdef Block block = parameters[0]
+    block.x, block.out, block.n = first, first, 1
+    law.support(&block, last)
+    return Span(as_int64(first[0]), as_int64(last[0]))
 
 
 cdef inline void split(int64_t count, double* high, double* rest) noexcept nogil:
@@ -134,13 +150,17 @@ cdef struct Search:
 cdef int settle(CountLaw law, const Block* block) except -1 nogil:
     """Replace every guess in block.out by the exact quantile."""
     cdef Search[PAIRS] searches
+    cdef double[BLOCK] first, last
+    cdef Block ends = block[0]
     cdef Span span
     cdef Py_ssize_t i
     cdef int n = 0
+    ends.out = first
+    law.support(&ends, last)
     for i in range(block.n):
         if as_int64(block.out[i]) >= 0:
             continue
-        span = law.support(block, i)
+        span = Span(as_int64(first[i]), as_int64(last[i]))
         if span.first == span.last:
             block.out[i] = as_double(span.first)
             continue
@@ -194,7 +214,7 @@ cdef bint advance(
     Search* search, double t, const double* tails, double stride, int rounds
 ) noexcept nogil:
     """Narrow the search, given the tails at its two counts. Return whether it must go on."""
-    cdef double target = t - fabs(t) * tie_slack(), sign = -1 if t < 0 else 1
+    cdef double target = t - fabs(t) * STEP_SLACK, sign = -1 if t < 0 else 1
     cdef int64_t count = search.count
     if sign * tails[0] >= target:
         search.high = min(search.high, count - 1)
@@ -233,7 +253,7 @@ cdef int find_bulk(CountLaw law, const Block* parameters, Span* bulk) except -1:
     pad(tails, 2)
     block.x, block.out, block.n = tails, guesses, 2
     law.estimate(&block)
-    cdef Span support = law.support(&block, 0)
+    cdef Span support = only_support(law, &block)
     cdef int64_t first = guess_within(support, guesses[0]), last = guess_within(support, guesses[1])
     bulk.first, bulk.last = min(first, last), max(first, last)
     if bulk.last == INT64_MAX and law.unbounded:
@@ -249,7 +269,7 @@ cdef Steps tabulate(CountLaw law, const Block* parameters, Span span):
     cdef double[BLOCK] counts, rest
     cdef double[PADDING] lower, upper
     cdef Block block = parameters[0]
-    cdef Span support = law.support(&block, 0)
+    cdef Span support = only_support(law, &block)
     cdef Py_ssize_t n = span.last - span.first + 1, start, i
     block.x, block.out, block.n = counts, lower, 2
     for i in range(PADDING):
@@ -280,41 +300,47 @@ cdef Steps tabulate(CountLaw law, const Block* parameters, Span span):
 
 
 cdef void raise_steps(double* masses, Py_ssize_t n) noexcept nogil:
-    """Add `tie_slack` below the median and take it away above. The median makes up the total."""
+    """Add STEP_SLACK below the median and take it away above. The median makes up the total."""
     cdef double before = 0
     cdef Py_ssize_t median = 0, i
     while median < n - 1 and before + masses[median] < 0.5:
         before += masses[median]
         median += 1
-    masses[median] += tie_slack() * (1 - masses[median] - 2 * before)
+    masses[median] += STEP_SLACK * (1 - masses[median] - 2 * before)
     for i in range(n):
-        masses[i] *= 1 + tie_slack() * (<int>(i < median) - <int>(i > median))
+        masses[i] *= 1 + STEP_SLACK * (<int>(i < median) - <int>(i > median))
 
 
 cdef int at_counts(CountLaw law, const Block* block, bint masses) except -1 nogil:
     """Write the signed tail, or else the log of the mass, at any real x."""
     cdef double[BLOCK] counts, rest, lower, upper
     cdef Block inner = block[0]
-    cdef Span span
-    cdef double k
-    cdef int place
+    cdef Exact first
     cdef Py_ssize_t i
-    cdef vd y
-    for i in range(block.n):  # NaN marks the lanes that the law's own formulas serve
-        span, k = law.support(block, i), floor(block.x[i])
-        place = place_in(span, k, law.reach if is_endless(law, span) else 0)
-        if not masses:
-            block.out[i] = NAN if place == 0 else 0.0 if place < 0 else -0.0
-        elif k == block.x[i] and 0 <= place <= 1:
-            block.out[i] = NAN if span.first < span.last else 0
+    cdef vd x, k, y
+    cdef vu count, last
+    cdef vmask huge, under, inside, served, any_served = is_nan(splat(0))
+    inner.out = lower
+    law.support(&inner, upper)
+    for i from 0 <= i < block.n by WIDTH:  # NaN marks the lanes that the law's own formulas serve
+        x, last = load(block.x + i), load_bits(upper + i)
+        k = round_down(x)
+        count, huge = as_count(within_int64(k)), at_most(splat(2.0 ** 63), k)
+        under = ~at_most(splat(0), k) | (~huge & below(count, load_bits(lower + i)))
+        inside = huge & is_endless(law, last) & less(k, splat(law.reach))
+        inside = ~under & (inside | (~huge & below(count, last + masses)))
+        if masses:
+            inside = inside & equal(k, x)
+            served = inside & below(load_bits(lower + i), last)
+            y = where(inside, splat(0), splat(-INFINITY))
         else:
-            block.out[i] = -INFINITY
-        counts[i], rest[i] = k, 0
-        if not isnan(block.out[i]):
-            split(span.first, counts + i, rest + i)
-    pad(counts, block.n)
-    pad(rest, block.n)
-    pad(block.out, block.n)
+            served, y = inside, where(under, splat(0), splat(-0.0))
+        first, any_served = exactly(load(lower + i)), any_served | served
+        store(block.out + i, where(served, splat(NAN), y))
+        store(counts + i, where(served, k, first.high))
+        store(rest + i, where(served, splat(0), first.rest))
+    if not any_of(any_served):
+        return 0
     inner.x, inner.out = counts, lower
     if masses:
         law.log_masses(&inner, rest)
@@ -324,13 +350,3 @@ cdef int at_counts(CountLaw law, const Block* block, bint masses) except -1 nogi
         y = load(lower + i) if masses else smaller_tail(load(lower + i), load(upper + i))
         store(block.out + i, where(is_nan(load(block.out + i)), y, load(block.out + i)))
     return 0
-
-
-cdef inline int place_in(Span span, double k, double reach) noexcept nogil:
-    """Return -1 below the support, 0 inside it, 1 at its last count and 2 beyond."""
-    if not k >= 0:
-        return -1
-    if k >= 2.0 ** 63:
-        return 0 if k < reach else 2
-    cdef int64_t count = <int64_t>k
-    return -1 if count < span.first else <int>(count >= span.last) + <int>(count > span.last)

@@ -4,15 +4,16 @@ cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
+from ..engines.formula cimport apply_twice
 from ..special.elementary cimport vexp
 from ..special.poisson_mass cimport count_deviance, log_peak
 from ..vector.kernel cimport Block, integer_parameter
 from ..vector.simd cimport (
-    WIDTH, any_of, from_integer, less, load, maximum, minimum, multiply_low_halves, round_down,
-    splat, store, to_bits, vd, vmask, where,
+    WIDTH, any_of, below, from_bits, from_integer, less, load, maximum, minimum,
+    multiply_low_halves, round_down, splat, store, to_bits, vd, vmask, vu, where,
 )
 from .count_estimates cimport Moments, Walk, as_count, expand, load_parameters, upward_walk, walk
-from .counts cimport CountLaw, Span
+from .counts cimport CountLaw
 
 from ..vector.kernel import Domain, Parameter
 
@@ -102,11 +103,19 @@ cdef vd tail_from(const Urn* urn, vd k, vmask upward) noexcept nogil:
     return total * vexp(log_mass(urn, k))
 
 
+cdef inline vd first_count(vd x, const vd* p) noexcept nogil:
+    cdef vu bad = to_bits(p[1]), drawn = to_bits(p[2])
+    return where(below(bad, drawn), from_bits(drawn - bad), splat(0))
+
+
+cdef inline vd last_count(vd x, const vd* p) noexcept nogil:
+    return where(below(to_bits(p[0]), to_bits(p[2])), p[0], p[2])
+
+
 @cython.final
 cdef class Hypergeometric(CountLaw):
-    cdef Span support(self, const Block* block, Py_ssize_t i) noexcept nogil:
-        cdef int64_t good = integer_parameter(block, 0, i), drawn = integer_parameter(block, 2, i)
-        return Span(max(0, drawn - integer_parameter(block, 1, i)), min(good, drawn))
+    cdef void support(self, const Block* block, double* last) noexcept nogil:
+        apply_twice(first_count, last_count, block, last)
 
     cdef int estimate(self, const Block* block) except -1 nogil:
         expand(moments, block)

@@ -8,20 +8,23 @@ from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, log1p, nextafter
 from libc.stdint cimport INT64_MAX, UINT64_MAX, uint64_t
 
-from ..engines.formula cimport apply, log_upper_probability, parameter, upper_probability
+from ..engines.formula cimport (
+    STEP_SLACK, apply, apply_twice, log_upper_probability, parameter, upper_probability,
+)
 from ..engines.law cimport DIRECT, Engine
 from ..engines.table cimport Table, lazy_table
 from ..special.elementary cimport absolute, vexp, vexpm1, vlog, vlog1p
 from ..special.stirling cimport deviance
-from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, real_parameter
+from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel
 from ..vector.simd cimport (
     WIDTH, any_of, equal, less, load, maximum, minimum, round_down, splat, splat_bits, square_root,
     store, store_bits, vd, vmask, vu, where,
 )
 from .count_estimates cimport (
-    Walk, answer, as_count, choose, clear_of_steps, from_gamma, upward_walk, walk, within_int64,
+    Walk, answer, as_count, choose, clear_of_steps, count_one, from_gamma, largest_count,
+    upward_walk, walk, within_int64,
 )
-from .counts cimport CountLaw, Span, tie_slack
+from .counts cimport CountLaw
 
 from ..vector.kernel import Domain, Parameter
 
@@ -37,7 +40,7 @@ cdef double[CORRECTIONS] MIDPOINT = [
 
 
 cdef inline vd log_of_failure(vd t, const vd* p) noexcept nogil:
-    return log_upper_probability(t - absolute(t) * tie_slack())
+    return log_upper_probability(t - absolute(t) * STEP_SLACK)
 
 
 cdef inline int geometric_quantiles(
@@ -71,10 +74,14 @@ cdef class RealGeometric(Kernel):
         return geometric_quantiles(block, False, 0)
 
 
+cdef inline vd geometric_last(vd x, const vd* p) noexcept nogil:
+    return where(less(p[0], splat(1)), largest_count(x, p), count_one(x, p))
+
+
 @cython.final
 cdef class Geometric(CountLaw):
-    cdef Span support(self, const Block* block, Py_ssize_t i) noexcept nogil:
-        return Span(1, INT64_MAX if real_parameter(block, 0, i) < 1 else 1)
+    cdef void support(self, const Block* block, double* last) noexcept nogil:
+        apply_twice(count_one, geometric_last, block, last)
 
     cdef Engine ladder(self, const Block* block, Py_ssize_t size, double* key) noexcept:
         # Eight logarithms at once beat a table, unless it is short enough for a good shortcut.
@@ -158,8 +165,8 @@ cdef inline vd zipf_ratio(double step, const vd* c) noexcept nogil:
 
 @cython.final
 cdef class Zipf(CountLaw):
-    cdef Span support(self, const Block* block, Py_ssize_t i) noexcept nogil:
-        return Span(1, INT64_MAX)
+    cdef void support(self, const Block* block, double* last) noexcept nogil:
+        apply_twice(count_one, largest_count, block, last)
 
     cdef int estimate(self, const Block* block) except -1 nogil:
         # Invert the integral from x to `top`, and correct that once. The top is 2**63, or where
@@ -285,10 +292,14 @@ cdef vd log_series_tail(vd p, vd k) noexcept nogil:
     return total * (-p / vlog1p(-p)) * vexp(-rate * k)
 
 
+cdef inline vd log_series_last(vd x, const vd* p) noexcept nogil:
+    return where(less(splat(0), p[0]), largest_count(x, p), count_one(x, p))
+
+
 @cython.final
 cdef class LogSeries(CountLaw):
-    cdef Span support(self, const Block* block, Py_ssize_t i) noexcept nogil:
-        return Span(1, INT64_MAX if real_parameter(block, 0, i) else 1)
+    cdef void support(self, const Block* block, double* last) noexcept nogil:
+        apply_twice(count_one, log_series_last, block, last)
 
     cdef int estimate(self, const Block* block) except -1 nogil:
         cdef bint any_wide = False

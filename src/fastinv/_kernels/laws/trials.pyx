@@ -2,10 +2,9 @@
 
 cimport cython
 from libc.math cimport INFINITY, nextafter, sqrt
-from libc.stdint cimport INT64_MAX, int64_t
 
-from ..engines.formula cimport parameter
-from ..special.elementary cimport product_error, vexp, vlog, vlog1p
+from ..engines.formula cimport STEP_SLACK, apply, apply_twice, is_upper, parameter
+from ..special.elementary cimport absolute, product_error, vexp, vexpm1, vlog, vlog1p
 from ..special.incomplete cimport (
     Point, Shapes, Tail, beta_excess, beta_point, beta_shapes, gamma_point, gamma_shapes,
     lower_tail, tail_at, upper_tail,
@@ -13,15 +12,14 @@ from ..special.incomplete cimport (
 from ..special.poisson_mass cimport count_deviance, log_peak
 from ..vector.kernel cimport BLOCK, Block, Kernel, all_scalar, integer_parameter, real_parameter
 from ..vector.simd cimport (
-    HAS_FMA, WIDTH, all_of, any_of, below, from_bits, from_integer, less, load, load_bits, maximum,
-    minimum, mul_add, round_down, splat, splat_bits, square_root, store, store_bits, to_bits, vd,
-    vmask, vu, where,
+    HAS_FMA, WIDTH, any_of, equal, less, load, load_bits, maximum, minimum, mul_add, round_down,
+    splat, square_root, store, store_bits, to_bits, vd, vmask, vu, where,
 )
 from .count_estimates cimport (
-    REACH, Moments, Walk, choose, expand, from_gamma, is_nearly_normal, load_parameters,
-    upward_walk, walk, within_int64,
+    REACH, Exact, Moments, Walk, choose, count_one, count_zero, exactly, expand, from_gamma,
+    is_nearly_normal, largest_count, load_parameters, upward_walk, walk, within_int64,
 )
-from .counts cimport CountLaw, Span
+from .counts cimport CountLaw
 
 from .gamma_beta import GAMMA
 from ..vector.kernel import PROBABILITY, Domain, Parameter
@@ -45,6 +43,21 @@ cdef void store_beta_tails(
     cdef Shapes shapes = beta_shapes(a, b)
     cdef Point point = beta_point(&shapes, p, 1.0 - p, excess)
     store_tails(&shapes, &point, lower, upper)
+
+
+cdef void replace_at_zero(vd k, vd log_mass, double* lower, double* upper) noexcept nogil:
+    # The first mass is a whole tail, and a law truncated at zero asks for it in every lane.
+    cdef vmask is_zero = equal(k, splat(0))
+    store(lower, where(is_zero, vexp(log_mass), load(lower)))
+    store(upper, where(is_zero, 0.0 - vexpm1(log_mass), load(upper)))
+
+
+cdef inline bint any_zero(vd k) noexcept nogil:
+    return any_of(equal(k, splat(0)))
+
+
+cdef inline bint any_positive(vd k) noexcept nogil:
+    return any_of(less(splat(0), k))
 
 
 cdef vd log_binomial_mass(vd wins, vd losses, vd p, vd excess) noexcept nogil:
@@ -71,10 +84,14 @@ cdef inline vd poisson_ratio(double step, const vd* c) noexcept nogil:
     return c[0] * (1 / (step + 1))
 
 
+cdef inline vd poisson_last(vd x, const vd* p) noexcept nogil:
+    return where(less(splat(0), p[0]), largest_count(x, p), count_zero(x, p))
+
+
 @cython.final
 cdef class Poisson(CountLaw):
-    cdef Span support(self, const Block* block, Py_ssize_t i) noexcept nogil:
-        return Span(0, INT64_MAX if real_parameter(block, 0, i) else 0)
+    cdef void support(self, const Block* block, double* last) noexcept nogil:
+        apply_twice(count_zero, poisson_last, block, last)
 
     cdef int estimate(self, const Block* block) except -1 nogil:
         expand(poisson_moments, block)
@@ -90,9 +107,12 @@ cdef class Poisson(CountLaw):
         cdef Py_ssize_t i
         for i from 0 <= i < block.n by WIDTH:
             lam, k = parameter(block, 0, i), load(block.x + i)
-            shapes = gamma_shapes(k + 1.0)
-            point = gamma_point(&shapes, lam, (lam - k) - (load(rest + i) + 1.0))
-            store_tails(&shapes, &point, upper + i, block.out + i)
+            if any_positive(k):
+                shapes = gamma_shapes(k + 1.0)
+                point = gamma_point(&shapes, lam, (lam - k) - (load(rest + i) + 1.0))
+                store_tails(&shapes, &point, upper + i, block.out + i)
+            if any_zero(k):
+                replace_at_zero(k, -lam, block.out + i, upper + i)
 
     cdef void log_masses(self, const Block* block, const double* rest) noexcept nogil:
         cdef vd lam, k
@@ -107,20 +127,7 @@ POISSON = Poisson(
 )
 
 
-# An int64, exactly.
-cdef struct Trials:
-    vd high, rest
-
-
-cdef inline Trials trials(vd bits) noexcept nogil:
-    cdef vu n = to_bits(bits)
-    if all_of(below(n, splat_bits(1ULL << 52))):
-        return Trials(from_bits(n | 0x4330000000000000ULL) - 2.0 ** 52, splat(0))
-    cdef vd top = from_integer(n >> 11 << 11), bottom = from_integer(n & 2047)
-    return Trials(top + bottom, bottom - ((top + bottom) - top))
-
-
-cdef inline vd binomial_excess(Trials n, vd p, vd k, vd rest) noexcept nogil:
+cdef inline vd binomial_excess(Exact n, vd p, vd k, vd rest) noexcept nogil:
     # n p - (k + rest), without rounding the product.
     cdef vd low = n.rest * p - rest
     if HAS_FMA:
@@ -129,28 +136,41 @@ cdef inline vd binomial_excess(Trials n, vd p, vd k, vd rest) noexcept nogil:
 
 
 cdef inline Moments binomial_moments(const vd* p) noexcept nogil:
-    cdef Trials n = trials(p[0])
+    cdef Exact n = exactly(p[0])
     cdef vd mean = n.high * p[1], whole = within_int64(round_down(mean))
     cdef vd fraction = binomial_excess(n, p[1], whole, splat(0))
     return Moments(whole, fraction, mean * (1.0 - p[1]), 1.0 - 2.0 * p[1], splat(0))
 
 
 cdef inline Walk binomial_walk(const vd* p) noexcept nogil:
-    cdef vd n = trials(p[0]).high, rare = minimum(p[1], 1.0 - p[1])
+    cdef vd n = exactly(p[0]).high, rare = minimum(p[1], 1.0 - p[1])
     cdef Walk way = upward_walk(0, vexp(n * vlog1p(-rare)), n, splat(-1), rare / (1.0 - rare))
     way.downward = less(splat(0.5), p[1])
     way.origin = choose(way.downward, to_bits(p[0]), way.origin)
     return way
 
 
+cdef inline vd binomial_first(vd x, const vd* p) noexcept nogil:
+    return where(less(p[1], splat(1)), count_zero(x, p), p[0])
+
+
+cdef inline vd binomial_last(vd x, const vd* p) noexcept nogil:
+    return where(less(splat(0), p[1]), p[0], count_zero(x, p))
+
+
+cdef inline vd one_trial(vd t, const vd* p) noexcept nogil:
+    cdef vd step = where(is_upper(t), -p[1], 1.0 - p[1])
+    return where(less(step, t - absolute(t) * STEP_SLACK), count_one(t, p), count_zero(t, p))
+
+
 @cython.final
 cdef class Binomial(CountLaw):
-    cdef Span support(self, const Block* block, Py_ssize_t i) noexcept nogil:
-        cdef double p = real_parameter(block, 1, i)
-        cdef int64_t n = integer_parameter(block, 0, i)
-        return Span(n if p == 1 else 0, n if p else 0)
+    cdef void support(self, const Block* block, double* last) noexcept nogil:
+        apply_twice(binomial_first, binomial_last, block, last)
 
     cdef int estimate(self, const Block* block) except -1 nogil:
+        if not block.array[0] and integer_parameter(block, 0, 0) == 1:
+            return apply(one_trial, block)
         expand(binomial_moments, block)
         walk(binomial_walk, linear_ratio, block)
         return 0
@@ -158,21 +178,24 @@ cdef class Binomial(CountLaw):
     cdef void count_tails(
         self, const Block* block, const double* rest, double* upper
     ) noexcept nogil:
-        cdef Trials n
+        cdef Exact n
         cdef vd p, k, losses, excess
         cdef Py_ssize_t i
         for i from 0 <= i < block.n by WIDTH:
-            n, p, k = trials(parameter(block, 0, i)), parameter(block, 1, i), load(block.x + i)
+            n, p, k = exactly(parameter(block, 0, i)), parameter(block, 1, i), load(block.x + i)
             losses = (n.high - k) + (n.rest - load(rest + i))
             excess = binomial_excess(n, p, k, load(rest + i)) - (1.0 - p)
-            store_beta_tails(k + 1.0, losses, p, excess, upper + i, block.out + i)
+            if any_positive(k):
+                store_beta_tails(k + 1.0, losses, p, excess, upper + i, block.out + i)
+            if any_zero(k):
+                replace_at_zero(k, n.high * vlog1p(-p), block.out + i, upper + i)
 
     cdef void log_masses(self, const Block* block, const double* rest) noexcept nogil:
-        cdef Trials n
+        cdef Exact n
         cdef vd p, k, losses, excess
         cdef Py_ssize_t i
         for i from 0 <= i < block.n by WIDTH:
-            n, p, k = trials(parameter(block, 0, i)), parameter(block, 1, i), load(block.x + i)
+            n, p, k = exactly(parameter(block, 0, i)), parameter(block, 1, i), load(block.x + i)
             losses = (n.high - k) + (n.rest - load(rest + i))
             excess = binomial_excess(n, p, k, load(rest + i))
             store(block.out + i, log_binomial_mass(k, losses, p, excess))
@@ -208,6 +231,10 @@ cdef inline vmask is_nearly_gamma(const vd* p) noexcept nogil:
     return less(splat(0.75 * REACH), top) & ~is_nearly_normal(&moments)
 
 
+cdef inline vd negative_binomial_last(vd x, const vd* p) noexcept nogil:
+    return where(less(p[1], splat(1)), largest_count(x, p), count_zero(x, p))
+
+
 @cython.final
 cdef class NegativeBinomial(CountLaw):
     cdef Kernel gamma
@@ -216,8 +243,8 @@ cdef class NegativeBinomial(CountLaw):
         CountLaw.__init__(self, *parameters, unbounded=True, cost=10.0, has_joint_rule=True)
         self.gamma = gamma
 
-    cdef Span support(self, const Block* block, Py_ssize_t i) noexcept nogil:
-        return Span(0, INT64_MAX if real_parameter(block, 1, i) < 1 else 0)
+    cdef void support(self, const Block* block, double* last) noexcept nogil:
+        apply_twice(count_zero, negative_binomial_last, block, last)
 
     cdef Kernel plan_wide(self, const Block* block, Py_ssize_t size):
         cdef vd[3] p
@@ -270,7 +297,10 @@ cdef class NegativeBinomial(CountLaw):
             n, p = maximum(parameter(block, 0, i), splat(LEAST_SHAPE)), parameter(block, 1, i)
             k = load(block.x + i)
             excess = waiting_excess(n, p, k, load(rest + i) + 1.0)
-            store_beta_tails(n, k + 1.0, p, excess, block.out + i, upper + i)
+            if any_positive(k):
+                store_beta_tails(n, k + 1.0, p, excess, block.out + i, upper + i)
+            if any_zero(k):
+                replace_at_zero(k, n * vlog(p), block.out + i, upper + i)
 
     cdef void log_masses(self, const Block* block, const double* rest) noexcept nogil:
         cdef vd n, p, k, mass
