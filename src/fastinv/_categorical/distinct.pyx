@@ -12,7 +12,7 @@ from .laws cimport doubles, draw_count, fill_with_uniforms, new_draws
 
 import numpy as np
 
-from .laws import AllOrNothing
+from .._driver.rewinding import AllOrNothing
 
 cnp.import_array()
 

@@ -7,10 +7,9 @@ from libc.math cimport INFINITY
 from .._driver.conversion cimport as_shape
 from .._driver.outputs cimport output_array
 from .._driver.source cimport Source
-from .._kernels.bits.stream cimport fill, seek, tell
+from .._kernels.bits.stream cimport fill
 from .._kernels.engines.operands cimport Shape
 from .._kernels.engines.weights cimport to_masses
-from .._kernels.vector.intrinsics cimport uint128
 from .._kernels.vector.kernel cimport PADDING, UNIFORMS
 
 import math
@@ -85,38 +84,3 @@ cdef int fill_with_uniforms(Source source, cnp.ndarray slots) except -1:
             for i in range(start, stop):
                 u[i] = source.bits.next_double(source.bits.state) or 2.0 ** -54
     return 0
-
-
-cdef class AllOrNothing:
-    """A context that holds the bit generator's lock, and hands back its words on any exception.
-
-    One of numpy's gets them back only with `any_bits`, since its state can be slow to copy.
-    """
-
-    cdef Source source
-    cdef bint any_bits
-    cdef uint128 position
-    cdef object state
-
-    def __cinit__(self, Source source, bint any_bits=False):
-        self.source, self.any_bits = source, any_bits
-
-    def __enter__(self):
-        self.source.bit_generator.lock.acquire()
-        try:
-            if self.source.is_own:
-                self.position = tell(self.source.stream)
-            elif self.any_bits:
-                self.state = self.source.bit_generator.state
-        except BaseException:
-            self.source.bit_generator.lock.release()
-            raise
-
-    def __exit__(self, kind, error, traceback):
-        try:
-            if kind is not None and self.source.is_own:
-                seek(self.source.stream, self.position)
-            elif kind is not None and self.any_bits:
-                self.source.bit_generator.state = self.state
-        finally:
-            self.source.bit_generator.lock.release()

@@ -106,16 +106,23 @@ cpdef frozen(value, str name, bint integer=False):
     return copy if copy.ndim else copy[()]
 
 
+cdef bint is_foreign_array(value) except -1:
+    if isinstance(value, (list, tuple)):
+        return len(value) and torch_if_tensor(value[0]) is not None
+    return hasattr(value, "__array__") and not cnp.PyArray_IsAnyScalar(value)
+
+
 cpdef cnp.ndarray as_readable(value, bint integer):
     """Convert as numpy's samplers do, but leave alone an array that the driver can cast."""
     cdef int kind, wanted = cnp.NPY_INT64 if integer else cnp.NPY_FLOAT64
     if cnp.PyArray_Check(value):
         if not cnp.PyArray_CheckExact(value) and cnp.PyArray_NDIM(value) == 0:
             value = int(value) if integer else float(value)  # a subclass may have its own rule
-    elif hasattr(value, "__array__") and not cnp.PyArray_IsAnyScalar(value):
+    elif is_foreign_array(value):
         value = to_ndarray(value)
-        if cnp.PyArray_TYPE(value) == cnp.NPY_OBJECT and not integer:
-            value = value.astype(float)
+        # numpy lets these cast themselves, so a Series of floats will do for counts.
+        if cnp.PyArray_ISOBJECT(value) or (integer and not np.can_cast(value.dtype, np.int64)):
+            value = value.astype(np.int64 if integer else FLOAT64)
     if cnp.PyArray_Check(value):
         kind = cnp.PyArray_TYPE(value)
         if cnp.PyTypeNum_ISNUMBER(kind) and kind != cnp.NPY_LONGDOUBLE:

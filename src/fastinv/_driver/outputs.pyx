@@ -3,7 +3,7 @@
 cimport numpy as cnp
 from cpython.long cimport PyLong_AsLongAndOverflow, PyLong_CheckExact
 
-from .._kernels.engines.operands cimport Shape, as_tuple, widen_shape
+from .._kernels.engines.operands cimport MAX_DIMS, Shape, as_tuple, widen_shape
 from .conversion cimport as_shape
 
 import numpy as np
@@ -77,6 +77,36 @@ cdef cnp.ndarray output_array(Shape* shape, size, int type_number, out, bint has
                 f"shape {as_tuple(&parameters)}"
             )
     return result
+
+
+cdef cnp.ndarray output_rows(
+    cnp.ndarray laws, size, int type_number, out, cnp.ndarray per_row=None
+):
+    """Return the array for vector draws, whose last axis is that of `laws`.
+
+    Its other axes are `size`, to which those of `laws` and all of `per_row` must broadcast.
+    """
+    cdef Shape shape
+    shape.ndim = 0
+    widen_shape(&shape, laws)
+    shape.ndim -= 1
+    if per_row is not None:
+        widen_shape(&shape, per_row)
+    if shape.ndim == MAX_DIMS:
+        raise ValueError(f"the draws must have at most {<int>MAX_DIMS} dimensions")
+    cdef cnp.npy_intp width = laws.shape[laws.ndim - 1]
+    shape.dims[shape.ndim] = width
+    shape.ndim += 1
+    if size is not None:
+        size = (*as_shape(size), width)
+    elif cnp.PyArray_Check(out):
+        size = (*out.shape[:cnp.PyArray_NDIM(out) - 1], width)
+    return output_array(&shape, size, type_number, out, True)
+
+
+def rows_like(cnp.ndarray law, size, cnp.dtype dtype, out):
+    """Return the C-contiguous array for `size` vectors as long as `law`, or check `out` for it."""
+    return output_rows(law, size, dtype.type_num, out)
 
 
 cdef inline bint fits_intp(size, cnp.npy_intp* length) except -1:

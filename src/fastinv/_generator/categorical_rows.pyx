@@ -18,7 +18,8 @@ from .._kernels.vector.kernel cimport PADDING
 
 import numpy as np
 
-from .._categorical.laws import AllOrNothing, steps_of
+from .._categorical.laws import steps_of
+from .._driver.rewinding import AllOrNothing
 
 cnp.import_array()
 

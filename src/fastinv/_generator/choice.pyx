@@ -19,7 +19,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from .integers import draw_integers
 from .._categorical.distinct import draw_distinct
 from .._categorical.items import look_up
-from .._categorical.laws import AllOrNothing
+from .._driver.rewinding import AllOrNothing
 
 cnp.import_array()
 

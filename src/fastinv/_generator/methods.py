@@ -1,7 +1,6 @@
 """numpy's methods. The build compiles this module, which makes scalar calls cheap."""
 
 import math
-import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,13 +8,11 @@ from typing import Any
 import numpy as np
 
 from .._driver.conversion import as_readable, as_shape
-from .._driver.outputs import check_output, output_dtype
-from .._kernels.engines.simplex import exponentiate_rows, normalise_rows
+from .._driver.outputs import output_dtype
+from .._families.dirichlet_rows import draw_dirichlet
 from .._kernels.engines.units import UNIT, UNIT_FOR_FLOAT32
 from .._kernels.laws.closed_forms import LOGNORMAL, PARETO, POWER, TRIANGULAR, UNIFORM, WEIBULL
 from .._kernels.laws.gamma_beta import (
-    ALPHA_GAMMA,
-    ALPHA_LOG_GAMMA,
     BETA_DRAWS,
     CHI_SQUARE,
     FISHER_DRAWS,
@@ -45,6 +42,7 @@ from .categorical_rows import draw_categorical
 from .choice import choose
 from .count_vectors import LEAST_COUNTS, numpy_hypergeometric, numpy_multinomial
 from .integers import draw_integers
+from .normal_vectors import draw_normal_vectors
 from .shuffles import can_shuffle, shuffle, shuffle_each
 
 _FLOAT64 = np.float64
@@ -54,8 +52,6 @@ _FLOAT64 = np.float64
 _MANY = 500
 _MU, _KAPPA = (-1e3, 1e3), (0, 1e6)
 _DF, _NONC = (0.2, 1e15), (0, 1e15)
-
-_PIECE = 8192  # values
 
 
 class Methods(GeneratorBase):
@@ -278,37 +274,11 @@ class Methods(GeneratorBase):
         self, alpha: Any, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
         """Draw from the Dirichlet law, along a last axis, by inverting one gamma law a weight."""
-        length = len(alpha)
-        alpha = np.asarray(as_readable(alpha, False), dtype=np.float64)
+        len(alpha)  # numpy's TypeError for a number
+        alpha = np.ascontiguousarray(as_readable(alpha, False), _FLOAT64)
         if alpha.ndim != 1:
             raise ValueError(f"alpha must have one dimension, but has shape {alpha.shape}")
-        rows = as_shape(size)
-        if size is None and out is not None:
-            rows = np.shape(out)[: np.ndim(out) - 1]
-        shape, kind = (*rows, length), output_dtype(False, dtype, out)
-        if out is not None:
-            check_output(out, shape, kind)
-        if kind == np.float64 and (out is None or out.flags.c_contiguous):
-            return self._dirichlet(alpha, shape, out)
-        result = np.empty(shape, kind) if out is None else out
-        flat = result.reshape(-1) if result.flags.c_contiguous else result.flat
-        # Rows are normalised in double precision, in batches that keep the temporary small.
-        count, batch = math.prod(rows), 1 + 2**18 // (length + 1)
-        for start in range(0, max(1, count), batch):
-            draws = self._dirichlet(alpha, (min(batch, count - start), length), None)
-            flat[start * length : start * length + draws.size] = draws.ravel()
-        return result
-
-    def _dirichlet(self, alpha: Array, shape: tuple[int, ...], out: Out) -> Result:
-        total = np.add.reduce(alpha)
-        if 0 < total < 0.1:  # every gamma variable of a row could underflow
-            alpha = alpha * 1e120 if total < 1e-170 else alpha  # then only their ratios matter
-            x = self._source.draw(ALPHA_LOG_GAMMA, shape, None, out, alpha)
-            exponentiate_rows(x)
-        else:
-            x = self._source.draw(ALPHA_GAMMA, shape, None, out, alpha)
-        normalise_rows(x)
-        return x
+        return draw_dirichlet(self._source, alpha, size, dtype, out)
 
     def truncated_normal(
         self,
@@ -410,37 +380,9 @@ class Methods(GeneratorBase):
         out: Out = None,
     ) -> Result:
         """Draw vectors from the normal law with this mean and covariance matrix."""
-        mean, cov = np.asarray(mean), np.asarray(cov)
-        if mean.dtype.kind == "c" or cov.dtype.kind == "c":
-            raise TypeError("mean and cov must not be complex")
-        if mean.ndim != 1 or cov.shape != 2 * mean.shape:
-            raise ValueError(
-                "mean must be 1 dimensional and cov square, of the same length, "
-                f"but their shapes are {mean.shape} and {cov.shape}"
-            )
-        mean = (mean + 0.0).astype(np.float64)  # the sum refuses text and None
-        factor = _covariance_factor(cov.astype(np.float64), check_valid, tol, method)
-        kind = output_dtype(False, dtype, out)
-        if size is None:
-            size = () if out is None else np.shape(out)[: np.ndim(out) - 1]
-        shape = (*as_shape(size), mean.size)
-        result = np.empty(shape, kind) if out is None else out
-        check_output(result, shape, kind)
-        if not result.flags.c_contiguous:
-            raise ValueError("Supplied output array must be C-contiguous")
-        if result.size:
-            self._correlate(result.reshape(-1, mean.size), mean, factor)
-        return result
-
-    def _correlate(self, rows: Any, mean: Array, factor: Array) -> None:
-        """Fill the rows in pieces that stay in the cache, with no temporary of their size."""
-        count = min(len(rows), max(_PIECE // mean.size, 256))
-        # Adding a whole matrix of means is several times faster than broadcasting a short row.
-        means = mean.reshape(1, -1).repeat(count, axis=0)
-        for start in range(0, len(rows), count):
-            piece = rows[start : start + count]
-            x = self.standard_normal(piece.shape) @ factor
-            np.add(x, means[: len(piece)], out=piece)
+        return draw_normal_vectors(
+            self._source, mean, cov, size, check_valid, tol, method, dtype, out
+        )
 
     def poisson(self, lam: Values = 1.0, size: Size = None, *, out: Out = None) -> Result:
         """Draw from the Poisson law with mean `lam`."""
@@ -544,28 +486,6 @@ class Methods(GeneratorBase):
             return NUMPY.permuted(self, x, axis=axis, out=out)
         shuffle_each(self._source, x, axis)
         return x
-
-
-def _covariance_factor(cov: Array, check_valid: str, tol: float, method: str) -> Array:
-    """Return F with F.T @ F = cov: the factor that numpy uses, after the same checks."""
-    if method == "cholesky":
-        return np.ascontiguousarray(np.linalg.cholesky(cov).T, np.float64)
-    if method not in ("svd", "eigh"):
-        raise ValueError(f"method must be 'svd', 'eigh' or 'cholesky', but is {method!r}")
-    if check_valid not in ("warn", "raise", "ignore"):
-        raise ValueError(f"check_valid must be 'warn', 'raise' or 'ignore', but is {check_valid!r}")
-    if method == "svd":
-        axes, variances, back = np.linalg.svd(cov)
-        invalid = not (abs((back.T * variances) @ back - cov) <= tol + tol * abs(cov)).all()
-    else:
-        variances, axes = np.linalg.eigh(cov)
-        invalid = bool((variances < -tol).any())
-    if invalid and check_valid != "ignore":
-        message = "covariance is not symmetric positive-semidefinite."
-        if check_valid == "raise":
-            raise ValueError(message)
-        warnings.warn(message, RuntimeWarning, stacklevel=1)  # compiled code adds no frames
-    return np.ascontiguousarray((axes * np.sqrt(abs(variances))).T)
 
 
 def _many_and_ordinary(values: tuple[Any, ...], ranges: Any, size: Size, out: Out) -> bool:
