@@ -25,7 +25,6 @@ class Density:
         self.source, self.domain, self.log, self.lattice = source, domain, log, lattice
         self.low, self.high = max(domain[0], -LARGEST), min(domain[1] + lattice, LARGEST)
         self.nothing = -np.inf if log else 0.0
-        self.evaluations = 0
         self._shift, self._factor = 0.0, 1.0  # the factor applies twice, to stay in range
         self._typical = 0.0  # a scaled value where there is much mass
 
@@ -36,10 +35,11 @@ class Density:
 
     def raw(self, x: Array) -> Array:
         """Return the source's own values during set-up."""
-        self.evaluations += x.size
         if not self.lattice:
             return self.source(x)
-        return np.where(x > self.domain[1], 0.0, self.source(np.minimum(x, self.domain[1])))
+        return np.where(
+            x > self.domain[1], self.nothing, self.source(np.minimum(x, self.domain[1]))
+        )
 
     def anywhere(self, x: Array) -> Array:
         """Return the source's own values, but no mass where it is not to be read or is NaN."""
@@ -65,8 +65,14 @@ class Density:
         """Return a mass in the source's own units."""
         return float(mass * np.exp(self._shift) / self._factor / self._factor)
 
-    def log_scaled(self, raw: Array) -> Array:
-        return raw - self._shift if self.log else np.log(raw) + 2 * float(np.log(self._factor))
+    def share(self, x: Array, total: float) -> Array:
+        """Return the values anywhere, over a scaled total."""
+        return self.scaled(self.anywhere(x)) / total
+
+    def log_share(self, x: Array, total: float) -> Array:
+        raw = self.anywhere(x)
+        logs = raw - self._shift if self.log else np.log(raw) + 2 * float(np.log(self._factor))
+        return logs - float(np.log(total))
 
     def __call__(self, x: Array) -> Array:
         """Return finite values >= 0 during set-up, once the scale is chosen."""

@@ -39,12 +39,12 @@ def integrate(density: Density, scan: Scan, effort: Effort) -> Panels:
         x = nodes(density, low, high)
         return fit(x, density(x), scan.x, scan.values, density.quantum, density.lattice)
 
-    start = density.evaluations
+    start = density.source.evaluations
     edges = _first_edges(scan, effort.least_tail)
     panels = fitted(edges[:-1], edges[1:])
     noisy = np.zeros(panels.size, dtype=bool)
     for rounds in range(200):
-        spent = density.evaluations - start
+        spent = density.source.evaluations - start
         # Far tails get a few rounds and a small part of the budget.
         least = 1e-17 if spent > min(effort.budget / 4, 2**18) else 1e-30 if rounds > 5 else 0
         urgency = _urgency(density, panels, noisy, max(least, effort.least_tail), effort.tolerance)

@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import Array
+from .._driver.conversion import as_reals, finite_vector
+from .._driver.errors import require
+from .._types import Array, Values
 from .density import Density
 from .doubles import LARGEST
 
@@ -20,6 +22,15 @@ class Scan(NamedTuple):
     x: Array  # sorted, without the inside of long runs of no mass
     values: Array  # scaled, finite and >= 0
     landmarks: Array  # places where panels should meet
+
+
+def checked_points(points: Values, domain: tuple[float, float]) -> Array:
+    hints = finite_vector(as_reals(points, "points").ravel(), "points", least=0)
+    if hints.size > MOST_POINTS:
+        raise ValueError(f"points must have at most {MOST_POINTS} items, but has {hints.size}")
+    inside = (domain[0] <= hints) & (hints <= domain[1])
+    require(inside.all() or inside, hints, "points", f"in the domain {domain}")
+    return hints
 
 
 def _binades(first: int, stop: int, points: int) -> Array:

@@ -11,17 +11,14 @@ from .._analysis.density import Density
 from .._analysis.differences import Noise
 from .._analysis.integrated import Integral
 from .._analysis.quadrature import Effort
-from .._analysis.search import MOST_POINTS, scan
+from .._analysis.search import checked_points, scan
 from .._distribution import Continuous
-from .._driver.conversion import as_reals, finite_vector
-from .._driver.errors import require
 from .._driver.evaluate import quantiles
-from .._driver.lazy import lazy
 from .._kernels.engines.blocks import Side
 from .._kernels.engines.pieces import CurvedPieces
 from .._types import Array, Result, Values
 from .rebuilt import Rebuilt, public
-from .tabulated import Tabulated
+from .tabulated import Normalised, Tabulated
 
 
 @public
@@ -38,16 +35,13 @@ def from_pdf(
     zero can hide: name it in `points`. `pdf` may be vectorised or take one float.
     """
     low, high = checked_domain(domain)
-    hints = finite_vector(as_reals(points, "points").ravel(), "points", least=0)
-    if hints.size > MOST_POINTS:
-        raise ValueError(f"points must have at most {MOST_POINTS} items, but has {hints.size}")
-    require((low <= hints) & (hints <= high), hints, "points", f"in the domain {(low, high)}")
+    hints = checked_points(points, (low, high))
     law = FromPdf(Density(UserFunction(pdf, "pdf"), (low, high), log=bool(log)), hints, Effort())
     law._call = partial(from_pdf, pdf, (low, high), points=hints, log=log)
     return law
 
 
-class FromPdf(Rebuilt, Tabulated, Continuous):
+class FromPdf(Rebuilt, Normalised, Tabulated, Continuous):
     def __init__(self, density: Density, points: Array, effort: Effort) -> None:
         with np.errstate(all="ignore"):
             integral = Integral(density, scan(density, points, dense=effort.dense), effort)
@@ -60,11 +54,7 @@ class FromPdf(Rebuilt, Tabulated, Continuous):
             self._total = density.unscaled(integral.total)
             self._tabulate(invert, integral.support(invert), exact)
             self._noise = Noise(absolute=integral.tail_noise)  # for moments; `invert` has none
-
-    @lazy
-    def u_error(self) -> float:
-        """The measured error of the inversion, plus the estimated error of the integration."""
-        return super().u_error + self._integral.error
+            self._error_of_cdf = integral.error
 
     def _cdf(self, x: Array) -> Array:
         return self._integral.below(x)
@@ -73,8 +63,7 @@ class FromPdf(Rebuilt, Tabulated, Continuous):
         return self._integral.above(x)
 
     def _pdf(self, x: Array) -> Array:
-        return self._density.scaled(self._density.anywhere(x)) / self._integral.total
+        return self._density.share(x, self._integral.total)
 
     def _logpdf(self, x: Array) -> Array:
-        total = float(np.log(self._integral.total))
-        return self._density.log_scaled(self._density.anywhere(x)) - total
+        return self._density.log_share(x, self._integral.total)

@@ -115,7 +115,7 @@ def _discrete(dist: Any, support: tuple[float, float]) -> Atoms | WidePmf:
         pmfs, points = [lambda k: poisson.pmf(k - support[0])], [dist.mean()]
     for pmf in pmfs:
         source = UserFunction(pmf, "pmf", "k")
-        law = lattice_law(Density(source, support, lattice=True), Effort(), points)
+        law = lattice_law(Density(source, support, lattice=True), np.array(points))
         if abs(law._total - 1) <= 1e-12:
             break
     if abs(law._total - 1) > 1e-9:

@@ -10,7 +10,7 @@ from .._analysis.differences import MOST_NOISE, Noise
 from .._analysis.doubles import Function
 from .._analysis.moments import Moments
 from .._analysis.profile import Profile
-from .._distribution import InPython
+from .._distribution import Distribution, InPython
 from .._driver.lazy import lazy
 from .._kernels.engines.blocks import Side
 from .._kernels.engines.bounded_table import BoundedTable
@@ -19,6 +19,34 @@ from .._kernels.vector.kernel import Kernel
 from .._types import Array
 
 MAX_CELLS = 40_000
+_GOLDEN_RATIO = 0.6180339887498949  # its multiples fall in step with no grid of cells
+_LEAST_MEASURED_TAIL = 1e-16
+
+
+def measured_u_error(law: Distribution, count: int = 8192) -> float:
+    """Return the least e with F(x-) - e <= u <= F(x+) + e, at 2.5 times `count` values of u.
+
+    x- and x+ lie two doubles either side of ppf(u). The law has scalar parameters.
+    """
+    body = (np.arange(count) + np.arange(count) * _GOLDEN_RATIO % 1)[1:] / (2 * count)
+    tails = np.concatenate([body, np.geomspace(_LEAST_MEASURED_TAIL, 0.5, count // 4)])
+    with np.errstate(all="ignore"):
+        below, above = _two_doubles_around(law.ppf(tails))
+        lower = np.maximum(law.cdf(below) - tails, tails - law.cdf(above))
+        below, above = _two_doubles_around(law.isf(tails))
+        upper = np.maximum(tails - law.sf(below), law.sf(above) - tails)
+    return max(float(lower.max()), float(upper.max()), 0.0)
+
+
+class Normalised:
+    """A law from a function that had to be divided by its integral or its sum."""
+
+    _total: float
+
+    @property
+    def total(self) -> float:
+        """That integral or sum. With `log=True`, it is that of the function's exponential."""
+        return self._total
 
 
 class Numeric(InPython):
@@ -26,21 +54,16 @@ class Numeric(InPython):
 
     _ends: tuple[float, float]
     _noise = Noise()
+    _error_of_cdf = 0.0  # where that comes from an integral
 
     @lazy
     def u_error(self) -> float:
         """The least e with F(x-) - e <= u <= F(x+) + e at some 20,000 values of u.
 
-        x- and x+ lie two doubles either side of ppf(u). It is measured on first use.
+        x- and x+ lie two doubles either side of ppf(u). It is measured on first use, and includes
+        the estimated error of any integration.
         """
-        body = (np.arange(8192) + np.arange(8192) * 0.6180339887498949 % 1)[1:] / 16384
-        tails = np.concatenate([body, np.geomspace(1e-16, 0.5, 2048)])
-        with np.errstate(all="ignore"):
-            below, above = _two_doubles_around(self.ppf(tails))
-            lower = np.maximum(self._cdf(below) - tails, tails - self._cdf(above))
-            below, above = _two_doubles_around(self.isf(tails))
-            upper = np.maximum(tails - self._sf(below), self._sf(above) - tails)
-        return max(float(lower.max()), float(upper.max()), 0.0)
+        return measured_u_error(self) + self._error_of_cdf
 
     def _support(self) -> tuple[float, float]:
         return self._ends
