@@ -1,9 +1,16 @@
-"""Rewrite the tables of docs/performance.md, and the chart: ``publish_results.py RESULTS.json``."""
+"""Write docs/results.md and docs/speed.png from one run of the benchmark for each CPU target.
 
-import itertools
+    FASTINV_ISA=avx512 fastinv bench --json avx512.json
+    FASTINV_ISA=avx2 fastinv bench --json avx2.json
+    python tools/publish_results.py avx512.json avx2.json
+
+The chart is of the first run.
+"""
+
+import argparse
+import dataclasses
 import json
 import re
-import sys
 from pathlib import Path
 
 from fastinv.bench import Comparison
@@ -11,15 +18,22 @@ from fastinv.bench.cases import HEADLINES
 from fastinv.bench.harness import digits
 from fastinv.bench.report import save_chart
 
-DOCS = Path(__file__).parents[1] / "docs"
-MARK = "<!-- tools/publish_results.py writes the rest of this page. -->"
+TARGETS = {"avx512": "AVX-512", "avx2": "AVX2"}
+# In the page's order. Any other group follows, under its own name.
 GROUPS = {
     "million": "A million draws a call",
     "scalar": "One draw a call",
     "100": "100 draws a call",
+    "programs": "Whole programs",
     "arrays": "Arrays of 100,000 parameter sets",
-    "changing": "New parameters at every call",
+    "broadcast": "Parameters that broadcast",
+    "new": "New parameters at every call",
+    "cold": "The first calls in a new process",
+    "vectors": "Vector laws",
+    "dtypes": "Other dtypes, and bytes",
     "ways": "Other ways in",
+    "legacy": "The legacy interface",
+    "compiled": "One draw a step in a numba loop",
     "threads": "Two threads, ten million draws",
     "ppf": "Quantiles",
     "cdf": "CDFs",
@@ -28,38 +42,104 @@ GROUPS = {
     "categorical": "Categorical draws",
     "tokens": "Tokens",
 }
+INTRODUCTION = """# Benchmark results
+
+`tools/publish_results.py` writes this page from runs of `fastinv bench --json`;
+[performance](performance.md) says how the benchmark works. Times are medians, in nanoseconds a
+draw, or a run where a row times a program or a set-up. A ratio is the best peer's time over
+fastinv's in the same run, and is **bold** where fastinv is slower. The peers' times are those of
+the first run, and they use whatever instructions the CPU has in every run."""
 
 
-def row(result: Comparison) -> str:
-    peer, ratio = result.best_peer, digits(result.ratio or 0)
-    cells = [
-        result.name.partition("/")[2],
-        digits(result.ns["fastinv"]),
-        digits(result.ns["numpy"]) if "numpy" in result.ns else "",
-        f"{peer} {digits(result.ns[peer])}" if peer not in (None, "numpy") else "",
-        "" if peer is None else ratio if (result.ratio or 0) >= 1 else f"**{ratio}**",
+@dataclasses.dataclass
+class Run:
+    machine: dict[str, object]
+    peers: dict[str, str]
+    results: dict[str, Comparison]
+
+    @classmethod
+    def read(cls, path: Path) -> "Run":
+        data = json.loads(path.read_text("utf-8"))
+        fields = [field.name for field in dataclasses.fields(Comparison)]
+        results = {row["name"]: Comparison(*map(row.get, fields)) for row in data["results"]}
+        return cls(data["machine"], data["peers"], results)
+
+    @property
+    def target(self) -> str:
+        return TARGETS.get(self.machine["target"], self.machine["target"])
+
+
+def table(heads: list[str], rows: list[list[str]], align: str = "---") -> list[str]:
+    lines = [heads, *rows]
+    lines = [" | ".join(cell.replace("|", r"\|") for cell in line) for line in lines]
+    first, *others = (f"| {line} |" for line in lines)
+    return ["", first, "|---|" + f"{align}|" * (len(heads) - 1), *others]
+
+
+def own_cells(result: Comparison | None) -> list[str]:
+    if result is None:
+        return ["", ""]
+    if result.subject in result.faults:
+        raise SystemExit(f"{result.name} is wrong: {result.faults[result.subject]}")
+    ratio = digits(result.ratio) if result.ratio else ""
+    return [
+        digits(result.ns[result.subject]),
+        f"**{ratio}**" if ratio and result.ratio < 1 else ratio,
     ]
-    return f"| {' | '.join(cells)} |"
+
+
+def row(first: Comparison, runs: list[Run]) -> list[str]:
+    peer = first.best_peer
+    return [
+        first.name.partition("/")[2],
+        digits(first.ns["numpy"]) if "numpy" in first.ns else "",
+        f"{peer} {digits(first.ns[peer])}" if peer not in (None, "numpy") else "",
+        *(cell for run in runs for cell in own_cells(run.results.get(first.name))),
+    ]
+
+
+def remarks(results: list[Comparison]) -> list[str]:
+    """Return the notes on the peers' set-up, and name each peer that was left out as wrong."""
+    notes = [result.note for result in results if result.note]
+    notes += [
+        f"{who} is left out of `{result.name}`: {fault}."
+        for result in results
+        for who, fault in result.faults.items()
+    ]
+    return ["", *(f"- {note}" for note in dict.fromkeys(notes))] if notes else []
+
+
+def page(runs: list[Run]) -> str:
+    lines = [INTRODUCTION, "", "## Machine and peers"]
+    facts = [[key, *(str(run.machine.get(key, "")) for run in runs)] for key in runs[0].machine]
+    lines += table(["run", *(run.target for run in runs)], facts)
+    peers = {who: how for run in runs for who, how in run.peers.items()}
+    lines += table(["peer", "set-up"], [list(item) for item in peers.items()])
+    firsts: dict[str, Comparison] = {}
+    for run in runs:
+        firsts |= {name: result for name, result in run.results.items() if name not in firsts}
+    groups: dict[str, list[Comparison]] = {key: [] for key in GROUPS}
+    for name, result in firsts.items():
+        groups.setdefault(name.partition("/")[0], []).append(result)
+    heads = ["case", "numpy", "faster peer", *(x for run in runs for x in (run.target, "ratio"))]
+    for key, results in groups.items():
+        if results:
+            lines += ["", f"## {GROUPS.get(key, key.capitalize())}"]
+            lines += table(heads, [row(result, runs) for result in results], "--:")
+            lines += remarks(results)
+    return "\n".join(lines) + "\n"
 
 
 def main() -> None:
-    data = json.loads(Path(sys.argv[1]).read_text())
-    fields = ("name", "subject", "ns", "spread", "faults")
-    results = [Comparison(*(item[field] for field in fields)) for item in data["results"]]
-    groups = {
-        key: list(members)
-        for key, members in itertools.groupby(results, lambda r: r.name.partition("/")[0])
-    }
-    lines = [MARK, "", ", ".join(f"{key}: {value}" for key, value in data["machine"].items())]
-    for key, title in GROUPS.items():
-        lines += ["", f"### {title}", "", "| case | fastinv | numpy | faster peer | ratio |"]
-        lines += ["|---|--:|--:|--:|--:|", *map(row, groups.pop(key))]
-    if groups:
-        raise SystemExit(f"GROUPS lacks {', '.join(groups)}")
-    page = DOCS / "performance.md"
-    page.write_text(page.read_text().partition(MARK)[0] + "\n".join(lines) + "\n")
-    headlines = [result for result in results if re.search(HEADLINES, result.name)]
-    save_chart(data["machine"], headlines, DOCS / "speed.png")
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("runs", nargs="+", type=Path, metavar="RESULTS.json")
+    parser.add_argument("--docs", type=Path, default=Path(__file__).parents[1] / "docs")
+    options = parser.parse_args()
+    runs = [Run.read(path) for path in options.runs]
+    (options.docs / "results.md").write_text(page(runs), "utf-8")
+    headlines = [result for name, result in runs[0].results.items() if re.search(HEADLINES, name)]
+    if headlines:
+        save_chart(runs[0].machine, headlines, options.docs / "speed.png")
 
 
 if __name__ == "__main__":

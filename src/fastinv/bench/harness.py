@@ -1,10 +1,14 @@
 """Check that each contender is right, then time them in turn."""
 
+import pickle
 import statistics
+import subprocess
+import sys
 import time
 import timeit
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,20 +21,50 @@ Call = Callable[[], Any]
 Check = Callable[[Call], str | None]
 Law = Distribution | Check
 Contest = tuple[Mapping[str, Call | None], Law | Mapping[str, Law]]
+Times = dict[str, list[float]]  # seconds a call, round by round
+
+_ROUNDS, _LEAST_ROUNDS = 25, 3  # aimed at, and needed for a median
+_TOO_SHORT_TO_TIME = 1e-4  # seconds; one such call is mostly cache misses
+_LEAST_P_VALUE = 1e-7  # of a right sampler, in thousands of checks
+# A new process takes about a quarter of a second to start, so a cold case has few rounds.
+_COLD_ROUNDS_A_SECOND = 25
+_FIRST_CALL = "from fastinv.bench.harness import _time_first_call; _time_first_call()"
 
 
 @dataclass(frozen=True)
 class Case:
-    """`prepare` returns the contenders, with None for a peer that is absent, and their law."""
+    """`prepare` returns the contenders, with None for a peer that is absent, and their law.
+
+    A `cold` case times each contender's first call in a new process, so its `prepare` must pickle
+    and draw nothing from fastinv. `note` says how a peer is set up, if `peers.SET_UP` does not.
+    """
 
     name: str
     draws: int
     prepare: Callable[[], Contest]
+    cold: bool = False
+    note: str = ""
 
     def run(self, seconds: float = 0.2) -> "Comparison":
         contenders, law = self.prepare()
         present = {name: call for name, call in contenders.items() if call}
-        return compare(present, law, draws=self.draws, name=self.name, seconds=seconds)
+        time_all = self._time_cold if self.cold else _alternate
+        result = _compare(present, law, self.draws, self.name, partial(time_all, seconds=seconds))
+        return replace(result, note=self.note)
+
+    def _time_cold(self, contenders: Mapping[str, Call], seconds: float) -> Times:
+        times: Times = {who: [] for who in contenders}
+        for _ in range(max(_LEAST_ROUNDS, round(seconds * _COLD_ROUNDS_A_SECOND))):
+            for who, rounds in times.items():
+                command, job = [sys.executable, "-c", _FIRST_CALL], (self.prepare, who)
+                printed = subprocess.check_output(command, input=pickle.dumps(job))
+                rounds.append(float(printed.split()[-1]))
+        return times
+
+
+def _time_first_call() -> None:
+    prepare, who = pickle.load(sys.stdin.buffer)
+    print(timeit.timeit(prepare()[0][who], number=1))
 
 
 @dataclass(frozen=True)
@@ -42,6 +76,7 @@ class Comparison:
     ns: dict[str, float]
     spread: dict[str, float]
     faults: dict[str, str]
+    note: str = ""
 
     @property
     def best_peer(self) -> str | None:
@@ -82,15 +117,23 @@ def compare(
     """
     if not contenders:
         raise ValueError("contenders must hold at least one call")
-    subject = next(iter(contenders))
-    draws = draws or int(np.size(np.asarray(contenders[subject]())))
+    draws = draws or int(np.size(np.asarray(next(iter(contenders.values()))())))
+    return _compare(contenders, law, draws, name, partial(_alternate, seconds=seconds))
+
+
+def _compare(
+    contenders: Mapping[str, Call],
+    law: Law | Mapping[str, Law],
+    draws: int,
+    name: str,
+    time_all: Callable[[Mapping[str, Call]], Times],
+) -> Comparison:
     faults = {who: fault for who, call in contenders.items() if (fault := fault_of(who, call, law))}
-    timers = {who: timeit.Timer(call) for who, call in contenders.items() if who not in faults}
-    times = _alternate(timers, seconds)
+    times = time_all({who: call for who, call in contenders.items() if who not in faults})
     medians = {who: statistics.median(times[who]) for who in times}
     return Comparison(
         name,
-        subject,
+        next(iter(contenders)),
         ns={who: medians[who] * 1e9 / draws for who in times},
         spread={
             who: float(np.ptp(np.percentile(times[who], [25, 75]))) / medians[who] for who in times
@@ -101,19 +144,25 @@ def compare(
 
 def fault_of(who: str, call: Call, law: Law | Mapping[str, Law]) -> str | None:
     own = law[who] if isinstance(law, Mapping) else law
-    return (follows(own) if isinstance(own, Distribution) else own)(call)
+    try:
+        return (follows(own) if isinstance(own, Distribution) else own)(call)
+    except Exception as error:  # a peer's bug must not end a long run
+        return f"it raised {error!r}"
 
 
-def _alternate(timers: dict[str, timeit.Timer], seconds: float) -> dict[str, list[float]]:
-    """Return seconds a call, round by round, so that a slow spell of the machine hits everyone."""
+def _alternate(contenders: Mapping[str, Call], seconds: float) -> Times:
+    """Let the contenders take turns, so that a slow spell of the machine hits everyone."""
+    timers = {who: timeit.Timer(call) for who, call in contenders.items()}
     calls = {}
     for who, timer in timers.items():
         once = timer.timeit(1)
-        once = timer.timeit(20) / 20 if once < 1e-4 else once
-        calls[who] = max(1, round(seconds / 25 / once))
-    times: dict[str, list[float]] = {who: [] for who in timers}
+        once = timer.timeit(20) / 20 if once < _TOO_SHORT_TO_TIME else once
+        calls[who] = max(1, round(seconds / _ROUNDS / once))
+    times: Times = {who: [] for who in timers}
     deadline = time.perf_counter() + seconds * len(timers)
-    while any(len(rounds) < 3 or time.perf_counter() < deadline for rounds in times.values()):
+    while any(
+        len(rounds) < _LEAST_ROUNDS or time.perf_counter() < deadline for rounds in times.values()
+    ):
         for who, timer in timers.items():
             times[who].append(timer.timeit(calls[who]) / calls[who])
     return times
@@ -137,7 +186,7 @@ def follows(law: Distribution, wanted: int = 20_000, seconds: float = 0.2) -> Ch
         if np.isnan(x).any():
             return "it drew NaN"
         p_value = kstest(pit(law, x, rng=0).ravel()[:wanted], "uniform").pvalue
-        return None if p_value > 1e-7 else f"wrong law (p = {p_value:.1g})"
+        return None if p_value > _LEAST_P_VALUE else f"wrong law (p = {p_value:.1g})"
 
     return check
 
@@ -150,3 +199,18 @@ def matches(expected: Any) -> Check:
         return None if close.all() else f"{np.count_nonzero(~close)} wrong values"
 
     return check
+
+
+def estimates(expected: float, within: float) -> Check:
+    """Compare a program's estimate with its known value."""
+
+    def check(call: Call) -> str | None:
+        found = float(call())
+        return None if abs(found - expected) <= within else f"it found {found:g}, not {expected:g}"
+
+    return check
+
+
+def follows_as(law: Distribution, view: Callable[[Any], Any]) -> Check:
+    """As `follows`, for output that `view` turns into draws of the law, such as a marginal."""
+    return lambda call: follows(law)(lambda: view(call()))

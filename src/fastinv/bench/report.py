@@ -12,13 +12,14 @@ from typing import Any
 from .._driver.threads import usable_cpus
 from .._kernels import TARGET
 from .harness import Comparison, digits
+from .peers import SET_UP
 
 
 def describe_machine(threads: int) -> dict[str, Any]:
     cpu_info = Path("/proc/cpuinfo")
     model = cpu_info.exists() and re.search(r"model name\s*: (.*)", cpu_info.read_text())
     versions = {"python": platform.python_version()}
-    for package in ("fastinv", "numpy", "scipy", "mkl_random", "torch", "transformers"):
+    for package in ("fastinv", "numpy", "scipy", "mkl_random", "numba", "torch", "transformers"):
         with contextlib.suppress(importlib.metadata.PackageNotFoundError):
             versions[package] = importlib.metadata.version(package)
     cpu = model[1] if model else platform.machine()
@@ -27,7 +28,9 @@ def describe_machine(threads: int) -> dict[str, Any]:
 
 def as_json(machine: dict[str, Any], results: list[Comparison]) -> str:
     rows = [dataclasses.asdict(r) | {"best_peer": r.best_peer, "ratio": r.ratio} for r in results]
-    return json.dumps({"machine": machine, "results": rows}, indent=1)
+    present = {who for result in results for who in (*result.ns, *result.faults)}
+    peers = {who: how for who, how in SET_UP.items() if who in present}
+    return json.dumps({"machine": machine, "peers": peers, "results": rows}, indent=1)
 
 
 def save_chart(machine: dict[str, Any], results: list[Comparison], path: Path) -> None:
