@@ -1,0 +1,312 @@
+"""numpy's legacy `RandomState`, as thin calls into a Generator."""
+
+import operator
+import os
+import warnings
+import weakref
+from typing import Any
+
+import numpy as np
+
+from ._driver.conversion import as_floats, as_shape
+from ._driver.errors import require
+from ._generator import Generator
+from ._types import Result, Seed, Size, Values
+from .bit_generator import Xoshiro256x16
+
+# In numpy, `seed(0)` and `default_rng(0)` start unrelated streams, and programs use both at once.
+_STREAM_TAG = int.from_bytes(b"legacy")
+_OWN_NAME = Xoshiro256x16.__name__
+
+_unseeded: "weakref.WeakSet[RandomState]" = weakref.WeakSet()
+
+
+class RandomState(np.random.RandomState):
+    """A `numpy.random.RandomState` that draws by inversion. Its values differ from numpy's.
+
+    Every method has the signature and the meaning of numpy's, and inherits its documentation.
+
+    Parameters
+    ----------
+    seed : None, int, array of ints or BitGenerator
+        Integers lie in [0, 2**32). With None the stream comes from the operating system, and a
+        forked child gets one of its own.
+
+    Examples
+    --------
+    >>> from fastinv.random import RandomState
+    >>> RandomState(0).randn(2, 3).shape
+    (2, 3)
+    """
+
+    __module__ = "fastinv.random"  # the name in pickles
+
+    _generator: Generator
+    _unseeded_key: Any = None  # the last that came from the operating system
+
+    def __init__(self, seed: Seed = None) -> None:
+        is_bits = hasattr(seed, "capsule")
+        bits = seed if is_bits else Xoshiro256x16(_seed_sequence(seed))
+        super().__init__(bits)
+        self._generator = Generator(bits)
+        self._note_seed(seed)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._bit_generator,), self.__getstate__()
+
+    # State
+
+    def seed(self, seed: Any = None) -> None:
+        if isinstance(self._bit_generator, Xoshiro256x16):
+            Xoshiro256x16.__init__(self._bit_generator, _seed_sequence(seed))
+        else:
+            super().seed(seed)
+        self._note_seed(seed)
+
+    def get_state(self, legacy: bool = True) -> Any:
+        """Return the state as a dict or, if `legacy`, as (name, key, position, 0, 0.0)."""
+        if not (legacy and isinstance(self._bit_generator, Xoshiro256x16)):
+            return super().get_state(legacy)  # type: ignore[call-overload]
+        state = self._bit_generator.state["state"]
+        key = np.array(state["key"], "<u8").view("<u4")
+        return _OWN_NAME, key, state["position"], 0, 0.0
+
+    def set_state(self, state: Any) -> None:
+        """Go back to a state that `get_state` returned."""
+        if isinstance(state, (tuple, list)) and state[0] == _OWN_NAME:
+            key = np.array(state[1], "<u4").view("<u8").tolist()
+            state = dict(self._bit_generator.state) | {
+                "bit_generator": _OWN_NAME,
+                "state": {"key": key, "position": state[2]},
+            }
+        super().set_state(state)
+        # To save a state and restore it later is not to seed.
+        if self._unseeded_key is not None and self._key() == self._unseeded_key:
+            _unseeded.add(self)
+        else:
+            _unseeded.discard(self)
+
+    def _key(self) -> Any:
+        bits = self._bit_generator
+        return bits.state["state"]["key"] if isinstance(bits, Xoshiro256x16) else None
+
+    def _note_seed(self, seed: Seed) -> None:
+        if seed is None:
+            self._unseeded_key = self._key()
+            _unseeded.add(self)
+        else:
+            _unseeded.discard(self)
+
+    # What a Generator has under another name, or with another rule
+
+    def rand(self, *args: int) -> Result:
+        return self._generator.random(args or None)
+
+    def randn(self, *args: int) -> Result:
+        return self._generator.standard_normal(args or None)
+
+    def random_sample(self, size: Size = None) -> Result:
+        return self._generator.random(size)
+
+    def randint(self, low: Any, high: Any = None, size: Size = None, dtype: Any = int) -> Result:
+        if dtype is not int:
+            if not np.dtype(dtype).isnative:
+                advice = "Providing a dtype with a non-native byteorder is not supported"
+                warnings.warn(advice, DeprecationWarning, stacklevel=2)
+                dtype = np.dtype(dtype).newbyteorder()
+            return self._generator.integers(low, high, size, dtype)
+        drawn = self._generator.integers(low, high, size)
+        return drawn if isinstance(drawn, np.ndarray) else int(drawn)
+
+    def random_integers(self, low: Any, high: Any = None, size: Size = None) -> Result:
+        if high is None:
+            low, high = 1, low
+        advice = f"This function is deprecated. Please call randint({low}, {high} + 1) instead"
+        warnings.warn(advice, DeprecationWarning, stacklevel=2)
+        return self._generator.integers(low, high, size, endpoint=True)
+
+    def tomaxint(self, size: Size = None) -> Result:
+        return self.randint(2**63, size=size)
+
+    def uniform(self, low: Values = 0.0, high: Values = 1.0, size: Size = None) -> Result:
+        try:
+            return self._generator.uniform(low, high, size)
+        except ValueError:  # unlike a Generator, this takes its bounds in either order
+            return self._generator.uniform(np.minimum(low, high), np.maximum(low, high), size)
+
+    def choice(
+        self, a: Any, size: Size = None, replace: bool = True, p: Values | None = None
+    ) -> Result:
+        if type(a) is not int and (a := np.asarray(a)).ndim > 1:
+            raise ValueError(f"a must be 1-dimensional, but has shape {a.shape}")
+        return self._generator.choice(a, size, replace, p)
+
+    def permutation(self, x: Any) -> Result:
+        return self._generator.permutation(x)
+
+    def shuffle(self, x: Any) -> None:
+        self._generator.shuffle(x)
+
+    def dirichlet(self, alpha: Any, size: Size = None) -> Result:
+        alpha = as_floats(alpha, "alpha")
+        if np.count_nonzero(alpha) < alpha.size:  # a Generator takes 0
+            require(alpha != 0, alpha, "alpha", "> 0")
+        return self._generator.dirichlet(alpha, size)
+
+    def hypergeometric(self, ngood: Any, nbad: Any, nsample: Any, size: Size = None) -> Result:
+        if type(nsample) is not int or nsample < 1:  # a Generator takes 0
+            require(np.greater_equal(nsample, 1), nsample, "nsample", ">= 1")
+        try:
+            return self._generator.hypergeometric(ngood, nbad, nsample, size)
+        except ValueError:  # a Generator stops at 10**9 items of a kind; numpy's method does not
+            return super().hypergeometric(ngood, nbad, nsample, size)
+
+    def multinomial(self, n: Any, pvals: Any, size: Size = None) -> Result:
+        pvals = np.asarray(pvals)
+        if pvals.ndim != 1:
+            error = ValueError if pvals.ndim else TypeError
+            raise error(f"pvals must be a 1-d sequence, but has shape {pvals.shape}")
+        if pvals.size == 0:
+            return np.zeros((*as_shape(size), 0), np.int64)
+        return self._generator.multinomial(int(n), pvals, size)
+
+    def multivariate_normal(
+        self,
+        mean: Values,
+        cov: Values,
+        size: Size = None,
+        check_valid: str = "warn",
+        tol: float = 1e-8,
+    ) -> Result:
+        return self._generator.multivariate_normal(mean, cov, size, check_valid, tol)
+
+    # What a Generator has as it is
+
+    def beta(self, a: Values, b: Values, size: Size = None) -> Result:
+        return self._generator.beta(a, b, size)
+
+    def binomial(self, n: Values, p: Values, size: Size = None) -> Result:
+        return self._generator.binomial(n, p, size)
+
+    def chisquare(self, df: Values, size: Size = None) -> Result:
+        return self._generator.chisquare(df, size)
+
+    def exponential(self, scale: Values = 1.0, size: Size = None) -> Result:
+        return self._generator.exponential(scale, size)
+
+    def f(self, dfnum: Values, dfden: Values, size: Size = None) -> Result:
+        return self._generator.f(dfnum, dfden, size)
+
+    def gamma(self, shape: Values, scale: Values = 1.0, size: Size = None) -> Result:
+        return self._generator.gamma(shape, scale, size)
+
+    def geometric(self, p: Values, size: Size = None) -> Result:
+        return self._generator.geometric(p, size)
+
+    def gumbel(self, loc: Values = 0.0, scale: Values = 1.0, size: Size = None) -> Result:
+        return self._generator.gumbel(loc, scale, size)
+
+    def laplace(self, loc: Values = 0.0, scale: Values = 1.0, size: Size = None) -> Result:
+        return self._generator.laplace(loc, scale, size)
+
+    def logistic(self, loc: Values = 0.0, scale: Values = 1.0, size: Size = None) -> Result:
+        return self._generator.logistic(loc, scale, size)
+
+    def lognormal(self, mean: Values = 0.0, sigma: Values = 1.0, size: Size = None) -> Result:
+        return self._generator.lognormal(mean, sigma, size)
+
+    def logseries(self, p: Values, size: Size = None) -> Result:
+        return self._generator.logseries(p, size)
+
+    def negative_binomial(self, n: Values, p: Values, size: Size = None) -> Result:
+        return self._generator.negative_binomial(n, p, size)
+
+    def noncentral_chisquare(self, df: Values, nonc: Values, size: Size = None) -> Result:
+        return self._generator.noncentral_chisquare(df, nonc, size)
+
+    def noncentral_f(self, dfnum: Values, dfden: Values, nonc: Values, size: Size = None) -> Result:
+        return self._generator.noncentral_f(dfnum, dfden, nonc, size)
+
+    def normal(self, loc: Values = 0.0, scale: Values = 1.0, size: Size = None) -> Result:
+        return self._generator.normal(loc, scale, size)
+
+    def pareto(self, a: Values, size: Size = None) -> Result:
+        return self._generator.pareto(a, size)
+
+    def poisson(self, lam: Values = 1.0, size: Size = None) -> Result:
+        return self._generator.poisson(lam, size)
+
+    def power(self, a: Values, size: Size = None) -> Result:
+        return self._generator.power(a, size)
+
+    def random(self, size: Size = None) -> Result:
+        return self._generator.random(size)
+
+    def rayleigh(self, scale: Values = 1.0, size: Size = None) -> Result:
+        return self._generator.rayleigh(scale, size)
+
+    def standard_cauchy(self, size: Size = None) -> Result:
+        return self._generator.standard_cauchy(size)
+
+    def standard_exponential(self, size: Size = None) -> Result:
+        return self._generator.standard_exponential(size)
+
+    def standard_gamma(self, shape: Values, size: Size = None) -> Result:
+        return self._generator.standard_gamma(shape, size)
+
+    def standard_normal(self, size: Size = None) -> Result:
+        return self._generator.standard_normal(size)
+
+    def standard_t(self, df: Values, size: Size = None) -> Result:
+        return self._generator.standard_t(df, size)
+
+    def triangular(self, left: Values, mode: Values, right: Values, size: Size = None) -> Result:
+        return self._generator.triangular(left, mode, right, size)
+
+    def vonmises(self, mu: Values, kappa: Values, size: Size = None) -> Result:
+        return self._generator.vonmises(mu, kappa, size)
+
+    def wald(self, mean: Values, scale: Values, size: Size = None) -> Result:
+        return self._generator.wald(mean, scale, size)
+
+    def weibull(self, a: Values, size: Size = None) -> Result:
+        return self._generator.weibull(a, size)
+
+    def zipf(self, a: Values, size: Size = None) -> Result:
+        return self._generator.zipf(a, size)
+
+    def bytes(self, length: int) -> Result:
+        return self._generator.bytes(length)
+
+
+def _seed_sequence(seed: Any) -> np.random.SeedSequence:
+    """Take the seeds that numpy's legacy interface takes, and refuse the others as it does."""
+    if seed is None:
+        return np.random.SeedSequence()
+    entropy = [seed] if type(seed) is int else _seed_words(seed)
+    if min(entropy) < 0 or max(entropy) >= 2**32:
+        raise ValueError(f"Seed must be between 0 and 2**32 - 1, but is {seed}")
+    # With the length, [1] and [1, 0] differ.
+    return np.random.SeedSequence(entropy, spawn_key=(_STREAM_TAG, len(entropy)))
+
+
+def _seed_words(seed: Any) -> list[int]:
+    words = np.asarray(seed)
+    if words.dtype.kind not in "iubO" and words.size:
+        raise TypeError(f"seed must be an integer or an array of them, but is {seed!r}")
+    words = np.atleast_1d(words.squeeze() if hasattr(seed, "squeeze") else words)
+    if words.ndim > 1 or words.size == 0:
+        raise ValueError(f"seed must be 1-dimensional and not empty, but has shape {words.shape}")
+    return [operator.index(word) for word in words.tolist()]
+
+
+def _reseed_the_unseeded() -> None:
+    for state in list(_unseeded):
+        # A new bit generator, since a thread that the child lacks may hold the old one's lock.
+        bits = type(state._bit_generator)()
+        RandomState.__init__(state, bits)
+        state._note_seed(None)
+
+
+if hasattr(os, "register_at_fork"):  # Windows does not fork
+    os.register_at_fork(after_in_child=_reseed_the_unseeded)
