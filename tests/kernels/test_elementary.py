@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from fastinv._driver.evaluate import evaluate
-from fastinv._kernels.engines.probes import Probe
+from fastinv._kernels.special.probes import Probe
 
 pytestmark = pytest.mark.kernels
 

@@ -30,9 +30,9 @@ def test_one_minus_a_beta_is_a_beta():
     ],
 )
 def test_a_formula_that_cancels_still_gets_a_table(Y, quantile, rounding):
-    assert Y._kernel.unfit_mass() < 1e-9
     expected = quantile(fi.default_rng(1).random(50_000))
     assert_allclose(Y.sample(50_000, 1), expected, rtol=1e-12, atol=8 * rounding)
+    assert Y._law.unfit_mass < 1e-9
 
 
 @pytest.mark.parametrize(

@@ -280,7 +280,7 @@ def test_array_parameters():
         stats.poisson.pmf(3, scale),
     )
     close(Z.clip(-scale, scale).pmf(2), [0, stats.norm.sf(2), 0])
-    with pytest.raises(ValueError, match="do not fit"):
+    with pytest.raises(ValueError, match="not compatible"):
         Y.sample(3)
 
 
@@ -325,7 +325,7 @@ def test_pickle(make):
         (lambda: Z * Z, TypeError, "joint law"),
         (lambda: np.maximum(Z, E), TypeError, "joint law"),
         (lambda: Z + "1", TypeError, "must be real"),
-        (lambda: Z * [1, np.inf], ValueError, r"finite, but is inf at index \[1\]"),
+        (lambda: Z * [1, np.inf], ValueError, r"finite, but the constant in multiply\[1\] is inf"),
         (lambda: Z / 0, ValueError, "divisor"),
         (lambda: (-2) ** Z, ValueError, "base"),
         (lambda: np.log(Z), ValueError, "not a real number.*truncate"),
@@ -342,10 +342,10 @@ def test_pickle(make):
         (lambda: Z.map(np.sinh, inverse=np.arctan), ValueError, "inverse must undo g"),
         (lambda: Z.map(np.sinh, derivative=np.sinh), ValueError, "derivative must be the slope"),
         (lambda: Z.map(lambda x: {}["key"]), KeyError, "key"),
-        (lambda: Z.map(lambda x: x - x.mean()), ValueError, "depend on x alone"),
+        (lambda: Z.map(lambda x: x - x.mean()), ValueError, "element by element"),
         (lambda: Z.map(3), TypeError, "callable"),
         (lambda: fi.Normal([0, 1]).map(np.sin), ValueError, "scalar parameters"),
-        (lambda: Z.clip(2, 1), ValueError, "low must be at most high = 1, but is 2"),
+        (lambda: Z.clip(2, 1), ValueError, "low must be at most high = 1, but low is 2"),
         (lambda: Z.round(0.5), TypeError, "integer"),
     ],
 )

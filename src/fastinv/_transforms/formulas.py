@@ -1,181 +1,143 @@
-"""The functions whose pieces, inverses and slopes are known in closed form."""
+"""For each ufunc with a compiled formula: its pieces under a law, and where it has no value."""
 
 import math
+import operator
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._analysis.doubles import Function
-from .._types import Array
-from .derived import require
-from .mapped import Map, Piece
+from .._driver.errors import require
+from .._driver.evaluate import find
+from .._kernels.combinators.composed import Composed
+from .._kernels.combinators.formulas import Formula
+from .._kernels.engines.law import Quantity
+from .derived import as_real
 
-INF = math.inf
+_LEFT, _RIGHT, _LINE = (-math.inf, -0.0), (0.0, math.inf), (-math.inf, math.inf)
 
-
-def _zero(x: Array) -> Array:
-    return np.zeros(np.shape(x))
-
-
-def _always(low: Array, high: Array) -> bool:
-    return True
-
-
-def _flat_where(constant: Any) -> Callable[[Array, Array], Any] | None:
-    return (lambda low, high: constant) if np.any(constant) else None
+ADD, SUBTRACT_FROM, DIVIDE = Formula("add"), Formula("subtract_from"), Formula("divide")
+MULTIPLY = Formula("multiply")
+MULTIPLY_WITH_ZEROS = Formula("multiply", has_flats=True)
+MULTIPLY_BY_ZERO = Formula("multiply", has_slope=False)
+CLIP, CLIP_TO_A_POINT = Formula("clip", has_flats=True), Formula("clip", has_slope=False)
+ROUND = Formula("round", has_slope=False)
 
 
-def _increasing(function: Function, inverse: Function, log_slope: Function) -> Map:
-    return Map(function, (Piece(-INF, INF, True, inverse),), log_slope)
+class Choice(NamedTuple):
+    """A formula and its constants. It needs x >= `least`, and is infinite at `pole`."""
+
+    formula: Formula
+    constants: tuple[Any, ...] = ()
+    least: Any = None
+    pole: Any = None
+    is_logarithm: bool = False
 
 
-def _logarithm(function: Function, inverse: Function, base: float, pole: float = 0.0) -> Map:
-    def log_slope(x: Array) -> Array:
-        return np.asarray(-np.log(x - pole) - math.log(math.log(base)))
-
-    return Map(function, (Piece(pole, INF, True, inverse),), log_slope, poles=(pole,))
+def lower_ends(part: Composed) -> Any:
+    return find(part, (), Quantity.LOWER_END, 0.0)
 
 
-def steps(function: Function, last_before_rise: Function, integer: bool = True) -> Map:
-    return Map(
-        function, (Piece(-INF, INF, True, last_before_rise),), None, _always, integer=integer
-    )
+def log_mass(part: Composed, x: Any) -> Any:
+    return find(part, (), Quantity.LOG_MASS, x)
 
 
-def affine(function: Function, inverse: Function, slope: Any, shape: tuple[int, ...]) -> Map:
-    def guarded(x: Array) -> Array:  # 0 * inf is 0 here
-        return function(np.where(slope, x, 0))
-
-    return Map(
-        function if np.all(slope) else guarded,
-        (Piece(-INF, INF, slope >= 0, inverse),),
-        (lambda x: np.log(abs(slope)) + _zero(x)) if np.any(slope) else None,
-        _flat_where(slope == 0),
-        shape=shape,
-        slope=slope,
-    )
+def _halves(part: Composed) -> tuple[tuple[float, float], ...]:
+    """Return the sides of zero on which the law lies."""
+    low, high = part.hull
+    return (_RIGHT,) if low >= 0 else (_LEFT,) if high <= 0 else (_LEFT, _RIGHT)
 
 
-def power(p: Any, factor: Any = 1.0, function: Function | None = None) -> Map:
-    """factor * x**p, which `function` may compute more exactly."""
-    p, shape = p + 0.0, np.broadcast_shapes(np.shape(p), np.shape(factor))
-    odd, rising = p % 2 == 1, np.sign(p) * np.sign(factor) >= 0
+def _flats(is_flat: Any) -> dict[str, Any]:
+    if isinstance(is_flat, bool):
+        return {"has_slope": not is_flat}
+    return {"has_slope": not is_flat.all(), "has_flats": is_flat.any()}
 
-    def root(y: Array) -> Array:
-        return np.asarray(abs(y / factor) ** (1 / p))
 
-    def log_slope(x: Array) -> Array:
-        varying = np.where(p == 1, 0, (p - 1) * np.log(abs(x)))
-        return np.asarray(np.log(abs(factor * p)) + varying)
-
-    pieces: tuple[Piece, ...] = (Piece(0.0, INF, rising, root),)
-    if np.all(odd & (p > 0)):
-        pieces = (Piece(-INF, INF, rising, lambda y: np.copysign(root(y), y / factor)),)
-    elif np.any(p % 1 == 0):
-        start = np.where(p % 1 == 0, -INF, -0.0)
-        pieces = (Piece(start, -0.0, rising == odd, lambda y: -root(y)), *pieces)
-    return Map(
-        function or (lambda x: x**p),
+def _power(part: Composed, exponent: Any) -> Choice:
+    p = as_real(exponent)
+    every, some = (bool, bool) if isinstance(p, float) else (np.all, np.any)
+    is_whole = p % 1 == 0
+    pieces = _halves(part) if some(is_whole) else (_RIGHT,)
+    if every((p % 2 == 1) & (p > 0) | (p == 0)):
+        pieces = (_LINE,)
+    formula = Formula(
+        "power",
         pieces,
-        log_slope if np.any(p) else None,
-        _flat_where(p == 0),
-        poles=(np.where(p < 0, 0.0, np.nan),) if np.any(p < 0) else (),
-        shape=shape,
+        in_numpy=None if isinstance(p, float) and p in (0.5, 2) else operator.pow,
+        has_jumps=len(pieces) > 1 and bool(some(p < 0)),
+        **_flats(p == 0),
     )
+    least = None if every(is_whole) else np.where(is_whole, -np.inf, 0.0) if some(is_whole) else 0.0
+    return Choice(formula, (p,), least, np.where(p < 0, 0.0, np.nan) if some(p < 0) else None)
 
 
-def exponential(base: Any) -> Map:
+def _raised(part: Composed, base: Any) -> Choice:
     require(base > 0, base, "the base of a power", "> 0")
-    rate = np.log(base)
-    return Map(
-        lambda x: np.power(base + 0.0, x),
-        (Piece(-INF, INF, rate >= 0, lambda y: np.log(np.maximum(y, 0)) / rate),),
-        (lambda x: np.log(abs(rate)) + rate * x) if np.any(rate) else None,
-        _flat_where(rate == 0),
-        shape=np.shape(base),
+    formula = Formula("raise_base", in_numpy=lambda x, c: np.power(c, x), **_flats(base == 1))
+    return Choice(formula, (as_real(base),))
+
+
+def _divided_into(part: Composed, c: Any) -> Choice:
+    require(c != 0, c, "a constant that is divided by a variable", "other than 0")
+    pieces = _halves(part)
+    return Choice(
+        Formula("divide_into", pieces, has_jumps=len(pieces) > 1), (as_real(c),), None, 0.0
     )
 
 
-def clipping(low: Any, high: Any) -> Map:
-    def is_flat(a: Array, b: Array) -> Any:
-        return ((a <= low) & (low <= b)) | ((a <= high) & (high <= b))
-
-    g = _increasing(lambda x: np.clip(x, low, high), lambda y: y, _zero)
-    return replace(g, is_flat=is_flat, shape=np.broadcast_shapes(np.shape(low), np.shape(high)))
-
-
-def rounding(decimals: int) -> Map:
-    unit = 10.0**-decimals
-
-    def last_before_rise(y: Array) -> Array:
-        k = np.rint(y / unit)
-        return np.asarray((k + np.where(np.round(k * unit, decimals) > y, -0.5, 0.5)) * unit)
-
-    def rounded(x: Array) -> Array:  # np.round overflows on numbers that need no rounding
-        return np.where(abs(x) < 2.0**53 * unit, np.round(x, decimals) + 0.0, x)
-
-    return steps(rounded, last_before_rise, integer=decimals <= 0)
-
-
-def _dividend(c: Any) -> Map:
-    require(c != 0, c, "a constant that is divided by a variable", "other than 0")
-    return power(-1, c, lambda x: c / x)
-
-
-def _divisor(c: Any) -> Map:
+def _floor_divided(part: Composed, c: Any) -> Choice:
     require(c != 0, c, "a divisor", "other than 0")
-    return affine(lambda x: x / c, lambda y: y * c, 1 / c, np.shape(c))
+    return Choice(Formula("floor_divide", has_slope=False), (as_real(c),))
 
 
-def _added(c: Any) -> Map:
-    return affine(lambda x: x + c, lambda y: y - c, 1.0, np.shape(c))
+def _fold(part: Composed) -> Choice:
+    return Choice(Formula("fold", _halves(part)))
 
 
-def _multiplied(c: Any) -> Map:
-    return affine(lambda x: x * c, lambda y: y / c, c + 0.0, np.shape(c))
+def _plain(name: str, ufunc: np.ufunc, *constants: float) -> Callable[[Composed], Choice]:
+    choice = Choice(Formula(name, in_numpy=lambda x, c: ufunc(x)), constants)
+    return lambda part: choice
 
 
-def _log(y: Array) -> Array:
-    return np.asarray(np.log(np.maximum(y, 0)))
+def _logarithm(
+    name: str, ufunc: np.ufunc, pole: float, *constants: float
+) -> Callable[[Composed], Choice]:
+    formula = Formula(name, ((pole, math.inf),), in_numpy=lambda x, c: ufunc(x))
+    return lambda part: Choice(formula, constants, pole, pole, is_logarithm=True)
 
 
-_FOLD = Map(np.abs, (Piece(-INF, 0.0, False, np.negative), Piece(0.0, INF, True, np.abs)), _zero)
+def _steps(name: str, *constants: float) -> Callable[[Composed], Choice]:
+    choice = Choice(Formula(name, has_slope=False), constants)
+    return lambda part: choice
 
-UNARY: dict[np.ufunc, Map] = {
-    np.negative: affine(lambda x: 0.0 - x, lambda y: 0.0 - y, -1.0, ()),
-    np.positive: _multiplied(1.0),
-    np.absolute: _FOLD,
-    np.fabs: _FOLD,
-    np.square: power(2),
-    np.sqrt: power(0.5),
-    np.reciprocal: _dividend(1.0),
-    np.exp: _increasing(np.exp, _log, lambda x: x),
-    np.exp2: exponential(2.0),
-    np.expm1: _increasing(np.expm1, np.log1p, lambda x: x),
-    np.log: _logarithm(np.log, np.exp, math.e),
-    np.log2: _logarithm(np.log2, np.exp2, 2),
-    np.log10: _logarithm(np.log10, lambda y: 10**y, 10),
-    np.log1p: _logarithm(np.log1p, np.expm1, math.e, pole=-1.0),
-    np.tanh: _increasing(np.tanh, np.arctanh, lambda x: 2 * (math.log(2) - np.logaddexp(x, -x))),
-    np.rint: rounding(0),
-    np.floor: steps(np.floor, lambda y: np.floor(y) + 1),
-    np.ceil: steps(np.ceil, np.floor),
-    np.trunc: steps(np.trunc, lambda y: np.floor(y) + (y >= 0)),
+
+UNARY: dict[np.ufunc, Callable[[Composed], Choice]] = {
+    np.absolute: _fold,
+    np.fabs: _fold,
+    np.square: lambda part: _power(part, 2),
+    np.sqrt: lambda part: _power(part, 0.5),
+    np.reciprocal: lambda part: _divided_into(part, 1),
+    np.exp: _plain("exp", np.exp),
+    np.exp2: _plain("raise_base", np.exp2, 2.0),
+    np.expm1: _plain("expm1", np.expm1),
+    np.tanh: _plain("tanh", np.tanh),
+    np.log: _logarithm("logarithm", np.log, 0.0, 0.0, 1.0),
+    np.log2: _logarithm("logarithm", np.log2, 0.0, 2.0, 1 / math.log(2)),
+    np.log10: _logarithm("logarithm", np.log10, 0.0, 10.0, 1 / math.log(10)),
+    np.log1p: _logarithm("log1p", np.log1p, -1.0),
+    np.rint: _steps("round", 1.0, 1.0),
+    np.floor: _steps("floor"),
+    np.ceil: _steps("ceil"),
+    np.trunc: _steps("trunc"),
 }
 
-# For each ufunc, the maps of (X, constant) and of (constant, X).
-BINARY: dict[np.ufunc, tuple[Callable[[Any], Map], Callable[[Any], Map]]] = {
-    np.add: (_added, _added),
-    np.subtract: (
-        lambda c: _added(0.0 - c),
-        lambda c: affine(lambda x: c - x, lambda y: c - y, -1.0, np.shape(c)),
-    ),
-    np.multiply: (_multiplied, _multiplied),
-    np.true_divide: (_divisor, _dividend),
-    np.power: (power, exponential),
+# These are keyed by the ufunc and the place of the variable among its inputs.
+BINARY: dict[tuple[np.ufunc, int], Callable[[Composed, Any], Choice]] = {
+    (np.true_divide, 1): _divided_into,
+    (np.floor_divide, 0): _floor_divided,
+    (np.power, 0): _power,
+    (np.power, 1): _raised,
 }
-
 # These keep an integer law integer, if their constant is an integer too.
-KEEP_INTEGERS = {np.negative, np.positive, np.absolute, np.square, np.add, np.subtract, np.multiply}
+KEEP_INTEGERS = {(np.absolute, 0), (np.square, 0), (np.power, 0), (np.floor_divide, 0)}

@@ -1,8 +1,7 @@
 """The law of g(X) for a user's g: from its values at the atoms, or from its monotone pieces."""
 
+import operator
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,14 +9,24 @@ import numpy as np
 from .._analysis.callbacks import UserFunction
 from .._categorical import Categorical
 from .._distribution import Distribution
-from .._kernels.engines.blocks import Side
+from .._kernels.combinators.atoms import MOST_ATOMS, Atoms, list_atoms
+from .._kernels.combinators.composed import Composed
+from .._kernels.combinators.mapped import Mapped
 from .._types import Array
-from .atoms import MOST_ATOMS, Atoms, list_atoms
-from .formulas import UNARY
-from .intervals import has_density
-from .mapped import Mapped
-from .operations import apply_ufunc
+from .derived import Call, Derived, compiled
 from .survey import TAME_PIECES, survey
+
+
+class _ByFunction(Derived):
+    """Its call is ("map", (law, g, inverse, derivative))."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        law, g, inverse, derivative = self._call[1]
+        return operator.methodcaller("map", g, inverse=inverse, derivative=derivative), (law,)
+
+    def __repr__(self) -> str:
+        law, g, *_ = self._call[1]
+        return f"{law!r}.map({getattr(g, '__name__', 'g')})"
 
 
 class _OnIntegers(UserFunction):
@@ -25,29 +34,29 @@ class _OnIntegers(UserFunction):
         return super().__call__(np.asarray(np.floor(x)))
 
 
-def apply_function(
+def map_by(
     law: Distribution,
     g: Callable[..., Any],
     inverse: Callable[..., Any] | None,
     derivative: Callable[..., Any] | None,
+    call: Call | None,
 ) -> Distribution:
-    if isinstance(g, np.ufunc) and g in UNARY:
-        return apply_ufunc(g, (law,))
+    """`call` is what makes the law, if that is not `map` itself."""
     if law.shape:
         raise ValueError(
             f"a general function needs a law with scalar parameters, but these have shape "
             f"{law.shape}; arithmetic, powers, exp, log, abs, clip and round take arrays"
         )
     function = (_OnIntegers if law._is_integer else UserFunction)(g, "g")
-    x = law.ppf([0.2, 0.4, 0.7, 0.99])
+    body = law.ppf([0.2, 0.4, 0.7, 0.99])  # the first call, which tells how g is to be called
     if law._is_integer:
-        function.adapt_to_integers(x)
-    if not np.allclose(function(x)[:2], function(x[:2]), rtol=1e-6, atol=0, equal_nan=True):
-        raise ValueError(f"g(x) must depend on x alone, but gave two results at x = {x[:2]}")
-    atoms, integer = np.empty(0), False
+        function.adapt_to_integers(body)
+    else:
+        function(body)
+    part, atoms, integer = compiled(law), np.empty(0), False
     with np.errstate(all="ignore"):
-        if not has_density(law):
-            listed = _listed(law)
+        if not part.has_density:
+            listed = _listed(law, part)
             if function.takes_ints and not listed.complete:  # a factorial of 1e18 would never end
                 raise ValueError(
                     f"g takes only ints, so X must have at most {MOST_ATOMS} atoms; "
@@ -57,14 +66,22 @@ def apply_function(
             integer = law._is_integer and _are_integers(values)
             if listed.complete and (function.takes_ints or _list_will_do(law, values)):
                 return _relabelled(listed, values, function, integer)
-        described = replace(survey(law, function, inverse, derivative, atoms), integer=integer)
-    call = partial(Distribution.map, inverse=inverse, derivative=derivative), (law, g)
-    return Mapped(law, described, f"{law!r}.map({getattr(g, '__name__', 'g')})", call)
+        described, poles = survey(law, function, inverse, derivative, atoms)
+    if (on_atom := part.log_masses(poles) > -np.inf).any():
+        _refuse_pole(poles[on_atom][0])
+    mapped = Mapped(part, described, (), integer)
+    if call:
+        return Derived(mapped, call)
+    return _ByFunction(mapped, ("map", (law, g, inverse, derivative)))
 
 
-def _listed(law: Distribution) -> Atoms:
+def _refuse_pole(x: float) -> None:
+    raise ValueError(f"g is infinite on an atom, at x = {x}")
+
+
+def _listed(law: Distribution, part: Composed) -> Atoms:
     if not isinstance(law, Categorical):
-        return list_atoms(law, lambda tails: law._quantiles(tails, Side.SIGNED))
+        return list_atoms(part)
     weights, *values = law.params.values()
     x = np.asarray(values[0] if values else np.arange(len(weights)), dtype=np.float64)
     masses = law.pmf(x)
@@ -86,5 +103,5 @@ def _relabelled(atoms: Atoms, values: Array, g: UserFunction, integer: bool) -> 
     if np.isnan(values).any():
         g.refuse_nan(atoms.values[np.isnan(values)][0])
     if np.isinf(values).any():
-        raise ValueError(f"g is infinite on an atom, at x = {atoms.values[np.isinf(values)][0]}")
+        _refuse_pole(atoms.values[np.isinf(values)][0])
     return Categorical(atoms.masses, values=values.astype(np.int64) if integer else values)

@@ -1,5 +1,6 @@
 """A weighted choice among laws."""
 
+import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -7,99 +8,92 @@ import numpy as np
 
 from .._categorical import Categorical
 from .._distribution import Distribution
-from .._driver.conversion import to_ndarray as as_array
+from .._driver.conversion import to_ndarray
+from .._driver.errors import require
+from .._driver.lazy import lazy
+from .._kernels.combinators.composed import Composed
+from .._kernels.combinators.member import POINT, Member
+from .._kernels.combinators.mixed import Mixed
 from .._types import Array, Result, Values
-from .derived import Derived, constant, require
-from .intervals import blur, grain, has_density, log_atoms, log_density
+from .derived import Derived, as_real, compiled, constant, is_whole
+
+MOST_COMPONENTS = 2**17  # as the compiled laws allow
 
 
 class Mixture(Derived):
-    """The law of a draw from one of `components`, chosen by `weights`, which need not add up to 1.
+    """The law of a draw from one of several components, chosen by weights.
 
-    A component is any distribution, or a number for an atom there. A weight may be an array.
+    Parameters
+    ----------
+    components : iterable of distributions or numbers
+        A number stands for an atom there.
+    weights : iterable of numbers or arrays, optional
+        One for each component, equal by default. They need not add up to 1.
+
+    Examples
+    --------
+    >>> import fastinv as fi
+    >>> counts = fi.Mixture([0, fi.Poisson(4)], [0.3, 0.7])
+    >>> print(counts.mean())
+    2.8
     """
 
     __module__ = "fastinv"  # the name in pickles
 
+    _shares: list[Any]
+
     def __init__(
         self, components: Iterable[Distribution | float], weights: Iterable[Values] | None = None
     ) -> None:
-        self._components = tuple(_as_law(part, k) for k, part in enumerate(components))
-        given = _checked_weights(weights, len(self._components))
-        scaled = np.array(np.broadcast_arrays(*given), dtype=np.float64)
-        require(scaled.max(axis=0) > 0, 0.0, "the sum of the weights", "> 0")
-        scaled = np.ldexp(scaled, -np.frexp(scaled.max(axis=0))[1])  # the sum cannot overflow
-        self._weights = scaled / scaled.sum(axis=0)
-        self._weights.flags.writeable = False
-        self._parts = [
-            (w, c) for w, c in zip(self._weights, self._components, strict=True) if w.any()
+        given = tuple(components)
+        if not 0 < len(given) <= MOST_COMPONENTS:
+            raise ValueError(
+                f"components must not be empty or more than {MOST_COMPONENTS}, but are {len(given)}"
+            )
+        given = tuple([_checked_component(each, k) for k, each in enumerate(given)])
+        weights = _checked_weights(weights, len(given))
+        self.__dict__["_shares"] = shares = _shares(weights)
+        # One that is never drawn adds nothing but its shape.
+        used = [k for k, share in enumerate(shares) if type(share) is not float or share]
+        used = [
+            k for k in used if type(shares[k]) is float or shares[k].any() or not shares[k].size
         ]
-        laws = [law for _, law in self._parts]
-        self._blur = max(map(blur, laws))
-        super().__init__(
-            (Mixture, (self._components, given)),
-            np.broadcast_shapes(scaled.shape[1:], *(law.shape for law in self._components)),
-            density=any(map(has_density, laws)),
-            atoms=any(law._has_atoms for law in laws),
-            integer=all(law._is_integer for law in laws),
-        )
+        law = Mixed(tuple([_compiled(given[k]) for k in used]), [shares[k] for k in used])
+        if len(used) < len(given):
+            law.widen([getattr(each, "shape", ()) for each in (*given, *shares)])
+        super().__init__(law, (Mixture, (given, weights)))
 
-    @property
+    @lazy
     def components(self) -> tuple[Distribution, ...]:
         """The laws that are mixed."""
-        return self._components
+        return tuple(
+            each if isinstance(each, Distribution) else Categorical([1], values=[each])
+            for each in self._call[1][0]
+        )
 
-    @property
+    @lazy
     def weights(self) -> Array:
         """Their probabilities, along the first axis."""
-        return np.asarray(self._weights)
+        weights = np.array(np.broadcast_arrays(*self._shares))
+        weights.flags.writeable = False
+        return weights
 
     def map(self, g: Callable[..., Any], **known: Callable[..., Any] | None) -> Result:
-        # Part by part, g needs no values in the gaps, nor between the atoms.
-        return Mixture([law.map(g, **known) for _, law in self._parts], [w for w, _ in self._parts])
+        return self._by_parts(lambda law: law.map(g, **known))
 
     def __repr__(self) -> str:
-        return f"Mixture({list(self._components)}, {self._weights.tolist()})"
+        return f"Mixture({list(self._call[1][0])}, {self.weights.tolist()})"
 
     @property
-    def _grain(self) -> float:
-        return min((grain(law) for _, law in self._parts if has_density(law)), default=0.0)
+    def _parts(self) -> list[tuple[Any, Distribution]]:
+        return [(w, law) for w, law in zip(self._shares, self.components, strict=True) if np.any(w)]
 
-    def _average(self, of: Callable[[Distribution], Any]) -> Array:
-        total = sum(np.where(w, w * of(law), 0) for w, law in self._parts)
-        # The weights add up to 1 only within rounding, and a CDF must arrive at 1.
-        return np.asarray(total / sum(w for w, _ in self._parts) + np.zeros(self.shape))
-
-    def _log_average(self, of: Callable[[Distribution], Any]) -> Array:
-        total = np.full(self.shape, -np.inf)
-        for w, law in self._parts:
-            total = np.logaddexp(total, np.where(w, np.log(w) + of(law), -np.inf))
-        return total
-
-    def _cdf(self, x: Array) -> Array:
-        return self._average(lambda law: law.cdf(x))
-
-    def _sf(self, x: Array) -> Array:
-        return self._average(lambda law: law.sf(x))
-
-    def _logpdf(self, x: Array) -> Array:
-        return self._log_average(lambda law: log_density(law, x))
-
-    def _log_atoms(self, low: Array, high: Array) -> Array:
-        return self._log_average(lambda law: log_atoms(law, low, high))
-
-    def _find_support(self) -> tuple[Any, Any]:
-        low, high = np.full(self.shape, np.inf), np.full(self.shape, -np.inf)
-        for w, law in self._parts:
-            start, stop = law.support()
-            low, high = (
-                np.where(w, np.fmin(low, start), low),
-                np.where(w, np.fmax(high, stop), high),
-            )
-        return low, high
+    def _by_parts(self, operation: Callable[[Distribution], Any]) -> "Mixture":
+        """Map each part, so that a general function needs no values in the gaps between them."""
+        return Mixture([operation(law) for _, law in self._parts], [w for w, _ in self._parts])
 
     def _mean(self) -> Any:
-        return self._average(lambda law: law.mean())
+        return sum(np.where(w, w * law.mean(), 0) for w, law in self._parts)
 
     def _std(self) -> Any:
         mean, total = self._mean(), np.zeros(self.shape)
@@ -108,29 +102,51 @@ class Mixture(Derived):
         return total
 
 
-def _as_law(component: Any, index: int) -> Distribution:
+def _checked_component(component: Any, index: int) -> Any:
     if isinstance(component, Distribution):
-        component.support()  # a Categorical of labels refuses
         return component
     name = f"components[{index}]"
-    if (array := as_array(component)).ndim or array.dtype.kind not in "biuf":
-        raise TypeError(f"{name} must be a fastinv distribution or a number, but is {component!r}")
+    if not isinstance(component, int | float):
+        array = to_ndarray(component)
+        if array.ndim or array.dtype.kind not in "biuf":
+            raise TypeError(
+                f"{name} must be a fastinv distribution or a number, but is {component!r}"
+            )
     value = constant(component, name)
-    require(np.isfinite(value), value, name, "finite")
-    return Categorical([1], values=[value])
+    require(abs(value) < math.inf, value, name, "finite")
+    return value
+
+
+def _compiled(component: Any) -> Composed:
+    if isinstance(component, Distribution):
+        return compiled(component)
+    return Member(POINT, (float(component),), (False, True, True, is_whole(component)))
 
 
 def _checked_weights(weights: Iterable[Values] | None, count: int) -> tuple[Any, ...]:
-    if not count:
-        raise ValueError("components must not be empty")
-    given = tuple(
-        constant(weight, f"weights[{k}]")
-        for k, weight in enumerate([1] * count if weights is None else weights)
-    )
+    if weights is None:
+        return (1,) * count
+    given = tuple([constant(weight, f"weights[{k}]") for k, weight in enumerate(weights)])
     if len(given) != count:
         raise ValueError(
             f"weights must have one entry for each of {count} components, not {len(given)}"
         )
     for k, weight in enumerate(given):
-        require((weight >= 0) & (weight < np.inf), weight, f"weights[{k}]", "finite and >= 0")
+        if (valid := (weight >= 0) & (weight < math.inf)) is not True:
+            require(valid, weight, f"weights[{k}]", "finite and >= 0")
     return given
+
+
+def _shares(weights: tuple[Any, ...]) -> list[Any]:
+    """Return the weights over their sum, each a float or an array."""
+    reals = [as_real(weight) for weight in weights]
+    if all(type(weight) is float for weight in reals):
+        total = sum(reals)
+    else:
+        with np.errstate(over="ignore"):
+            total = sum(reals[1:], reals[0])
+    require(total > 0, 0.0, "the sum of the weights", "> 0")
+    if (finite := total < math.inf) is not True and not np.all(finite):
+        factor = np.where(finite, 1, 1 / (2 * MOST_COMPONENTS))
+        return _shares(tuple(weight * factor[()] for weight in reals))
+    return [weight / total for weight in reals]

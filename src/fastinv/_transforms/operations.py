@@ -1,90 +1,228 @@
-"""Arithmetic, ufuncs, clipping and rounding: which map each one applies."""
+"""Arithmetic, ufuncs, clipping and rounding: which formula each one maps a law by."""
 
+import math
 import operator
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._distribution import Distribution
+from .._driver.errors import at_index, require
 from .._families.gamma_beta import Beta
 from .._families.location_scale import Cauchy, Laplace, Logistic, Normal
+from .._kernels.combinators.composed import Composed
+from .._kernels.combinators.formulas import Formula
+from .._kernels.combinators.mapped import Logarithm, Mapped
 from .._types import Array, Values
 from . import formulas
-from .derived import constant, require
-from .logarithm import Logarithm
-from .mapped import Mapped
+from .derived import Call, Derived, as_real, compiled, constant, is_whole
+from .general import map_by
+from .mixture import Mixture
 from .truncated import checked_bounds
 
 _SYMMETRIC = (Normal, Logistic, Laplace, Cauchy)  # every affine map stays in the family
-_LOGARITHMS = (np.log, np.log2, np.log10, np.log1p)
+# So many affine steps in a row are computed as they were written, which puts atoms where numpy
+# would. A longer run is folded into one product and one sum.
+_LONGEST_RUN = 8
+_MOST_DECIMALS = 22  # larger powers of ten are not doubles
+
+
+class _Line(NamedTuple):
+    """slope * base + shift, which took so many steps to write."""
+
+    base: Distribution
+    slope: Any
+    shift: Any
+    steps: int
+
+
+class Affine(Derived):
+    """One sum, product or quotient with a constant."""
+
+    _line: _Line
+
+    def _mean(self) -> Any:
+        ufunc, inputs = self._call
+        means = [x.mean() if isinstance(x, Distribution) else x for x in inputs]
+        slope = self._line.slope
+        return np.where(slope, ufunc(*means), self._line.shift)  # type: ignore[operator]
+
+    def _std(self) -> Any:
+        base, slope, *_ = self._line
+        return np.where(slope, abs(slope) * base.std(), 0)
 
 
 def apply_ufunc(ufunc: np.ufunc, inputs: tuple[Any, ...]) -> Distribution:
-    places = [k for k, value in enumerate(inputs) if isinstance(value, Distribution)]
-    if len(places) > 1:
+    if ufunc.nin == 1:
+        return _unary(ufunc, inputs[0])
+    place = int(not isinstance(inputs[0], Distribution))
+    law, other = inputs[place], inputs[1 - place]
+    if isinstance(other, Distribution):
         raise TypeError(
             f"cannot {ufunc.__name__} two random variables: the result depends on their joint "
-            "law, which two distributions do not determine. Combine their samples instead, or, "
-            "if both are one variable X, write it once, as in 2 * X, X**2 or X.map(g)"
+            "law, which two distributions do not determine. Draw them together with "
+            "fastinv.Joint([X, Y]) and combine the columns, or, if both are one variable X, "
+            "write it once, as in 2 * X, X**2 or X.map(g)"
         )
-    (place,) = places
-    law = inputs[place]
     name = f"the constant in {ufunc.__name__}"
-    inputs = tuple(value if value is law else constant(value, name) for value in inputs)
-    constants = inputs[:place] + inputs[place + 1 :]
-    if ufunc in (np.maximum, np.minimum):
-        return (
-            clip(law, constants[0], None) if ufunc is np.maximum else clip(law, None, constants[0])
-        )
-    for value in constants:
-        require(np.isfinite(value), value, name, "finite")
-    if ufunc in formulas.UNARY:
-        g = formulas.UNARY[ufunc]
-    elif ufunc in formulas.BINARY:
-        g = formulas.BINARY[ufunc][place](*constants)
-    elif any(map(np.ndim, constants)):
-        raise ValueError(f"{name} must be a scalar, but has shape {np.shape(constants[0])}")
-    else:
-        return law.map(partial(call_at, ufunc, constants, place) if constants else ufunc)  # type: ignore[no-any-return]
-    if g.slope is not None and type(law) in _SYMMETRIC:
-        loc, scale = law._values
-        divides = ufunc is np.true_divide  # times 1 / c would round twice
-        with np.errstate(over="ignore"):
-            scale = scale / constants[0] if divides else scale * g.slope
-            return type(law)(g.function(loc), abs(scale))  # type: ignore[no-any-return]
-    if type(law) is Beta and not g.shape and g.slope == -1 and g.function(np.zeros(())) == 1:
-        return Beta(*law._values[::-1])  # 1 - X would lose the digits of X that lie close to 1
-    keeps = ufunc in formulas.KEEP_INTEGERS or (
-        ufunc is np.power and place == 0 and np.all(constants[0] >= 0)
-    )
-    if keeps and law._is_integer and all(value.dtype == np.int64 for value in constants):
-        g = replace(g, integer=True)
-    shown = ", ".join(repr(value) if value is law else str(value) for value in inputs)
-    kind = Logarithm if ufunc in _LOGARITHMS and not law._has_atoms else Mapped
-    return kind(law, g, f"{ufunc.__name__}({shown})", (ufunc, inputs))
+    c = constant(other, name)
+    if ufunc is np.maximum or ufunc is np.minimum:
+        return clip(law, c, None) if ufunc is np.maximum else clip(law, None, c)
+    require(abs(c) < math.inf, c, name, "finite")
+    call = ufunc, (c, law) if place else (law, c)
+    if step := _AFFINE.get((ufunc, place)):
+        return _affine(law, call, c, *step(c))
+    if choose := formulas.BINARY.get((ufunc, place)):
+        part = compiled(law)
+        g = choose(part, c)
+        keeps = part.integer and is_whole(c) and (ufunc, place) in formulas.KEEP_INTEGERS
+        return _mapped(part, g, call, keeps and (ufunc is not np.power or np.all(c >= 0)))
+    if np.ndim(c):
+        raise ValueError(f"{name} must be a scalar, but has shape {np.shape(c)}")
+    return _general(law, partial(call_at, ufunc, (c,), place), call)
+
+
+def _unary(ufunc: np.ufunc, law: Distribution) -> Distribution:
+    call = ufunc, (law,)
+    if ufunc is np.negative:
+        return _affine(law, call, 0, formulas.SUBTRACT_FROM, -1, 0)
+    if ufunc is np.positive:
+        return law
+    if ufunc not in formulas.UNARY:
+        return _general(law, ufunc, call)
+    part = compiled(law)
+    g = formulas.UNARY[ufunc](part)
+    keeps = part.integer and (ufunc, 0) in formulas.KEEP_INTEGERS
+    return _mapped(part, g, call, keeps or not g.formula.has_slope)
+
+
+def _general(law: Distribution, g: Callable[..., Any], call: Call) -> Distribution:
+    if not isinstance(law, Mixture):
+        return map_by(law, g, None, None, call)
+    ufunc, inputs = call
+    return law._by_parts(lambda part: ufunc(*[part if x is law else x for x in inputs]))  # type: ignore[operator]
+
+
+def apply_function(
+    law: Distribution,
+    g: Callable[..., Any],
+    inverse: Callable[..., Any] | None,
+    derivative: Callable[..., Any] | None,
+) -> Distribution:
+    if isinstance(g, np.ufunc) and g.nin == 1 and g in (*formulas.UNARY, np.negative):
+        return _unary(g, law)
+    return map_by(law, g, inverse, derivative, None)
 
 
 def call_at(ufunc: np.ufunc, constants: tuple[Any, ...], place: int, x: Array) -> Any:
-    return ufunc(*constants[:place], x, *constants[place:])
+    return ufunc(*constants[:place], x, *constants[place:])  # pickles of 0.1.0 name this
+
+
+def _divided(c: Any) -> tuple[Formula, Any, Any]:
+    require(c != 0, c, "a divisor", "other than 0")
+    return formulas.DIVIDE, 1 / c, 0
+
+
+def _multiplied(c: Any) -> tuple[Formula, Any, Any]:
+    if type(c) is np.ndarray and c.any() and not c.all():
+        return formulas.MULTIPLY_WITH_ZEROS, c, 0
+    is_zero = not (c.any() if type(c) is np.ndarray else c)
+    return formulas.MULTIPLY_BY_ZERO if is_zero else formulas.MULTIPLY, c, 0
+
+
+# For (ufunc, the variable's place): the formula, its slope and its shift, given the constant.
+_AFFINE: dict[tuple[np.ufunc, int], Callable[[Any], tuple[Formula, Any, Any]]] = {
+    (np.add, 0): lambda c: (formulas.ADD, 1, c),
+    (np.add, 1): lambda c: (formulas.ADD, 1, c),
+    (np.subtract, 0): lambda c: (formulas.ADD, 1, -c),
+    (np.subtract, 1): lambda c: (formulas.SUBTRACT_FROM, -1, c),
+    (np.multiply, 0): _multiplied,
+    (np.multiply, 1): _multiplied,
+    (np.true_divide, 0): _divided,
+}
+
+
+def _affine(
+    law: Distribution, call: Call, c: Any, formula: Formula, slope: Any, shift: Any
+) -> Distribution:
+    divides = formula is formulas.DIVIDE  # times 1 / c would round twice
+    if type(law) in _SYMMETRIC:
+        loc, scale = law._values
+        with np.errstate(over="ignore"):
+            loc, scale = (loc / c, scale / c) if divides else (loc * slope + shift, scale * slope)
+        return type(law)(loc, abs(scale))  # type: ignore[call-arg]
+    is_complement = type(law) is Beta and formula is formulas.SUBTRACT_FROM and np.array_equal(c, 1)
+    if is_complement and not isinstance(law._law, Composed):  # which has a loc or a scale
+        return Beta(*law._values[1::-1])  # 1 - X would lose the digits of X that lie close to 1
+    integer = law._is_integer and is_whole(c) and not divides
+    line = _Line(law, as_real(slope), as_real(shift), 1)
+    if isinstance(law, Affine):
+        line = _extended(law._line, line)
+        if line.steps > _LONGEST_RUN and (folded := _folded(line, integer)):
+            return folded
+    value = as_real(shift if formula is formulas.ADD else c)
+    result = Affine(Mapped(compiled(law), formula, (value,), integer), call)
+    result.__dict__["_line"] = line
+    return result
+
+
+def _extended(line: _Line, step: _Line) -> _Line:
+    if type(line.slope) is type(line.shift) is type(step.slope) is type(step.shift) is float:
+        slope, shift = line.slope * step.slope, line.shift * step.slope + step.shift
+    else:
+        with np.errstate(all="ignore"):
+            slope, shift = line.slope * step.slope, line.shift * step.slope + step.shift
+    # Where the constants would leave the doubles, the run starts anew.
+    in_range = (abs(slope) < math.inf) & (abs(shift) < math.inf)
+    in_range &= (abs(slope) >= 2.0**-1022) | (line.slope == 0) | (step.slope == 0)
+    if in_range is True or np.all(in_range):
+        return _Line(line.base, slope, shift, line.steps + 1)
+    return step
+
+
+def _folded(line: _Line, integer: bool) -> Distribution | None:
+    base, slope, shift, _ = line
+    if integer:
+        if np.max(abs(slope)) >= 2**63 or np.max(abs(shift)) >= 2**63:
+            return None
+        slope, shift = np.int64(slope), np.int64(shift)
+    return apply_ufunc(np.add, (apply_ufunc(np.multiply, (base, slope)), shift))
+
+
+def _mapped(part: Composed, g: formulas.Choice, call: Call, integer: Any) -> Distribution:
+    kind = Logarithm if g.is_logarithm and not part.has_atoms else Mapped
+    result = Derived(kind(part, g.formula, g.constants, integer), call)
+    may_leave = g.least is not None and (part.hull[0] >= g.least) is not True
+    if may_leave and not np.all(inside := formulas.lower_ends(part) >= g.least):
+        raise ValueError(
+            f"{result!r} is not a real number for every x in the support"
+            f"{at_index(inside)}; truncate or clip the variable first"
+        )
+    may_hit = g.pole is not None and part.has_atoms
+    if may_hit and not np.all(safe := ~(formulas.log_mass(part, g.pole) > -np.inf)):
+        raise ValueError(f"{result!r} is infinite on an atom{at_index(safe)}")
+    return result
 
 
 def clip(law: Distribution, low: Values | None, high: Values | None) -> Distribution:
     first, last = checked_bounds(low, high)
-    g = formulas.clipping(first + 0.0, last + 0.0)
-    start, stop = law.support()
-    if not g.shape and np.all((first <= start) & (stop <= last)):
+    part = compiled(law)
+    start, stop = part.hull
+    if np.ndim(first) == np.ndim(last) == 0 and first <= start and stop <= last:
         return law
-    if np.all((first == last) | (stop <= first) | (last <= start)):
-        g = replace(g, log_slope=None)
-    if law._is_integer and all(np.all(np.floor(bound) == bound) for bound in (first, last)):
-        g = replace(g, integer=True)
-    return Mapped(law, g, f"{law!r}.clip({first}, {last})", (Distribution.clip, (law, first, last)))
+    is_flat = np.all((first == last) | (stop <= first) | (last <= start))
+    integer = part.integer and all(np.all(np.floor(bound) == bound) for bound in (first, last))
+    formula = formulas.CLIP_TO_A_POINT if is_flat else formulas.CLIP
+    bounds = as_real(first), as_real(last)
+    return Derived(Mapped(part, formula, bounds, integer), ("clip", (law, first, last)))
 
 
 def round_to(law: Distribution, decimals: int) -> Distribution:
     decimals = operator.index(decimals)
-    require(abs(decimals) <= 22, decimals, "decimals", "from -22 to 22")
-    g = formulas.rounding(decimals)
-    return Mapped(law, g, f"{law!r}.round({decimals})", (Distribution.round, (law, decimals)))
+    rule = f"from -{_MOST_DECIMALS} to {_MOST_DECIMALS}"
+    require(abs(decimals) <= _MOST_DECIMALS, decimals, "decimals", rule)
+    factors = float(10 ** max(decimals, 0)), float(10 ** max(-decimals, 0))
+    rounded = Mapped(compiled(law), formulas.ROUND, factors, decimals <= 0)
+    return Derived(rounded, ("round", (law, decimals)))

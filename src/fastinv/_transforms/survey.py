@@ -1,7 +1,8 @@
 """Find the monotone pieces and the flats of a user's function, by looking where X has mass."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import Any, NoReturn
 
@@ -11,10 +12,9 @@ from .._analysis.brackets import solve
 from .._analysis.callbacks import UserFunction
 from .._analysis.doubles import Function, ladder
 from .._distribution import Distribution
+from .._kernels.combinators.formulas import UsersFunction
 from .._kernels.engines.blocks import Side
 from .._types import Array
-from .intervals import has_density, mass
-from .mapped import Map, Piece
 
 PROBES = 2**16
 MOST_PIECES = 64
@@ -24,6 +24,37 @@ FULL_DEPTH, TAME_PIECES = 1e-300, 16
 DRAWN_DEPTH = 2.0**-64
 _ROUNDING = 2.0**-48
 _OFFSETS = 0.5 ** np.arange(36)
+# Steps are sought at these shares of the distance between percentiles, up to the probes' own. One
+# counts if it is above the error that a table may have, and a few of them make g a staircase.
+_FINE_OFFSETS = np.r_[0.3, 0.3 + 2.0 ** np.arange(-50, -6, 2)]
+_LEAST_STEP, _FEWEST_STEPS = 1e-12, 3
+
+
+@dataclass(frozen=True)
+class Piece:
+    """g never falls, or never rises, from `low` to `high`.
+
+    `search` takes targets for g, or for -g if that is what rises, and returns the least x that
+    reaches each. `inverse` is the user's, if that holds here.
+    """
+
+    low: float
+    high: float
+    rising: bool
+    search: Function
+    inverse: Function | None = None
+
+    def crossings(self, g: Function, exactly: bool, y: Array) -> Array:
+        """Return the last x before g passes each y."""
+        targets = np.nextafter(y, np.inf) if self.rising else -y
+        first, last = g(np.array([self.low, self.high])) * (1 if self.rising else -1)
+        is_inside = (first < targets) & (targets <= last) & (y < np.inf)
+        x = np.where((targets <= first) & ~(self.rising & (y == np.inf)), -np.inf, np.inf)
+        if self.inverse and not exactly:
+            x[is_inside] = np.clip(self.inverse(y[is_inside]), self.low, self.high)
+        elif is_inside.any():
+            x[is_inside] = np.nextafter(self.search(targets[is_inside]), -np.inf)
+        return x
 
 
 def survey(
@@ -32,8 +63,8 @@ def survey(
     inverse: Callable[..., Any] | None,
     derivative: Callable[..., Any] | None,
     atoms: Array,
-) -> Map:
-    """Describe g on the support of a law, of which `atoms` are the known ones."""
+) -> tuple[UsersFunction, Array]:
+    """Describe g, and list its poles, on the support of a law whose known atoms are `atoms`."""
     body = law.ppf(np.linspace(0.01, 0.99, 99))
     spread = body[-1] - body[0]
     typical = float(np.median(np.nan_to_num(abs(g(body)))))
@@ -64,14 +95,20 @@ def survey(
     def is_flat(low: Array, high: Array) -> Any:
         return all_flat | (np.searchsorted(levels, low) < np.searchsorted(levels, high, "right"))
 
-    return Map(
-        lambda at: g(np.asarray(np.clip(at, x[0], x[-1]))),
-        tuple(pieces),
+    def held(at: Array) -> Array:
+        return g(np.asarray(np.clip(at, x[0], x[-1])))
+
+    noise = _noise(g, body) if law._has_density else 0.0
+    described = UsersFunction(
+        held,
+        # The user's inverse could round to the wrong side of an atom.
+        [(p.low, p.high, p.rising, partial(p.crossings, held, law._has_atoms)) for p in pieces],
         None if all_flat else log_slope,
         is_flat if levels.size else None,
-        poles=tuple(x[corners][np.isinf(y[corners])]),
-        blur=_blur(g, body) if has_density(law) else 0.0,
+        noise=noise,
+        is_stepped=law._has_density and _has_fine_steps(g, body, typical),
     )
+    return described, x[corners][np.isinf(y[corners])]
 
 
 def _look(
@@ -260,7 +297,19 @@ def _steadiest(g: Function, x: Array, spans: Array) -> Array:
     return np.where(doubt.min(axis=1) < 1, best, 0)
 
 
-def _blur(g: Function, x: Array) -> float:
+def _has_fine_steps(g: Function, x: Array, typical: float) -> bool:
+    """Return whether g moves in steps that are too fine to list, yet well above rounding."""
+    near = x[:-1] + np.outer(_FINE_OFFSETS, np.diff(x))
+    values = g(near)
+    moves = abs(np.diff(values, axis=0))
+    first = (moves > 0).argmax(axis=0), np.arange(near.shape[1])
+    # A smooth g would have moved by far less at the offset before.
+    has_stayed = near[first] - near[0] > 4 * np.spacing(abs(near[0]))
+    is_large = moves[first] > _LEAST_STEP * np.maximum(abs(values[0]), typical)
+    return bool(np.count_nonzero(has_stayed & is_large) >= _FEWEST_STEPS)
+
+
+def _noise(g: Function, x: Array) -> float:
     """Bound the rounding error of g, from how far it strays from a smooth curve around each x."""
     shares = np.sort(np.arange(1, 17) * 0.6180339887498949 % 1)
     at = x[:-1] + np.outer(shares, np.diff(x)) / 1024
@@ -275,7 +324,7 @@ def _blur(g: Function, x: Array) -> float:
 
 def _flats(law: Distribution, x: Array, y: Array) -> tuple[Array, bool]:
     """Return the values at which g stays on whole intervals, and whether it always does."""
-    if not has_density(law):
+    if not law._has_density:
         return np.empty(0), False
     first = np.flatnonzero(np.r_[True, y[1:] != y[:-1]])
     last = np.r_[first[1:], y.size] - 1
@@ -283,7 +332,8 @@ def _flats(law: Distribution, x: Array, y: Array) -> tuple[Array, bool]:
     # Rounding makes flats too, but light ones, whose neighbours are the next few doubles.
     apart = np.r_[True, abs(np.diff(values)) > 1e-11 * abs(values[1:]) + 1e-290, True]
     runs = last > first
-    masses = mass(law, x[first[runs]], x[last[runs]])
+    start, stop = x[first[runs]], x[last[runs]]
+    masses = np.maximum(law.cdf(stop) - law.cdf(start), law.sf(start) - law.sf(stop))
     real = (masses > 1e-6) | ((masses > 1e-18) & apart[:-1][runs] & apart[1:][runs])
     moving = x[first[~runs]]
     all_flat = real.any() and not np.any(np.minimum(law.cdf(moving), law.sf(moving)) > 1e-9)

@@ -1,14 +1,17 @@
-"""A table built in advance, whose values never leave the support."""
+"""A table whose values never leave the support."""
+
+from libc.math cimport INFINITY
 
 from ..vector.kernel cimport Block, Kernel
 from ..vector.simd cimport WIDTH, load, maximum, minimum, splat, store, vd
-from .table cimport Table
+from .table cimport MAX_CHECKS, Table, Tolerance
+
+# So each kink leaves about 1e-7 of the draws to the solver.
+cdef double LEAST_SPLIT_MASS = 2.0 ** -21
 
 
 cdef class BoundedTable(Table):
     """Cells are fitted to the function `rough`, and `exact` serves the tails that have none."""
-
-    cdef double low, high
 
     def __init__(self, rough, Kernel exact, low, high, **options):
         Table.__init__(self, rough, exact, **options)
@@ -20,6 +23,20 @@ cdef class BoundedTable(Table):
         cdef double* out = block.out
         cdef Py_ssize_t i, n = block.n
         self.look_up(block.x, out, n)
+        if self.low == -INFINITY and self.high == INFINITY:
+            return 0
         for i from 0 <= i < n by WIDTH:
             store(out + i, minimum(high, maximum(low, load(out + i))))
         return 0
+
+
+cdef Table lazy_bounded_table(
+    Kernel solver, double low, double high, Tolerance tolerance, bint has_density, bint in_bulk
+):
+    """Return a table that fills cell by cell, for quantiles with kinks, jumps and flats."""
+    cdef BoundedTable table = BoundedTable.__new__(BoundedTable)
+    table.solver, table.low, table.high, table.cost = solver, low, high, 1
+    table.tolerance, table.checks, table.least_split_mass = tolerance, MAX_CHECKS, LEAST_SPLIT_MASS
+    table.tolerance.atol += 2e-323  # a few subnormals
+    table.splits_deep, table.flats_only, table.fits_in_bulk = True, not has_density, in_bulk
+    return table

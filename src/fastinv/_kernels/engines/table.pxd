@@ -3,6 +3,7 @@ from ..vector.kernel cimport Block, Kernel
 
 cdef enum:
     TERMS = 8  # of a cell's polynomial
+    MAX_CHECKS = 7  # points at which a fit is checked
 
 
 # A cell passes when its error is at most
@@ -28,6 +29,10 @@ cdef class Table(Kernel):
     cdef int descents  # levels of split cells that the fast loop follows
     cdef double least_split_mass
     cdef bint frozen
+    cdef bint splits_deep  # whether it is lazy and yet follows kinks and edges
+    cdef bint flats_only  # whether only constant cells pass, as for a law with no density
+    cdef bint fits_in_bulk  # whether a call of the solver costs much, however few its values
+    cdef double split_mass[2]  # of the cells that are split at the first two levels
     cdef Root* root
 
     cdef int look_up(self, const double* t, double* out, Py_ssize_t n) except -1 nogil

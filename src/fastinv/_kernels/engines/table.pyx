@@ -11,7 +11,7 @@ which is how the fast loop notices that it needs the slow one.
 """
 
 from libc.math cimport INFINITY, NAN, fabs, fmin, isfinite, isnan
-from libc.stdint cimport uint16_t, uint64_t
+from libc.stdint cimport int64_t, uint16_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 from posix.stdlib cimport posix_memalign
@@ -33,12 +33,16 @@ import numpy as np
 from .callbacks import Callback
 
 cdef enum:
-    MAX_CHECKS = 7
     PARTS = 16
     MAX_DEPTH = 9  # deeper cells would have nodes between doubles
     CELLS = 2048  # both tails, interleaved, from 1/2 down to 2**-65
     MEDIAN_PREFIX = 0x3FE0  # the top 16 bits of 0.5
     SPARE_ROOTS = 8
+    MOST_FAILED_PARTS = 4  # of a light cell that is split: more are noise, not a kink or an edge
+
+# A lazy table splits lighter cells only where that pays, which bounds its memory.
+cdef double LIGHT_CELL = 2.0 ** -9
+cdef double DESCENT_MASS = 0.01  # a descent in the fast loop costs as much as repairing this share
 
 # A cell's state is one of these, or the address of its Split.
 cdef enum:
@@ -229,18 +233,45 @@ cdef bint passes(Table table, const Cell* cell, const double* y, const double* c
     return True
 
 
+cdef bint fits(Table table, const Cell* cell, const double* y, double* c) noexcept nogil:
+    interpolate(y, c)
+    return y[0] == y[TERMS - 1] if table.flats_only else passes(table, cell, y, c)
+
+
+cdef inline Cell part_of(const Cell* cell, int part) noexcept nogil:
+    return Cell(NULL, NULL, cell.depth + 1, cell.start + signed_width(cell) * part / PARTS)
+
+
+cdef int worth_splitting(Table table, const Cell* cell) except -1 nogil:
+    """Try the parts of a light cell. The answer depends on the solver alone."""
+    cdef double[BLOCK] nodes, values
+    cdef double[TERMS] c
+    cdef int per_cell = TERMS + table.checks, failures = 0, k
+    cdef Cell part
+    if not table.splits_deep or fabs(signed_width(cell)) >= LIGHT_CELL:
+        return True
+    for k in range(PARTS):
+        part = part_of(cell, k)
+        place_nodes(&part, nodes + k * per_cell, per_cell)
+    solve(table, nodes, values, PARTS * per_cell)
+    for k in range(PARTS):
+        part = part_of(cell, k)
+        failures += not fits(table, &part, values + k * per_cell, c)
+    return failures <= MOST_FAILED_PARTS
+
+
 cdef int settle(Table table, const Cell* cell, const double* y) except -1 nogil:
     """Fit, split or give up a cell, given the solver's values at its nodes."""
     cdef double[TERMS] c
     cdef Split* split
-    interpolate(y, c)
-    if passes(table, cell, y, c):
+    if fits(table, cell, y, c):
         memcpy(cell.row, c, sizeof(c))
         atomic_store(cell.state, FITTED, RELEASE)
     elif (
         fabs(signed_width(cell)) < table.least_split_mass
         or cell.depth == MAX_DEPTH
         or (isnan(y[0]) and isnan(y[TERMS - 1]))  # a NaN parameter would split every cell
+        or not worth_splitting(table, cell)
     ):
         atomic_store(cell.state, UNFIT, RELEASE)
     else:
@@ -250,6 +281,10 @@ cdef int settle(Table table, const Cell* cell, const double* y) except -1 nogil:
             free(split)
         else:  # still NaN, but its payload tells `descend` where the parts are
             cell.row[0] = as_double(as_int64(NAN) | <size_t>split)
+            if cell.depth < 2 and table.splits_deep:  # a race here costs only speed
+                table.split_mass[cell.depth] += fabs(signed_width(cell))
+                if table.split_mass[cell.depth] > DESCENT_MASS:
+                    table.descents = max(table.descents, cell.depth + 1)
     return 0
 
 
@@ -287,34 +322,47 @@ cdef int fit_cells_for(Table table, const double* t, Py_ssize_t n) except -1 nog
     return 0
 
 
+cdef int fit_neighbours(Table table, double t, const Cell* cell) except -1 nogil:
+    """Settle the cells that share a binade or a split with this one, in one call of the solver."""
+    cdef double[PARTS] tails
+    cdef int shift = 48 - 4 * cell.depth, k
+    cdef int64_t first = as_int64(t) & ~(<int64_t>(PARTS - 1) << shift)
+    for k in range(PARTS):
+        tails[k] = t if fabs(t) == 0.5 else as_double(first | <int64_t>k << shift)
+    return fit_cells_for(table, tails, PARTS)
+
+
 cdef int repair(Table table, const Block* block) except -1 nogil:
     """Replace each NaN that the fast loop left, from a new or split cell or from the solver."""
     cdef double[BLOCK] tails
     cdef uint64_t[BLOCK] rows, shifted
     cdef uint16_t[BLOCK] missed
-    cdef Py_ssize_t i, fits = 0, misses = find_missed(block.out, block.n, missed)
+    cdef Py_ssize_t i, fitted = 0, misses = find_missed(block.out, block.n, missed)
     cdef size_t state
     cdef Cell cell
     for i in range(misses):
         tails[i] = block.x[missed[i]]
     for i in range(misses):
         state = locate(table.root, tails[i], &cell)
-        if state == EMPTY and not table.frozen:
-            fit_cells_for(table, tails + i, misses - i)
+        while state == EMPTY and not table.frozen:
+            if table.fits_in_bulk:
+                fit_neighbours(table, tails[i], &cell)
+            else:
+                fit_cells_for(table, tails + i, misses - i)
             state = locate(table.root, tails[i], &cell)
         if state == FITTED:
-            rows[fits] = <size_t>cell.row
-            shifted[fits] = <uint64_t>as_int64(tails[i]) << 4 * cell.depth
-            missed[fits] = missed[i]
-            fits += 1
-    pad(<double*>rows, fits)
-    pad(<double*>shifted, fits)
-    for i from 0 <= i < fits by WIDTH:
+            rows[fitted] = <size_t>cell.row
+            shifted[fitted] = <uint64_t>as_int64(tails[i]) << 4 * cell.depth
+            missed[fitted] = missed[i]
+            fitted += 1
+    pad(<double*>rows, fitted)
+    pad(<double*>shifted, fitted)
+    for i from 0 <= i < fitted by WIDTH:
         store(tails + i, evaluate(rows + i, argument(load_bits(shifted + i))))
-    for i in range(fits):
+    for i in range(fitted):
         block.out[missed[i]] = tails[i]
     pad(block.out, block.n)
-    return solve_missed(table.solver, block, block.out) if fits < misses else 0
+    return solve_missed(table.solver, block, block.out) if fitted < misses else 0
 
 
 cdef class Table(Kernel):
@@ -387,23 +435,23 @@ cdef class Table(Kernel):
         return self.finish(block) if self.finish else 0
 
     def unfit_mass(self):
-        """Return the probability that a draw is not served by a fitted cell."""
+        """Return the probability of the cells that are left to the solver."""
         cdef double total = 0
         cdef int index
         for index in range(2, CELLS - 2):
             start = as_double(<uint64_t>(MEDIAN_PREFIX - index // 2) << 48)
             end = as_double(<uint64_t>(MEDIAN_PREFIX - index // 2 + 1) << 48)
-            total += (end - start) * unfit_share(self.root.states[index])
+            total += (end - start) * unfit_share(self.root.states[index], self.frozen)
         return total
 
 
-cdef double unfit_share(size_t state) noexcept nogil:
+cdef double unfit_share(size_t state, bint frozen) noexcept nogil:
     cdef double total = 0
     cdef int part
     if state <= UNFIT:
-        return state != FITTED
+        return state == UNFIT or (state == EMPTY and frozen)
     for part in range(PARTS):
-        total += unfit_share((<Split*>state).states[part])
+        total += unfit_share((<Split*>state).states[part], frozen)
     return total / PARTS
 
 
@@ -421,7 +469,7 @@ cdef fit_cells_at(Table table, function, const double[::1] starts):
         settle(table, &cell, &values[i * per_cell])
         if cell.state[0] > UNFIT:
             widths[i] = signed_width(&cell)
-    table.descents += np.abs(widths).sum() > 0.01  # a descent costs as much as repairing 1%
+    table.descents += np.abs(widths).sum() > DESCENT_MASS
     split = np.argsort(-np.abs(widths), kind="stable")[: np.count_nonzero(widths)]
     offsets = np.outer(widths.base[split], np.arange(PARTS) / <double>PARTS)
     return (np.asarray(starts)[split, None] + offsets).ravel()

@@ -1,1 +1,5 @@
-"""Special functions on vectors, as inline code that knows no block."""
+"""Special functions on vectors, as inline code."""
+
+from .. import add_target
+
+add_target(__path__)

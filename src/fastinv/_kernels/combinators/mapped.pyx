@@ -1,0 +1,622 @@
+"""The law of g(X), for a g that is monotone on each of a few pieces of the line."""
+
+cimport cython
+from libc.float cimport DBL_MAX, DBL_MIN
+from libc.math cimport (
+    INFINITY, M_LN2, NAN, ceil, copysign, exp, fabs, floor, fmax, fmin, isfinite, isnan, log,
+    nextafter,
+)
+from libc.stdint cimport int64_t
+from libc.stdlib cimport free
+from libc.string cimport memcpy, memset
+
+from ..engines.formula cimport (
+    STEP_SLACK, is_upper, log_lower_probability, log_upper_probability, mirrored, signed_tail,
+    smaller_tail, tail_of_hazard,
+)
+from ..engines.inverter cimport (
+    GUESS, HIGH, LANE, LOW, POINT, RESIDUAL, SLACK, TARGET, Searches, begin_searches,
+    close_searches, open_searches, propose, record, row_of,
+)
+from ..engines.lanes cimport Subset, gather_lanes, gather_missed, scatter
+from ..engines.table cimport Tolerance
+from ..special.elementary cimport absolute, vlog
+from ..special.ordinals cimport following, previous
+from ..vector.kernel cimport PADDING, Block, pad
+from ..vector.simd cimport (
+    WIDTH, all_of, any_of, at_most, equal, is_nan, less, load, maximum, minimum, splat, store, vd,
+    vmask, where,
+)
+from .composed cimport (
+    ABOVE, BELOW, LOG_ATOMS, LOG_PDF, QUANTILE, TAIL, Ask, Composed, Frame, ask_at, at, fill_row,
+    map_at, mass_between, new_subset, row,
+)
+from .formulas cimport DIRECTION, INVERSE, LOG_SLOPE, VALUE, Aspect, Function
+from .probabilities cimport ROUNDING_SLACK, log_add
+
+import numpy as np
+
+cdef enum:
+    APPROACHES = 6
+# Where a density is 0 / 0, its limit is read at distances of 2**-k for these k.
+cdef int[APPROACHES] APPROACH = [24, 36, 48, 96, 192, 384]
+cdef double LEAST_POWER = 1e-7  # a smaller power of the distance is the rounding of a constant
+# How far a formula's value may lie from numpy's, and g(inverse(y)) from y, relatively.
+cdef double ROUNDING = 2.0 ** -49, ROUND_TRIP = 2.0 ** -40
+
+# The tails at which the rounding error of a map is measured.
+PROBES = np.outer([0.47, 0.21, 0.03, 1e-4], [1, -1]).ravel()
+
+
+cdef class Mapped(Composed):
+    """`constants` are the parameters of g. `integer` says that its values are whole."""
+
+    cdef Composed part
+    cdef Function g
+
+    def __init__(self, Composed part, Function g, tuple constants, bint integer):
+        self.combine((part,), constants)
+        self.part, self.g, self.integer = part, g, integer
+        self.has_density &= g.has_slope
+        self.has_atoms |= g.has_flats
+        self.has_gaps |= g.has_jumps
+        self.has_rough_density |= g.noise > 0
+        self.calls_python |= g.is_users
+        self.is_stepped = self.has_density and (self.is_stepped or g.is_stepped)
+        self.is_direct &= g.count == 1
+        self.leaves *= g.count
+        self.cost += 100 * g.is_users
+
+    cdef int find_quantiles(self, Frame* frame) except -1 nogil:
+        if self.g.count > 1:
+            return Composed.find_quantiles(self, frame)
+        cdef Block* block = &frame.block
+        cdef double* tails = row(frame, 0)
+        cdef double slack = ROUNDING_SLACK
+        if self.part.has_atoms or self.part.depth:
+            slack = 2 * STEP_SLACK  # which also undoes the part's own
+        cdef vd t, mirror
+        cdef Py_ssize_t i
+        aspect(self, DIRECTION, 0, block, block.x, tails)
+        for i from 0 <= i < frame.stride by WIDTH:
+            t = load(block.x + i)
+            mirror = mirrored(t)
+            if self.part.has_gaps:  # on a step, the least y comes from the greatest x
+                mirror = mirror + slack * absolute(t)
+                mirror = signed_tail(absolute(mirror), is_upper(mirror))
+            store(tails + i, where(less(load(tails + i), splat(0)), mirror, t))
+        map_at(frame.sources[0], block, tails, row(frame, 1))
+        values_on(self, 0, block, row(frame, 1), block.out, self.part.has_atoms)
+        for i from 0 <= i < block.n by WIDTH:
+            t = maximum(splat(self.low), load(block.out + i))
+            store(block.out + i, minimum(splat(self.high), t) + 0.0)
+        return 0
+
+    cdef int bracket(self, Frame* frame, double* low, double* high, double* guess) except -1 nogil:
+        if self.part.is_direct:  # g at X's own quantile is at least of the right size
+            map_at(frame.sources[0], &frame.block, frame.block.x, row(frame, 0))
+            pad(row(frame, 0), frame.block.n)
+            aspect(self, VALUE, 0, &frame.block, row(frame, 0), guess)
+        return Composed.bracket(self, frame, low, high, guess)
+
+    cdef int find_tail(self, Frame* frame) except -1 nogil:
+        cdef Block* block = &frame.block
+        cdef double* x = row(frame, 0)
+        cdef double* directions = row(frame, 1)
+        cdef vd y, t
+        cdef Py_ssize_t i
+        if self.g.count > 1:
+            add_up_pieces(self, frame)
+        else:
+            aspect(self, DIRECTION, 0, block, block.x, directions)
+            find_crossings(self, 0, frame, block.x, directions, x)
+            ask_at(self.part, TAIL, block, x, block.out)
+        for i from 0 <= i < block.n by WIDTH:
+            y, t = load(block.x + i), load(block.out + i)
+            if self.g.count == 1:
+                t = where(less(load(directions + i), splat(0)), mirrored(t), t)
+            # An inverse may round past an end.
+            t = where(less(y if self.has_atoms else previous(y), splat(self.low)), splat(0), t)
+            store(block.out + i, where(less(y, splat(self.high)), t, splat(-0.0)))
+        return 0
+
+    cdef int find_log_density(self, Frame* frame) except -1 nogil:
+        cdef Subset* few
+        add_up_densities(self, &frame.block, frame)
+        few = new_subset()
+        try:
+            if gather_missed(&frame.block, frame.block.out, few):
+                take_limits(self, &few.block, frame)
+                scatter(few, &frame.block)
+        finally:
+            free(few)
+        return 0
+
+    cdef int find_log_atoms(self, Frame* frame) except -1 nogil:
+        cdef Block* block = &frame.block
+        cdef double* before = row(frame, 0)
+        cdef double* directions = row(frame, 1)
+        cdef double* start = row(frame, 2)
+        cdef double* stop = row(frame, 3)
+        cdef double* flats = row(frame, 4)
+        cdef double* term = row(frame, 5)
+        cdef Block inner = at(block, block.x, flats)
+        cdef bint has_flats = self.g.has_flats and self.part.has_density
+        cdef vd a, b, y
+        cdef Py_ssize_t i
+        cdef int piece
+        if has_flats:
+            self.g.find_flats(&inner, frame.extra)
+        for i from 0 <= i < frame.stride by WIDTH:
+            store(before + i, previous(load(block.x + i)))
+            store(block.out + i, splat(-INFINITY))
+        for piece in range(self.g.count):  # the atoms come from the x in (start, stop]
+            aspect(self, DIRECTION, piece, block, block.x, directions)
+            find_crossings(self, piece, frame, before, directions, start)
+            find_crossings(self, piece, frame, frame.extra, directions, stop)
+            for i from 0 <= i < frame.stride by WIDTH:
+                a, b = load(start + i), load(stop + i)
+                store(start + i, minimum(a, b))
+                store(stop + i, maximum(a, b))
+                store(directions + i, following(minimum(a, b)))
+            inner = at(block, directions, term)
+            self.part.ask(LOG_ATOMS, &inner, stop, NULL)
+            if has_flats:
+                ask_at(self.part, TAIL, block, start, row(frame, 6))
+                ask_at(self.part, TAIL, block, stop, row(frame, 7))
+                inner = at(block, start, directions)
+                mass_between(self.part, &inner, stop, row(frame, 6), row(frame, 7))
+            for i from 0 <= i < block.n by WIDTH:
+                y = load(term + i)
+                if has_flats:
+                    a = maximum(vlog(load(directions + i)), y)
+                    y = where(less(splat(0), load(flats + i)), a, y)
+                y = where(less(load(start + i), load(stop + i)), y, splat(-INFINITY))
+                y = where(at_most(load(block.x + i), load(frame.extra + i)), y, splat(-INFINITY))
+                store(block.out + i, log_add(load(block.out + i), y))
+        return 0
+
+    cdef int find_nearest(self, Frame* frame, bint upward) except -1 nogil:
+        cdef Block* block = &frame.block
+        cdef double* level = row(frame, 0)
+        cdef double* directions = row(frame, 1)
+        cdef double* x = row(frame, 2)
+        cdef double* above = row(frame, 3)
+        cdef double* under = row(frame, 4)
+        cdef double sign = 1 if upward else -1
+        cdef vd y, point, value
+        cdef vmask forward, used
+        cdef bint goes_up, goes_down
+        cdef Py_ssize_t i
+        cdef int piece
+        for i from 0 <= i < frame.stride by WIDTH:
+            y = load(block.x + i)
+            store(level + i, previous(y) if upward else y)
+            store(block.out + i, splat(sign * INFINITY))
+        for piece in range(self.g.count):
+            aspect(self, DIRECTION, piece, block, block.x, directions)
+            find_crossings(self, piece, frame, level, directions, x)
+            goes_up = goes_down = False
+            for i from 0 <= i < frame.stride by WIDTH:
+                forward = less(splat(0), sign * load(directions + i))
+                point = load(x + i)
+                # The whole piece lies beyond an infinite level, also where g reaches that.
+                y = where(forward, splat(start_of(self, piece)), splat(stop_of(self, piece)))
+                point = where(equal(load(block.x + i), splat(-sign * INFINITY)), y, point)
+                store(
+                    x + i, where(forward & less(splat(-INFINITY), point), following(point), point)
+                )
+                goes_up, goes_down = goes_up or any_of(forward), goes_down or not all_of(forward)
+            if goes_up:
+                ask_at(self.part, ABOVE, block, x, above)
+            if goes_down:
+                ask_at(self.part, BELOW, block, x, under)
+            for i from 0 <= i < frame.stride by WIDTH:
+                forward = less(splat(0), sign * load(directions + i))
+                point = where(forward, load(above + i), load(under + i))
+                used = (forward & less(point, splat(INFINITY))) | (
+                    ~forward & less(splat(-INFINITY), point)
+                )
+                used = used & at_most(point, splat(stop_of(self, piece)))
+                used = used & (
+                    less(splat(start_of(self, piece)), point) | equal(splat(piece), splat(0))
+                )
+                store(above + i, where(used, point, splat(NAN)))
+                store(x + i, where(used, point, splat(0)))
+            snap_to_zero(self, piece, x, frame.stride)
+            values_on(self, piece, block, x, under, True)
+            for i from 0 <= i < block.n by WIDTH:
+                y, value = load(block.x + i), load(under + i) + 0.0
+                if self.has_density and not self.is_stepped:
+                    used = less(absolute(value - y), ROUND_TRIP * absolute(y) + DBL_MIN)
+                    value = where(used & less(absolute(y), splat(INFINITY)), y, value)
+                value = sign * maximum(sign * value, sign * y)
+                value = where(is_nan(load(above + i)), load(block.out + i), value)
+                store(block.out + i, sign * minimum(sign * value, sign * load(block.out + i)))
+        return 0
+
+    cdef int find_ends(self, Frame* frame) except -1 nogil:
+        if self.g.count > 1:
+            return Composed.find_ends(self, frame)
+        cdef Block* block = &frame.block
+        cdef Block inner = at(block, NULL, row(frame, 0))
+        cdef vd a, b
+        cdef Py_ssize_t i
+        self.part.ends(&inner, row(frame, 1))
+        values_on(self, 0, block, row(frame, 0), block.out, True)
+        values_on(self, 0, block, row(frame, 1), frame.extra, True)
+        for i from 0 <= i < block.n by WIDTH:
+            a, b = load(block.out + i) + 0.0, load(frame.extra + i) + 0.0
+            store(block.out + i, minimum(a, b))
+            store(frame.extra + i, maximum(a, b))
+        return 0
+
+    cdef Tolerance noise(self) except *:
+        # The rounding of X, carried through g, where it is least: as 1e-16 is in 1 - X.
+        cdef Tolerance total = Composed.noise(self)
+        cdef double[PADDING] x, y, slopes
+        cdef double carried, least = INFINITY
+        cdef Block block
+        cdef int k
+        memset(&block, 0, sizeof(block))
+        block.n, block.scalar[0] = PADDING, self.values[0].scalar
+        block.scalar[1] = self.values[min(1, self.count)].scalar
+        memset(x, 0, sizeof(x))
+        aspect(self, DIRECTION, 0, &block, x, y)
+        if self.shape or self.g.count > 1:
+            total.tail_atol[0] = total.tail_atol[1] = max(total.tail_atol[0], total.tail_atol[1])
+        elif y[0] < 0:
+            total.tail_atol[0], total.tail_atol[1] = total.tail_atol[1], total.tail_atol[0]
+        if self.shape or not self.has_density:
+            return total
+        x[:] = self.part.quantiles(PROBES).tolist()
+        aspect(self, VALUE, 0, &block, x, y)
+        aspect(self, LOG_SLOPE, 0, &block, x, slopes)
+        for k in range(PADDING):
+            carried = exp(slopes[k]) * (ROUNDING / 2 * fabs(x[k]) + total.atol)
+            least = fmin(least, fmax(carried, ROUNDING / 2 * fabs(y[k])))
+        total.atol = self.g.noise + (least if least < INFINITY and self.g.count == 1 else 0)
+        if self.g.noise:
+            total.rtol = max(total.rtol, 32 * ROUNDING)  # later steps may magnify that noise
+        return total
+
+
+cdef inline int aspect(
+    Mapped law, Aspect wanted, int piece, const Block* block, const double* x, double* out
+) except -1 nogil:
+    cdef Block inner = at(block, x, out)
+    return law.g.find(wanted, piece, &inner)
+
+
+cdef inline double start_of(Mapped law, int piece) noexcept nogil:
+    # A piece accounts for the x in (start, stop].
+    return law.g.highs[piece - 1] if piece else -INFINITY
+
+
+cdef inline double stop_of(Mapped law, int piece) noexcept nogil:
+    return law.g.highs[piece] if piece < law.g.count - 1 else INFINITY
+
+
+cdef inline vd within(Mapped law, int piece, vd x) noexcept nogil:
+    # This keeps the sign of a zero, which is the side of a pole.
+    cdef vd low = splat(law.g.lows[piece]), high = splat(law.g.highs[piece])
+    return where(at_most(x, low), low, where(at_most(high, x), high, x))
+
+
+cdef void snap_to_zero(Mapped law, int piece, double* x, Py_ssize_t n) noexcept nogil:
+    """A density that goes on to the open start of a piece has that start in its support."""
+    cdef vd start = splat(start_of(law, piece))
+    cdef Py_ssize_t i
+    if piece == 0 or law.g.is_users or not law.part.has_density:
+        return
+    for i from 0 <= i < n by WIDTH:
+        store(x + i, where(equal(load(x + i), following(start)), start, load(x + i)))
+
+
+cdef int values_on(
+    Mapped law, int piece, const Block* block, double* x, double* out, bint as_numpy
+) except -1 nogil:
+    """Move x onto a piece, and write g(x)."""
+    cdef Block inner = at(block, x, out)
+    cdef Py_ssize_t i
+    for i from 0 <= i < block.n by WIDTH:
+        store(x + i, within(law, piece, load(x + i)))
+    pad(x, block.n)
+    return law.g.find_as_numpy(&inner) if as_numpy else law.g.find(VALUE, piece, &inner)
+
+
+cdef int find_crossings(
+    Mapped law, int piece, const Frame* frame, const double* y, const double* directions, double* x
+) except -1 nogil:
+    """Write the x that parts a piece into g <= y and g > y, itself in whichever part is first."""
+    cdef vd start = splat(start_of(law, piece)), stop = splat(stop_of(law, piece)), point
+    cdef Py_ssize_t i
+    aspect(law, INVERSE, piece, &frame.block, y, x)
+    if law.part.has_atoms and not law.g.inverse_is_exact:
+        settle_crossings(law, piece, frame, y, directions, x)
+    for i from 0 <= i < frame.block.n by WIDTH:
+        point = load(x + i)
+        store(x + i, minimum(maximum(point, start), stop))
+    pad(x, frame.block.n)
+    return 0
+
+
+cdef int settle_crossings(
+    Mapped law, int piece, const Frame* frame, const double* y, const double* directions, double* x
+) except -1 nogil:
+    """An inverse could round to the wrong side of an atom, so search g from there."""
+    cdef Searches s
+    cdef Subset* few = new_subset()
+    cdef Block points = frame.block
+    cdef double low = law.g.lows[piece], high = law.g.highs[piece]
+    cdef const int64_t* lanes
+    cdef vd direction, value, target
+    cdef Py_ssize_t i, n = points.n
+    s.rows = NULL
+    try:
+        open_searches(&s, n, x)
+        lanes, s.on_integers = <const int64_t*>row_of(&s, LANE), law.part.integer
+        for i from 0 <= i < n by WIDTH:  # for the first x of the second part
+            direction = load(directions + i)
+            target = where(less(direction, splat(0)), load(y + i), following(load(y + i)))
+            store(row_of(&s, TARGET) + i, target)
+        memcpy(row_of(&s, GUESS), x, n * sizeof(double))
+        fill_row(row_of(&s, SLACK), 0, n)
+        fill_row(row_of(&s, LOW), ceil(low) if s.on_integers else low, n)
+        fill_row(
+            row_of(&s, HIGH), floor(high) + 1 if s.on_integers else nextafter(high, INFINITY), n
+        )
+        begin_searches(&s)
+        while s.n:
+            if s.n < points.n:
+                for i in range(s.n):
+                    few.lanes[i] = lanes[i]
+                gather_lanes(&frame.block, few, s.n)
+                points = few.block
+            propose(&s)
+            memcpy(few.x, row_of(&s, POINT), s.n * sizeof(double))
+            values_on(law, piece, &points, few.x, few.out, True)
+            for i in range(s.n):
+                few.x[i] = directions[lanes[i]]
+            for i from 0 <= i < s.n by WIDTH:
+                value, target = load(few.out + i), load(row_of(&s, TARGET) + i)
+                value = where(equal(value, target), splat(0), load(few.x + i) * (value - target))
+                store(row_of(&s, RESIDUAL) + i, value)
+            record(&s)
+    finally:
+        close_searches(&s)
+        free(few)
+    for i from 0 <= i < n by WIDTH:
+        value = load(x + i)
+        target = where(at_most(value, splat(min(high, DBL_MAX))), previous(value), splat(INFINITY))
+        target = where(at_most(value, splat(low)), splat(-INFINITY), target)
+        # Nothing passes an infinite level.
+        direction = load(directions + i)
+        store(
+            x + i, where(equal(load(y + i), splat(INFINITY)), direction * <double>INFINITY, target)
+        )
+    return 0
+
+
+cdef int add_up_pieces(Mapped law, Frame* frame) except -1 nogil:
+    """Write the tail. Cuts part the line into intervals that lie by turns below and above y."""
+    cdef Block* block = &frame.block
+    cdef double* directions = row(frame, 0)
+    cdef double* is_above = row(frame, 1)  # 1 or -1, for the interval that begins at the last cut
+    cdef double* cut = row(frame, 2)
+    cdef bint turns
+    cdef Py_ssize_t i, n = block.n
+    cdef int piece
+    fill_row(row(frame, LAST_CUT), -INFINITY, n)
+    for i in range(LAST_TAIL, UPPER_SUM + 1):
+        fill_row(row(frame, i), 0, n)
+    for piece in range(law.g.count):
+        aspect(law, DIRECTION, piece, block, block.x, directions)
+        turns = not (piece and law.g.is_users)  # a density may have a kink where g turns
+        for i in range(n if piece else 0):
+            turns &= directions[i] != is_above[i]
+        if not turns:  # or g has jumped back; then the end of the last piece is a cut too
+            fill_row(cut, start_of(law, piece), n)
+            add_interval(law, frame, cut, is_above)
+        for i from 0 <= i < frame.stride by WIDTH:
+            store(is_above + i, -load(directions + i))
+        find_crossings(law, piece, frame, block.x, directions, cut)
+        add_interval(law, frame, cut, is_above)
+        memcpy(is_above, directions, frame.stride * sizeof(double))
+    add_interval(law, frame, NULL, is_above)
+    for i from 0 <= i < n by WIDTH:
+        store(block.out + i, smaller_tail(
+            load(row(frame, LOWER_SUM) + i), load(row(frame, UPPER_SUM) + i)
+        ))
+    return 0
+
+
+# Rows of the frame that `add_up_pieces` shares with `add_interval`.
+cdef enum:
+    LAST_CUT = 3
+    LAST_TAIL
+    LOWER_SUM
+    UPPER_SUM
+    NEW_TAIL
+    NEW_MASS
+    LINE_END
+
+
+cdef int add_interval(
+    Mapped law, Frame* frame, const double* cut, const double* is_above
+) except -1 nogil:
+    """Add the mass from the last cut to this one, or to the end of the line if it is NULL."""
+    cdef Block masses = at(&frame.block, row(frame, LAST_CUT), row(frame, NEW_MASS))
+    cdef double* tails = row(frame, NEW_TAIL)
+    cdef double* lower = row(frame, LOWER_SUM)
+    cdef double* upper = row(frame, UPPER_SUM)
+    cdef vd mass
+    cdef vmask above
+    cdef Py_ssize_t i
+    if cut:
+        ask_at(law.part, TAIL, &frame.block, cut, tails)
+    else:
+        cut = row(frame, LINE_END)
+        fill_row(row(frame, LINE_END), INFINITY, masses.n)
+        fill_row(tails, -0.0, masses.n)
+    mass_between(law.part, &masses, cut, row(frame, LAST_TAIL), tails)
+    for i from 0 <= i < frame.stride by WIDTH:
+        mass, above = load(masses.out + i), less(splat(0), load(is_above + i))
+        store(lower + i, load(lower + i) + where(above, splat(0), mass))
+        store(upper + i, load(upper + i) + where(above, mass, splat(0)))
+        store(row(frame, LAST_CUT) + i, load(cut + i))
+        store(row(frame, LAST_TAIL) + i, load(tails + i))
+    return 0
+
+
+cdef int add_up_densities(Mapped law, const Block* block, const Frame* frame) except -1 nogil:
+    """Write the log-density, or NaN where only a limit can tell it. It takes rows 0 to 5."""
+    cdef double* x = row(frame, 0)
+    cdef double* first = row(frame, 1)
+    cdef double* last = row(frame, 2)
+    cdef double* density = row(frame, 3)
+    cdef double* slope = row(frame, 4)
+    cdef double* back = row(frame, 5)
+    cdef vd y, least, most, point, term
+    cdef vmask reached, underflows
+    cdef Py_ssize_t i, n = block.n
+    cdef int piece
+    fill_row(block.out, -INFINITY, n)
+    for piece in range(law.g.count):
+        fill_row(x, law.part.low, n)
+        values_on(law, piece, block, x, first, False)
+        fill_row(x, law.part.high, n)
+        values_on(law, piece, block, x, last, False)
+        aspect(law, INVERSE, piece, block, block.x, x)
+        for i from 0 <= i < n by WIDTH:
+            point = load(x + i)
+            if law.g.has_slope and not law.g.has_flats:  # an inverse may round past an end
+                point = minimum(splat(law.part.high), maximum(splat(law.part.low), point))
+            store(x + i, within(law, piece, following(point) if law.g.is_users else point))
+        pad(x, n)
+        ask_at(law.part, LOG_PDF, block, x, density)
+        aspect(law, LOG_SLOPE, piece, block, x, slope)
+        aspect(law, VALUE, piece, block, x, back)
+        for i from 0 <= i < n by WIDTH:
+            y, point = load(block.x + i), load(x + i)
+            least = minimum(load(first + i), load(last + i))
+            most = maximum(load(first + i), load(last + i))
+            reached = at_most(least - ROUNDING * minimum(absolute(least), splat(DBL_MAX)), y)
+            reached = reached & at_most(
+                y, most + ROUNDING * minimum(absolute(most), splat(DBL_MAX))
+            )
+            reached = reached & at_most(splat(law.low), y) & at_most(y, splat(law.high))
+            reached = reached & less(absolute(y), splat(INFINITY))
+            term = load(density + i) - load(slope + i)
+            if law.g.is_users:  # the search may have ended on a jump
+                term = maximum(term, splat(-INFINITY))
+            else:  # x has underflowed, beside a zero of g
+                underflows = equal(point, splat(0)) & less(splat(0), absolute(y))
+                term = where(underflows & equal(load(back + i), splat(0)), splat(NAN), term)
+            term = where(reached, term, splat(-INFINITY))
+            store(block.out + i, log_add(load(block.out + i), term))
+    return 0
+
+
+cdef int take_limits(Mapped law, const Block* block, const Frame* frame) except -1 nogil:
+    """Where x is 0 or infinite, continue the density as a power of the distance from there."""
+    cdef double* level = row(frame, 6)
+    cdef double* depth = row(frame, 7)
+    cdef double* power = row(frame, 8)
+    cdef double* bend = row(frame, 9)
+    cdef Block closer = at(block, row(frame, 10), block.out)
+    cdef double y, end, slope
+    cdef Py_ssize_t i, n = block.n
+    cdef int k
+    for k in range(6, 10):
+        fill_row(row(frame, k), NAN, n)
+    for k in APPROACH:
+        for i in range(n):
+            y = block.x[i]
+            end = end_near(y)
+            row(frame, 10)[i] = end + copysign(2.0 ** -k, y if y != end else law.high - y or -1)
+        pad(row(frame, 10), n)
+        add_up_densities(law, &closer, frame)
+        for i in range(n):
+            if isfinite(closer.out[i]) and closer.x[i] != end_near(block.x[i]):
+                slope = (level[i] - closer.out[i]) / ((k - depth[i]) * M_LN2)
+                bend[i], power[i], level[i], depth[i] = slope - power[i], slope, closer.out[i], k
+    for i in range(n):
+        y = level[i]
+        if not fabs(power[i]) < LEAST_POWER:
+            y += power[i] * (log(fabs(block.x[i] - end_near(block.x[i]))) + depth[i] * M_LN2)
+        # A power that keeps growing, as a lognormal's does, ends at zero.
+        block.out[i] = -INFINITY if bend[i] > LEAST_POWER or isnan(y) else y
+    return 0
+
+
+cdef inline double end_near(double y) noexcept nogil:
+    return 0 if fabs(y) < 2.0 ** -APPROACH[0] else y
+
+
+# A power tail of X is an exponential tail of log(X). It must already be one at these sizes.
+cdef double[3] FAR_OUT = [1e-300, 1e-250, 1e-200]
+cdef double MOST_BEND = 1e-9  # of a power tail, from one of those sizes to the next
+
+
+@cython.final
+cdef class Logarithm(Mapped):
+    """A logarithm of a law with no atoms. It follows a power tail past the range of doubles."""
+
+    cdef int find_quantiles(self, Frame* frame) except -1 nogil:
+        Mapped.find_quantiles(self, frame)
+        return continue_tails(self, frame, QUANTILE)
+
+    cdef int find_tail(self, Frame* frame) except -1 nogil:
+        Mapped.find_tail(self, frame)
+        return continue_tails(self, frame, TAIL)
+
+    cdef int find_log_density(self, Frame* frame) except -1 nogil:
+        Mapped.find_log_density(self, frame)
+        return continue_tails(self, frame, LOG_PDF)
+
+
+cdef int continue_tails(Logarithm law, Frame* frame, Ask ask) except -1 nogil:
+    cdef Block* block = &frame.block
+    cdef const double* y = <const double*>block.out if ask == QUANTILE else block.x
+    cdef double[PADDING] points, levels
+    cdef Block few = at(block, points, levels)
+    cdef vd far, rate, t, excess, result
+    cdef vmask holds
+    cdef Py_ssize_t i
+    cdef int k, side
+    cdef double sign, start
+    few.n = 3
+    for side in range(law.g.lows[0] < 0, 2):  # log1p has no far lower tail
+        sign = -1 if side else 1
+        for k in range(PADDING):
+            points[k] = FAR_OUT[min(k, 2)] if side == 0 else 1 / FAR_OUT[min(k, 2)]
+        law.g.find(VALUE, 0, &few)
+        start, holds = levels[0], less(splat(0), splat(0))
+        for i from 0 <= i < block.n by WIDTH:
+            holds = holds | less(sign * load(y + i), splat(sign * start))
+        if not any_of(holds):
+            continue
+        for k in range(3):
+            fill_row(row(frame, 3), points[k], block.n)
+            ask_at(law.part, TAIL, block, row(frame, 3), row(frame, k))
+        for i from 0 <= i < block.n by WIDTH:
+            far = log_of_tail(load(row(frame, 0) + i), side)
+            rate = log_of_tail(load(row(frame, 2) + i), side) - far
+            excess = 2.0 * (log_of_tail(load(row(frame, 1) + i), side) - far) / rate - 1.0
+            holds = less(absolute(excess), splat(MOST_BEND))
+            holds = holds & less(sign * load(y + i), splat(sign * start))
+            rate = rate / splat(fabs(levels[2] - start))
+            if ask == QUANTILE:
+                excess = minimum(log_of_tail(load(block.x + i), side) - far, splat(0))
+                result = start + sign * excess / rate
+            else:
+                excess = far - rate * absolute(load(y + i) - start)
+                t = tail_of_hazard(-excess)
+                result = excess + vlog(rate) if ask == LOG_PDF else t if side else mirrored(t)
+            store(block.out + i, where(holds, result, load(block.out + i)))
+    return 0
+
+
+cdef inline vd log_of_tail(vd t, bint upper) noexcept nogil:
+    return log_upper_probability(t) if upper else log_lower_probability(t)

@@ -1,0 +1,9 @@
+from collections.abc import Callable
+from typing import Any
+
+from .composed import Composed
+
+class Truncated(Composed):
+    kept: Any
+    def __init__(self, part: Composed, low: Any, high: Any) -> None: ...
+    def follow_tails(self, build: Callable[[], Composed | None]) -> None: ...
