@@ -47,7 +47,9 @@ clean:
 
 $(VENV)/created: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install -q "setuptools>=77" "Cython>=3.1" numpy scipy
+	$(BIN)/python -c "import tomllib; file = tomllib.load(open('pyproject.toml', 'rb')); \
+		print(*file['build-system']['requires'], *file['project']['dependencies'], sep='\n')" > $@.txt
+	$(BIN)/pip install -q -r $@.txt
 	touch $@
 
 $(VENV)/built: $(VENV)/created $(SOURCES)

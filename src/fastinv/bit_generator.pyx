@@ -5,6 +5,7 @@ from libc.stdint cimport uint32_t, uint64_t
 from numpy.random cimport BitGenerator
 
 from ._kernels.bits.stream cimport Stream, next_word, seek, tell, word_to_uniform
+from ._kernels.free_threading cimport FREE_THREADED
 from ._kernels.vector.intrinsics cimport uint128
 
 import operator
@@ -21,29 +22,51 @@ cdef class StreamLock:
     """A re-entrant lock that counts its holders and waiters.
 
     While the count is 0, code that keeps the GIL may use the stream without taking the lock.
+    Where there is no GIL, the count is always 1.
     """
 
     def __init__(self):
-        self.lock = threading.RLock()
+        inner = threading.RLock()
+        self.acquire_inner, self.release_inner = inner.acquire, inner.release
+        self.claims = FREE_THREADED
+
+    cdef int take(self) except -1:
+        count_claims(self, 1)
+        try:
+            self.acquire_inner()
+        except BaseException:
+            count_claims(self, -1)
+            raise
+        return 0
+
+    cdef int drop(self) except -1:
+        self.release_inner()
+        count_claims(self, -1)
+        return 0
 
     def acquire(self, blocking=True, timeout=-1):
         cdef bint acquired = False
-        self.claims += 1
+        count_claims(self, 1)
         try:
-            acquired = self.lock.acquire(blocking, timeout)
+            acquired = self.acquire_inner(blocking, timeout)
         finally:
-            self.claims -= not acquired
+            count_claims(self, acquired - 1)
         return acquired
 
     def release(self):
-        self.lock.release()
-        self.claims -= 1
+        self.drop()
 
     def __enter__(self):
-        return self.acquire()
+        self.take()
+        return True
 
     def __exit__(self, kind, error, traceback):
-        self.release()
+        self.drop()
+
+
+cdef inline void count_claims(StreamLock lock, int change) noexcept:
+    if not FREE_THREADED:
+        lock.claims += change
 
 
 cdef uint64_t next_uint64(void* stream) noexcept nogil:

@@ -7,6 +7,7 @@ from cpython.object cimport PyObject
 from .._kernels.engines.blocks cimport LOWER, UPPER, Side, broadcast
 from .._kernels.engines.law cimport Law, Quantity, find_quantity
 from .._kernels.engines.operands cimport Shape, attach, attach_all, widen_shape
+from .._kernels.float_mode cimport CallersMode, enter_default_mode, restore_mode
 from .._kernels.vector.intrinsics cimport as_int64
 from .._kernels.vector.kernel cimport BLOCK, PADDING, Block, Kernel
 from .arguments cimport UNCHECKED, bind, items
@@ -71,9 +72,14 @@ def evaluate(Kernel kernel, x, tuple values=()):
     """Return the kernel at each x, broadcast with its parameters' values."""
     cdef Job job
     cdef Shape shape
-    cdef list arrays = bind(kernel, items(kernel, values), UNCHECKED, &job.arguments, &shape)
-    job.feed = VALUES
-    return map_array(&job, kernel, None, arrays, &shape, x, "x", False)
+    cdef list arrays
+    cdef CallersMode mode = enter_default_mode()
+    try:
+        arrays = bind(kernel, items(kernel, values), UNCHECKED, &job.arguments, &shape)
+        job.feed = VALUES
+        return map_array(&job, kernel, None, arrays, &shape, x, "x", False)
+    finally:
+        restore_mode(mode)
 
 
 def find(Law law, tuple values, Quantity quantity, x):
@@ -82,14 +88,19 @@ def find(Law law, tuple values, Quantity quantity, x):
     cdef Shape shape
     cdef double[PADDING] point, result
     cdef Block* block = &job.arguments.block
-    cdef list arrays = bind(law, items(law, values), UNCHECKED, &job.arguments, &shape)
-    if arrays is None and is_number(x):
-        broadcast(x, point)
-        block.x, block.out, block.n = point, result, 1
-        find_quantity(law, quantity, block)
-        return real_scalar(result[0])
-    job.feed = VALUES
-    return map_array(&job, law, finder(law, quantity), arrays, &shape, x, "x", False)
+    cdef list arrays
+    cdef CallersMode mode = enter_default_mode()
+    try:
+        arrays = bind(law, items(law, values), UNCHECKED, &job.arguments, &shape)
+        if arrays is None and is_number(x):
+            broadcast(x, point)
+            block.x, block.out, block.n = point, result, 1
+            find_quantity(law, quantity, block)
+            return real_scalar(result[0])
+        job.feed = VALUES
+        return map_array(&job, law, finder(law, quantity), arrays, &shape, x, "x", False)
+    finally:
+        restore_mode(mode)
 
 
 def quantiles(Kernel kernel, p, Side side, tuple values=(), bint as_drawn=False):
@@ -101,17 +112,22 @@ def quantiles(Kernel kernel, p, Side side, tuple values=(), bint as_drawn=False)
     cdef Shape shape
     cdef double[PADDING] tail, result
     cdef Block* block = &job.arguments.block
-    cdef list arrays = bind(kernel, items(kernel, values), UNCHECKED, &job.arguments, &shape)
+    cdef list arrays
     cdef double u = p if isinstance(p, float) else 0
-    if arrays is None and 0 < u < 1 and not as_drawn and (side == LOWER or side == UPPER):
-        if side == LOWER:
-            broadcast(u - 1 if u > 0.5 else u, tail)
-        else:
-            broadcast(-u if u < 0.5 else 1 - u, tail)
-        block.x, block.out, block.n = tail, result, 1
-        runner = planned(kernel, block, 1, False)
-        runner.map(block)
-        return real_scalar(<double>as_int64(result[0]) if runner.integer else result[0])
-    job.feed, job.side = PROBABILITIES, side
-    job.law = <PyObject*>kernel if isinstance(kernel, Law) else NULL
-    return map_array(&job, kernel, None, arrays, &shape, p, "the probability", as_drawn)
+    cdef CallersMode mode = enter_default_mode()
+    try:
+        arrays = bind(kernel, items(kernel, values), UNCHECKED, &job.arguments, &shape)
+        if arrays is None and 0 < u < 1 and not as_drawn and (side == LOWER or side == UPPER):
+            if side == LOWER:
+                broadcast(u - 1 if u > 0.5 else u, tail)
+            else:
+                broadcast(-u if u < 0.5 else 1 - u, tail)
+            block.x, block.out, block.n = tail, result, 1
+            runner = planned(kernel, block, 1, False)
+            runner.map(block)
+            return real_scalar(<double>as_int64(result[0]) if runner.integer else result[0])
+        job.feed, job.side = PROBABILITIES, side
+        job.law = <PyObject*>kernel if isinstance(kernel, Law) else NULL
+        return map_array(&job, kernel, None, arrays, &shape, p, "the probability", as_drawn)
+    finally:
+        restore_mode(mode)

@@ -1,22 +1,18 @@
 """Share a range of independent items among threads, without the GIL, and heed Ctrl-C."""
 
 from cpython.exc cimport PyErr_CheckSignals
-from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
+from cpython.time cimport monotonic_ns
 
+from .._kernels.float_mode cimport CallersMode, enter_default_mode, restore_mode
 from .._kernels.vector.intrinsics cimport RELEASE, atomic_store, fetch_and_add
 
 from .threads import run_with_helpers, thread_count
 
 # Times in ns.
 cdef double LEAST_WORK_PER_THREAD = 100_000  # waking a thread takes some tens of microseconds
-cdef double LONGEST_PIECE = 500_000
-cdef double SIGNAL_INTERVAL = 50_000_000
-
-
-cdef double now() noexcept nogil:
-    cdef timespec time
-    clock_gettime(CLOCK_MONOTONIC, &time)
-    return time.tv_sec * 1e9 + time.tv_nsec
+cdef double LONGEST_PIECE = 500_000  # the most that one thread waits for another at the end
+cdef double SIGNAL_INTERVAL = 50_000_000  # taking the GIL may wait 5 ms for another thread
+cdef double PIECES_PER_THREAD = 8  # at least, so that a helper that starts late still gets a share
 
 
 cdef int claim(Worker* worker) except -1 nogil:
@@ -25,11 +21,11 @@ cdef int claim(Worker* worker) except -1 nogil:
     cdef size_t start = fetch_and_add(&queue.next, queue.piece)
     if start >= queue.size:
         return 0
-    if worker.leads and start and now() > worker.next_signal_check:
+    if worker.leads and start and monotonic_ns() > worker.next_signal_check:
         if worker.next_signal_check:
             with gil:
                 PyErr_CheckSignals()
-        worker.next_signal_check = now() + SIGNAL_INTERVAL
+        worker.next_signal_check = monotonic_ns() + SIGNAL_INTERVAL
     worker.start, worker.stop = start, min(start + queue.piece, queue.size)
     return 1
 
@@ -53,7 +49,7 @@ cdef class Task:
             threads = <int>min(<double>thread_count(threads), worthwhile)
         cdef double piece = LONGEST_PIECE / cost
         if threads > 1:
-            piece = min(piece, size / (8.0 * threads))
+            piece = min(piece, size / (PIECES_PER_THREAD * threads))
         self.queue = Queue(0, size, grain * max(<Py_ssize_t>(piece / grain), 1))
         if threads == 1:
             return take_part(self, True)
@@ -75,6 +71,10 @@ cdef class Task:
 
 cdef int take_part(Task task, bint leads) except -1:
     cdef Worker worker = Worker(&task.queue, 0, 0, leads, 0)
-    with nogil:
-        task.work(&worker)
+    cdef CallersMode mode = enter_default_mode()  # a helper inherits that of whoever started it
+    try:
+        with nogil:
+            task.work(&worker)
+    finally:
+        restore_mode(mode)
     return 0

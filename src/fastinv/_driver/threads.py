@@ -4,12 +4,16 @@ import contextlib
 import functools
 import operator
 import os
+import sys
 import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
+
+
+_MOST_THREADS = 2**20  # more than any machine has, and it fits a C int
 
 
 def checked_threads(threads: int | None) -> int:
@@ -20,10 +24,15 @@ def checked_threads(threads: int | None) -> int:
         raise TypeError(f"threads must be an integer or None, but is {threads!r}")
     if threads < 1:
         raise ValueError(f"threads must be >= 1, but is {threads}")
-    return min(operator.index(threads), 2**20)
+    return min(operator.index(threads), _MOST_THREADS)
 
 
 def usable_cpus() -> int:
+    """Return what `os.process_cpu_count` does from Python 3.13 on."""
+    if sys.version_info >= (3, 13):
+        return os.process_cpu_count() or 1
+    if (stated := os.environ.get("PYTHON_CPU_COUNT", "")).isdecimal() and int(stated):
+        return int(stated)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -45,10 +54,16 @@ def _limit_from_environment() -> int:
 def _pool() -> "ThreadPoolExecutor":
     from concurrent.futures import ThreadPoolExecutor  # slow to import
 
-    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="fastinv")
+    return ThreadPoolExecutor(max(os.cpu_count() or 1, usable_cpus()), thread_name_prefix="fastinv")
 
 
-os.register_at_fork(after_in_child=_pool.cache_clear)
+def after_fork(renew: Callable[[], None]) -> None:
+    """Have each child process call `renew` as it is forked. Windows has no fork."""
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=renew)
+
+
+after_fork(_pool.cache_clear)
 
 
 def run_with_helpers(

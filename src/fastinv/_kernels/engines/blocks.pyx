@@ -112,10 +112,20 @@ cdef inline double from_half(uint64_t bits) noexcept nogil:
     return -size if bits >> 15 else size
 
 
+cdef inline int by_width(int type_number) noexcept nogil:
+    """Give twin types one number: C's long is a long long on Unix, and an int on Windows."""
+    if type_number == cnp.NPY_LONGLONG:
+        return cnp.NPY_INT64
+    if type_number == cnp.NPY_INT:
+        return cnp.NPY_INT32
+    return cnp.NPY_UINT32 if type_number == cnp.NPY_UINT else type_number
+
+
 cdef void widen(int type_number, const char* source, Py_ssize_t stride, bint integer,
                 double* out, Py_ssize_t n) noexcept nogil:
     """Read numbers of up to 64 bits as float64, or integers as int64 if `integer`."""
     cdef Py_ssize_t i
+    type_number = by_width(type_number)
     if type_number == cnp.NPY_FLOAT64:
         cast[double, double](<const double*>source, stride, out, n)
     elif type_number == cnp.NPY_FLOAT32:
@@ -123,7 +133,7 @@ cdef void widen(int type_number, const char* source, Py_ssize_t stride, bint int
     elif type_number == cnp.NPY_FLOAT16:
         for i in range(n):
             out[i] = from_half((<const uint16_t*>(source + i * stride))[0])
-    elif type_number == cnp.NPY_LONG or type_number == cnp.NPY_LONGLONG:
+    elif type_number == cnp.NPY_INT64:
         widen_integers[int64_t](<const int64_t*>source, stride, integer, out, n)
     elif type_number == cnp.NPY_INT32:
         widen_integers[int32_t](<const int32_t*>source, stride, integer, out, n)

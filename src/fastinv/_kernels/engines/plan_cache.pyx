@@ -1,13 +1,22 @@
-"""The engines built for families, in a set-associative cache with sets in order of last use."""
+"""The engines built for families, in a set-associative cache with sets in order of last use.
 
+The GIL guards the one cache. Where there is none, each thread has a cache of its own: a shared one
+would need a lock, and threads would contend for that and for the engines' reference counts.
+"""
+
+cimport cython
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF, Py_XDECREF
 from libc.stdint cimport uint64_t
 from libc.string cimport memcmp, memcpy
 
+from ..free_threading cimport FREE_THREADED
 from ..vector.intrinsics cimport as_int64
 from ..vector.kernel cimport MAX_PARAMETERS, Kernel
 
+
+cdef extern from "Python.h":
+    PyObject* PyThreadState_GetDict()
 
 cdef enum:
     SET_BITS = 4
@@ -19,15 +28,42 @@ cdef struct Entry:
     double key[MAX_PARAMETERS]
     PyObject* built
 
-cdef Entry[1 << SET_BITS][WAYS] entries
+
+@cython.final
+cdef class Cache:
+    cdef Entry entries[1 << SET_BITS][WAYS]
+
+    def __dealloc__(self):
+        cdef int index, way
+        for index in range(1 << SET_BITS):
+            for way in range(WAYS):
+                forget(self.entries[index][way])
 
 
-cdef inline Entry* entry_set(Kernel law, int engine, const double* key) noexcept:
+cdef Cache SHARED = Cache()
+
+
+cdef inline void forget(Entry entry) noexcept:
+    Py_XDECREF(entry.law)
+    Py_XDECREF(entry.built)
+
+
+cdef Cache cache_of_thread():
+    cdef dict state = <dict>PyThreadState_GetDict()
+    cache = state.get("fastinv.plan_cache")
+    if cache is None:
+        cache = state["fastinv.plan_cache"] = Cache()
+    return <Cache>cache
+
+
+cdef inline Entry* entry_set(Kernel law, int engine, const double* key) except NULL:
     cdef uint64_t mixed = <size_t><PyObject*>law + engine, odd = 0x9E3779B97F4A7C15ULL
     cdef int which
     for which in range(MAX_PARAMETERS):
         mixed = (mixed ^ as_int64(key[which]) ^ (as_int64(key[which]) >> 32)) * odd
-    return entries[mixed >> (64 - SET_BITS)]
+    if FREE_THREADED:
+        return cache_of_thread().entries[mixed >> (64 - SET_BITS)]
+    return SHARED.entries[mixed >> (64 - SET_BITS)]
 
 
 cdef inline void move_to_front(Entry* ways, int way) noexcept:
@@ -63,5 +99,4 @@ cdef void remember(Kernel law, int engine, const double* key, Kernel built) noex
     Py_INCREF(built)
     ways.law, ways.engine, ways.built = <PyObject*>law, engine, <PyObject*>built
     memcpy(ways.key, key, sizeof(ways.key))
-    Py_XDECREF(evicted.law)
-    Py_XDECREF(evicted.built)
+    forget(evicted)

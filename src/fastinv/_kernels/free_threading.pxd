@@ -1,0 +1,2 @@
+cdef extern from *:
+    const bint FREE_THREADED "CYTHON_COMPILING_IN_CPYTHON_FREETHREADING"
