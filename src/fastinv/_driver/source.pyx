@@ -18,6 +18,7 @@ from .._kernels.vector.kernel cimport (
 from .arguments cimport LENIENT, STRICT, UNCHECKED, Checking, bind, check_arrays, items
 from .job cimport OTHER_BITS, OWN_STREAM, Job, run, run_range
 from .outputs cimport may_overlap, output_array, output_type
+from .parameter_sets cimport plan_draws
 
 from .threads import checked_threads
 
@@ -96,7 +97,7 @@ cdef inline draw_values(
         attach_all(&job.arguments, kernel, arrays, &shape)
     if job.size == 0:
         return result
-    planned = kernel.plan(&job.arguments.block, job.size)
+    planned = plan_draws(kernel, &job.arguments, job.size)
     job.kernel = <PyObject*>planned
     job.out = cnp.PyArray_BYTES(result)
     job.type_number, job.item_size = type_number, cnp.PyArray_ITEMSIZE(result)
