@@ -1,7 +1,6 @@
 """numpy's legacy `RandomState`, as thin calls into a Generator."""
 
 import operator
-import os
 import warnings
 import weakref
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 
 from ._driver.conversion import as_floats, as_shape
 from ._driver.errors import require
+from ._driver.threads import after_fork
 from ._generator import Generator
 from ._types import Result, Seed, Size, Values
 from .bit_generator import Xoshiro256x16
@@ -308,5 +308,4 @@ def _reseed_the_unseeded() -> None:
         state._note_seed(None)
 
 
-if hasattr(os, "register_at_fork"):  # Windows does not fork
-    os.register_at_fork(after_in_child=_reseed_the_unseeded)
+after_fork(_reseed_the_unseeded)
