@@ -4,8 +4,9 @@ BIN = $(VENV)/bin
 SOURCES = setup.py pyproject.toml $(shell find src -name '*.pyx' -o -name '*.pxd' -o -name '*.h') \
 	$(addprefix src/fastinv/_generator/,base.py methods.py)
 NUMPY_TESTS = $(addprefix numpy.random.tests.test_,generator_mt19937 generator_mt19937_regressions smoke)
+NUMPY_LEGACY_TESTS = $(addprefix numpy.random.tests.test_,random randomstate regression randomstate_regression)
 
-.PHONY: demo test test-numpy test-targets check-compilers lint bench sanitize clean
+.PHONY: demo test test-numpy test-targets check-compilers windows-wheel test-windows lint bench sanitize clean
 
 demo: $(VENV)/built
 	$(BIN)/python examples/demo.py
@@ -15,6 +16,7 @@ test: $(VENV)/built $(VENV)/with-test
 
 test-numpy: $(VENV)/built $(VENV)/with-test
 	$(BIN)/python -m pytest -q -p tests.numpy_suite --pyargs $(NUMPY_TESTS)
+	$(BIN)/python -m pytest -q -p tests.numpy_legacy_suite --pyargs $(NUMPY_LEGACY_TESTS)
 
 # The kernel tests, on each built target that this CPU runs besides the default.
 test-targets: $(VENV)/built $(VENV)/with-test
@@ -27,9 +29,15 @@ lint: $(VENV)/built $(VENV)/with-dev $(VENV)/with-test
 	@PATH="$(BIN):$$PATH" cython-lint $(filter %.pyx %.pxd,$(SOURCES))
 	$(BIN)/mypy
 
-# The vector modules must also compile with Clang, and for 64-bit Arm with both compilers.
+# The vector modules must also compile with Clang, for 64-bit Arm, and for POWER.
 check-compilers: $(VENV)/built
 	$(BIN)/python tools/check_compilers.py
+
+windows-wheel:
+	tools/windows.sh wheel
+
+test-windows:
+	tools/windows.sh test $(ARGS)
 
 bench: $(VENV)/built $(VENV)/with-bench
 	$(BIN)/pytest bench -q --benchmark-max-time=0.2 --benchmark-columns=median,iqr $(ARGS)
@@ -47,8 +55,7 @@ clean:
 
 $(VENV)/created: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -c "import tomllib; file = tomllib.load(open('pyproject.toml', 'rb')); \
-		print(*file['build-system']['requires'], *file['project']['dependencies'], sep='\n')" > $@.txt
+	$(BIN)/python tools/requirements.py build run > $@.txt
 	$(BIN)/pip install -q -r $@.txt
 	touch $@
 
@@ -58,7 +65,6 @@ $(VENV)/built: $(VENV)/created $(SOURCES)
 
 # An extra's requirements, without building the package again.
 $(VENV)/with-%: $(VENV)/created
-	$(BIN)/python -c "import tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']; \
-		print(*project['optional-dependencies']['$*'], sep='\n')" > $@.txt
+	$(BIN)/python tools/requirements.py $* > $@.txt
 	$(BIN)/pip install -q -r $@.txt
 	touch $@

@@ -11,7 +11,7 @@ import fastinv as fi
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-OPTIONAL = ("dask", "torch", "transformers")
+OPTIONAL = ("dask", "numba", "torch", "transformers")
 matplotlib.use("agg")
 
 

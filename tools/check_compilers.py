@@ -1,6 +1,6 @@
 """Compile the vector modules with the compilers and targets that this machine's build does not use.
 
-Run after a build. Needs Debian's clang and gcc-aarch64-linux-gnu.
+Run after a build. Needs Debian's clang, gcc-aarch64-linux-gnu and libc6-dev-ppc64el-cross.
 """
 
 import subprocess
@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 
 COMPILERS = [
-    "clang -DSIMD_SCALAR",
     "clang",
     "clang -march=x86-64-v3",
     "clang -march=x86-64-v4",
     "clang --target=aarch64-linux-gnu",
     "aarch64-linux-gnu-gcc",
+    "clang --target=powerpc64le-linux-gnu -I/usr/powerpc64le-linux-gnu/include -DSIMD_SCALAR",
 ]
 INCLUDES = [sysconfig.get_path("include"), np.get_include(), "src/fastinv/_kernels/vector"]
 

@@ -22,5 +22,5 @@ env/bin/pip install -q "$source" "$@"
 sed -n '/^```python/,/^```$/{/^```/!p}' clone/README.md | env/bin/python
 env/bin/fastinv bench --quick "million/normal"
 
-env/bin/pip install -q "fastinv[test]" "$@"
+env/bin/pip install -q -r <(env/bin/python clone/tools/requirements.py test) "$@"
 cd clone && ../env/bin/pytest -q

@@ -1,5 +1,6 @@
 """Threads change the speed and nothing else."""
 
+import _thread
 import os
 import signal
 import subprocess
@@ -73,6 +74,11 @@ def test_the_thread_count(monkeypatch, threads, ours, openmp, expected):
     monkeypatch.setenv("FASTINV_NUM_THREADS", ours)
     monkeypatch.setenv("OMP_NUM_THREADS", openmp)
     assert _threads.thread_count(_threads.checked_threads(threads)) == expected
+
+
+def test_the_thread_count_follows_pythons_count_of_cpus():
+    result = run_python("print(fi._driver.threads.thread_count(0))", PYTHON_CPU_COUNT="37")
+    assert result.stdout.split() == ["37"]
 
 
 def test_bad_thread_counts_are_refused(monkeypatch):
@@ -158,6 +164,7 @@ def test_a_shared_generator_never_repeats_or_loses_a_word(bits):
     assert rng.random() == twin.random()
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork")
 def test_threads_work_after_a_fork_and_at_exit():
     result = run_python("""
 import atexit
@@ -179,7 +186,7 @@ def test_ctrl_c_stops_a_call_early_and_hands_its_words_back(threads):
     def interrupt():
         while out[0] == 0:
             pass
-        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        _thread.interrupt_main()
 
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:

@@ -302,11 +302,12 @@ cdef class Composed(Law):
         if built is not None:
             return built
         built = self.build(engine, block)  # another thread may finish first
-        if engine == STEPS:
-            self.steps = self.steps or built
-            return self.steps
-        self.table = self.table or built
-        return self.table
+        with cython.critical_section(self):
+            if engine == STEPS:
+                self.steps = self.steps or built
+                return self.steps
+            self.table = self.table or built
+            return self.table
 
     cdef tuple plan_parts(self, const Block* block, Py_ssize_t size):
         cdef Composed part

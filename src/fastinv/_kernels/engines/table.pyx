@@ -12,15 +12,14 @@ which is how the fast loop notices that it needs the slow one.
 
 from libc.math cimport INFINITY, NAN, fabs, fmin, isfinite, isnan
 from libc.stdint cimport int64_t, uint16_t, uint64_t
-from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
-from posix.stdlib cimport posix_memalign
 
 from ..special.elementary cimport absolute
 from ..vector.intrinsics cimport (
     ACQUIRE, RELEASE, as_double, as_int64, atomic_load, atomic_store, compare_and_swap,
 )
 from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, pad
+from ..vector.memory cimport allocate_aligned, free_aligned, keep_spare, take_spare
 from ..vector.simd cimport (
     WIDTH, any_of, below, from_bits, is_nan, load, load_bits, load_columns, maximum, splat,
     splat_bits, store, store_bits, to_bits, vd, vmask, vu, where,
@@ -75,8 +74,7 @@ NODES[:] = [
 ]
 
 # Cleaned roots, so that a stream of new parameters does not fill 128 KB for each.
-cdef Root* spare_roots[SPARE_ROOTS]
-cdef int spare_count = 0
+cdef size_t[SPARE_ROOTS] spare_roots
 
 
 cdef inline void descend(
@@ -103,19 +101,18 @@ cdef inline void blank(double* rows, size_t count) noexcept nogil:
 
 
 cdef void* allocate(size_t size) except NULL nogil:
-    cdef void* memory
-    if posix_memalign(&memory, 64, size):
+    cdef void* memory = allocate_aligned(size)
+    if not memory:
         with gil:
             raise MemoryError
     return memset(memory, 0, size)
 
 
 cdef Root* new_root() except NULL:
-    global spare_count
-    if spare_count:
-        spare_count -= 1
-        return spare_roots[spare_count]
-    cdef Root* root = <Root*>allocate(sizeof(Root))
+    cdef Root* root = <Root*>take_spare(spare_roots, SPARE_ROOTS)
+    if root:
+        return root
+    root = <Root*>allocate(sizeof(Root))
     blank(&root.rows[0][0], CELLS)
     root.states[CELLS - 2] = root.states[CELLS - 1] = UNFIT  # these stand for all deeper tails
     return root
@@ -126,11 +123,10 @@ cdef void free_splits(size_t state) noexcept nogil:
     if state > UNFIT:
         for part in range(PARTS):
             free_splits((<Split*>state).states[part])
-        free(<void*>state)
+        free_aligned(<void*>state)
 
 
 cdef void release(Root* root) noexcept:
-    global spare_count
     cdef int group, index
     for group in range(CELLS // PARTS):
         if root.touched[group]:
@@ -140,11 +136,8 @@ cdef void release(Root* root) noexcept:
                     free_splits(root.states[index])
                     root.states[index] = EMPTY
                     blank(root.rows[index], 1)
-    if spare_count < SPARE_ROOTS:
-        spare_roots[spare_count] = root
-        spare_count += 1
-    else:
-        free(root)
+    if not keep_spare(spare_roots, SPARE_ROOTS, root):
+        free_aligned(root)
 
 
 cdef inline size_t locate(Root* root, double t, Cell* cell) noexcept nogil:
@@ -278,7 +271,7 @@ cdef int settle(Table table, const Cell* cell, const double* y) except -1 nogil:
         split = <Split*>allocate(sizeof(Split))
         blank(&split.rows[0][0], PARTS)
         if not compare_and_swap(cell.state, EMPTY, <size_t>split):
-            free(split)
+            free_aligned(split)
         else:  # still NaN, but its payload tells `descend` where the parts are
             cell.row[0] = as_double(as_int64(NAN) | <size_t>split)
             if cell.depth < 2 and table.splits_deep:  # a race here costs only speed
