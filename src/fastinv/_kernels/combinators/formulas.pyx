@@ -21,6 +21,10 @@ import numpy as np
 
 cnp.import_array()
 
+
+cdef copied(const double* values, cnp.npy_intp n):
+    return cnp.PyArray_SimpleNewFromData(1, &n, cnp.NPY_FLOAT64, <void*>values).copy()
+
 # `side` is -1 on a piece left of zero, and else 1. p holds the constants.
 ctypedef vd (*Rule)(Aspect aspect, double side, vd x, const vd* p) noexcept nogil
 
@@ -305,7 +309,7 @@ cdef class Formula(Function):
             return self.call_numpy(block)
 
     cdef int call_numpy(self, const Block* block) except -1:
-        constant = np.array(<double[:block.n]>block.array[0]) if block.array[0] else block.scalar[0]
+        constant = copied(block.array[0], block.n) if block.array[0] else block.scalar[0]
         function = self.in_numpy
         return call_on_block(lambda x: function(x, constant), block)
 
@@ -362,5 +366,5 @@ cdef class UsersFunction(Function):
             return self.call_is_flat(block, high)
 
     cdef int call_is_flat(self, const Block* block, const double* high) except -1:
-        is_flat, highs = self.is_flat, np.array(<double[:block.n]>high)
+        is_flat, highs = self.is_flat, copied(high, block.n)
         return call_on_block(lambda lows: is_flat(lows, highs), block)
