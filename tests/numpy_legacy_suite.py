@@ -22,7 +22,6 @@ EXCLUDED = {
     "test_randomstate_ctor_old_style_pickle": "it builds numpy's old pickle format by hand",
     "test_shuffle_no_object_unpacking[True-numpy.random]": "it wants a warning of numpy's own bug",
     "test_shuffle_no_object_unpacking[True-random1]": "it wants a warning of numpy's own bug",
-    "test_shuffle_untyped_warning": "the warning is given, but points at our call of the Generator",
 }
 
 # These pin the values of numpy's algorithms. Their comparisons check only the shape, the kind of

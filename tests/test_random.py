@@ -73,6 +73,7 @@ def test_each_method_is_ours_and_has_numpys_signature(name):
 
     assert name in vars(random.RandomState)
     ours, numpys = (getattr(module.RandomState(0), name) for module in (random, np.random))
+    assert inspect.getdoc(ours)
     if np.lib.NumpyVersion(np.__version__) >= "2.4.0":  # earlier ones hide some signatures
         assert parameters(ours) == parameters(numpys)
 
@@ -130,6 +131,12 @@ def test_copies_continue_the_stream(seed):
 def test_a_dict_is_shuffled_with_numpys_warning():
     with pytest.warns(UserWarning, match="you are shuffling a 'dict' object"):
         random.RandomState(0).shuffle({0: 0, 1: 1})
+
+
+def test_a_deprecation_points_at_the_caller():
+    with pytest.warns(DeprecationWarning, match="randint") as caught:
+        assert random.random_integers(3, 3) == 3
+    assert caught[0].filename == __file__
 
 
 def test_other_libraries_take_a_random_state():

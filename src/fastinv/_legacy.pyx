@@ -1,9 +1,9 @@
-"""numpy's legacy `RandomState`, as thin calls into a Generator."""
+# cython: boundscheck=True
+"""numpy's legacy `RandomState`, as thin calls into a Generator. Compiling makes them cheap."""
 
 import operator
 import warnings
 import weakref
-from typing import Any
 
 import numpy as np
 
@@ -11,14 +11,13 @@ from ._driver.conversion import as_floats, as_shape
 from ._driver.errors import require
 from ._driver.threads import after_fork
 from ._generator import Generator
-from ._types import Result, Seed, Size, Values
 from .bit_generator import Xoshiro256x16
 
 # In numpy, `seed(0)` and `default_rng(0)` start unrelated streams, and programs use both at once.
 _STREAM_TAG = int.from_bytes(b"legacy")
 _OWN_NAME = Xoshiro256x16.__name__
 
-_unseeded: "weakref.WeakSet[RandomState]" = weakref.WeakSet()
+_unseeded = weakref.WeakSet()
 
 
 class RandomState(np.random.RandomState):
@@ -41,37 +40,36 @@ class RandomState(np.random.RandomState):
 
     __module__ = "fastinv.random"  # the name in pickles
 
-    _generator: Generator
-    _unseeded_key: Any = None  # the last that came from the operating system
+    _unseeded_key = None  # the last that came from the operating system
 
-    def __init__(self, seed: Seed = None) -> None:
+    def __init__(self, seed=None):
         is_bits = hasattr(seed, "capsule")
         bits = seed if is_bits else Xoshiro256x16(_seed_sequence(seed))
         super().__init__(bits)
         self._generator = Generator(bits)
         self._note_seed(seed)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self):
         return type(self), (self._bit_generator,), self.__getstate__()
 
     # State
 
-    def seed(self, seed: Any = None) -> None:
+    def seed(self, seed=None):
         if isinstance(self._bit_generator, Xoshiro256x16):
             Xoshiro256x16.__init__(self._bit_generator, _seed_sequence(seed))
         else:
             super().seed(seed)
         self._note_seed(seed)
 
-    def get_state(self, legacy: bool = True) -> Any:
+    def get_state(self, legacy=True):
         """Return the state as a dict or, if `legacy`, as (name, key, position, 0, 0.0)."""
         if not (legacy and isinstance(self._bit_generator, Xoshiro256x16)):
-            return super().get_state(legacy)  # type: ignore[call-overload]
+            return super().get_state(legacy)
         state = self._bit_generator.state["state"]
         key = np.array(state["key"], "<u8").view("<u4")
         return _OWN_NAME, key, state["position"], 0, 0.0
 
-    def set_state(self, state: Any) -> None:
+    def set_state(self, state):
         """Go back to a state that `get_state` returned."""
         if isinstance(state, (tuple, list)) and state[0] == _OWN_NAME:
             key = np.array(state[1], "<u4").view("<u8").tolist()
@@ -86,11 +84,11 @@ class RandomState(np.random.RandomState):
         else:
             _unseeded.discard(self)
 
-    def _key(self) -> Any:
+    def _key(self):
         bits = self._bit_generator
         return bits.state["state"]["key"] if isinstance(bits, Xoshiro256x16) else None
 
-    def _note_seed(self, seed: Seed) -> None:
+    def _note_seed(self, seed):
         if seed is None:
             self._unseeded_key = self._key()
             _unseeded.add(self)
@@ -99,61 +97,59 @@ class RandomState(np.random.RandomState):
 
     # What a Generator has under another name, or with another rule
 
-    def rand(self, *args: int) -> Result:
+    def rand(self, *args):
         return self._generator.random(args or None)
 
-    def randn(self, *args: int) -> Result:
+    def randn(self, *args):
         return self._generator.standard_normal(args or None)
 
-    def random_sample(self, size: Size = None) -> Result:
+    def random_sample(self, size=None):
         return self._generator.random(size)
 
-    def randint(self, low: Any, high: Any = None, size: Size = None, dtype: Any = int) -> Result:
+    def randint(self, low, high=None, size=None, dtype=int):
         if dtype is not int:
             if not np.dtype(dtype).isnative:
                 advice = "Providing a dtype with a non-native byteorder is not supported"
-                warnings.warn(advice, DeprecationWarning, stacklevel=2)
+                warnings.warn(advice, DeprecationWarning, stacklevel=1)  # no frame is ours
                 dtype = np.dtype(dtype).newbyteorder()
             return self._generator.integers(low, high, size, dtype)
         drawn = self._generator.integers(low, high, size)
         return drawn if isinstance(drawn, np.ndarray) else int(drawn)
 
-    def random_integers(self, low: Any, high: Any = None, size: Size = None) -> Result:
+    def random_integers(self, low, high=None, size=None):
         if high is None:
             low, high = 1, low
         advice = f"This function is deprecated. Please call randint({low}, {high} + 1) instead"
-        warnings.warn(advice, DeprecationWarning, stacklevel=2)
+        warnings.warn(advice, DeprecationWarning, stacklevel=1)
         return self._generator.integers(low, high, size, endpoint=True)
 
-    def tomaxint(self, size: Size = None) -> Result:
+    def tomaxint(self, size=None):
         return self.randint(2**63, size=size)
 
-    def uniform(self, low: Values = 0.0, high: Values = 1.0, size: Size = None) -> Result:
+    def uniform(self, low=0.0, high=1.0, size=None):
         try:
             return self._generator.uniform(low, high, size)
         except ValueError:  # unlike a Generator, this takes its bounds in either order
             return self._generator.uniform(np.minimum(low, high), np.maximum(low, high), size)
 
-    def choice(
-        self, a: Any, size: Size = None, replace: bool = True, p: Values | None = None
-    ) -> Result:
+    def choice(self, a, size=None, replace=True, p=None):
         if type(a) is not int and (a := np.asarray(a)).ndim > 1:
             raise ValueError(f"a must be 1-dimensional, but has shape {a.shape}")
         return self._generator.choice(a, size, replace, p)
 
-    def permutation(self, x: Any) -> Result:
+    def permutation(self, x):
         return self._generator.permutation(x)
 
-    def shuffle(self, x: Any) -> None:
+    def shuffle(self, x):
         self._generator.shuffle(x)
 
-    def dirichlet(self, alpha: Any, size: Size = None) -> Result:
+    def dirichlet(self, alpha, size=None):
         alpha = as_floats(alpha, "alpha")
         if np.count_nonzero(alpha) < alpha.size:  # a Generator takes 0
             require(alpha != 0, alpha, "alpha", "> 0")
         return self._generator.dirichlet(alpha, size)
 
-    def hypergeometric(self, ngood: Any, nbad: Any, nsample: Any, size: Size = None) -> Result:
+    def hypergeometric(self, ngood, nbad, nsample, size=None):
         if type(nsample) is not int or nsample < 1:  # a Generator takes 0
             require(np.greater_equal(nsample, 1), nsample, "nsample", ">= 1")
         try:
@@ -161,7 +157,7 @@ class RandomState(np.random.RandomState):
         except ValueError:  # a Generator stops at 10**9 items of a kind; numpy's method does not
             return super().hypergeometric(ngood, nbad, nsample, size)
 
-    def multinomial(self, n: Any, pvals: Any, size: Size = None) -> Result:
+    def multinomial(self, n, pvals, size=None):
         pvals = np.asarray(pvals)
         if pvals.ndim != 1:
             error = ValueError if pvals.ndim else TypeError
@@ -170,116 +166,109 @@ class RandomState(np.random.RandomState):
             return np.zeros((*as_shape(size), 0), np.int64)
         return self._generator.multinomial(int(n), pvals, size)
 
-    def multivariate_normal(
-        self,
-        mean: Values,
-        cov: Values,
-        size: Size = None,
-        check_valid: str = "warn",
-        tol: float = 1e-8,
-    ) -> Result:
+    def multivariate_normal(self, mean, cov, size=None, check_valid="warn", tol=1e-8):
         return self._generator.multivariate_normal(mean, cov, size, check_valid, tol)
 
     # What a Generator has as it is
 
-    def beta(self, a: Values, b: Values, size: Size = None) -> Result:
+    def beta(self, a, b, size=None):
         return self._generator.beta(a, b, size)
 
-    def binomial(self, n: Values, p: Values, size: Size = None) -> Result:
+    def binomial(self, n, p, size=None):
         return self._generator.binomial(n, p, size)
 
-    def chisquare(self, df: Values, size: Size = None) -> Result:
+    def chisquare(self, df, size=None):
         return self._generator.chisquare(df, size)
 
-    def exponential(self, scale: Values = 1.0, size: Size = None) -> Result:
+    def exponential(self, scale=1.0, size=None):
         return self._generator.exponential(scale, size)
 
-    def f(self, dfnum: Values, dfden: Values, size: Size = None) -> Result:
+    def f(self, dfnum, dfden, size=None):
         return self._generator.f(dfnum, dfden, size)
 
-    def gamma(self, shape: Values, scale: Values = 1.0, size: Size = None) -> Result:
+    def gamma(self, shape, scale=1.0, size=None):
         return self._generator.gamma(shape, scale, size)
 
-    def geometric(self, p: Values, size: Size = None) -> Result:
+    def geometric(self, p, size=None):
         return self._generator.geometric(p, size)
 
-    def gumbel(self, loc: Values = 0.0, scale: Values = 1.0, size: Size = None) -> Result:
+    def gumbel(self, loc=0.0, scale=1.0, size=None):
         return self._generator.gumbel(loc, scale, size)
 
-    def laplace(self, loc: Values = 0.0, scale: Values = 1.0, size: Size = None) -> Result:
+    def laplace(self, loc=0.0, scale=1.0, size=None):
         return self._generator.laplace(loc, scale, size)
 
-    def logistic(self, loc: Values = 0.0, scale: Values = 1.0, size: Size = None) -> Result:
+    def logistic(self, loc=0.0, scale=1.0, size=None):
         return self._generator.logistic(loc, scale, size)
 
-    def lognormal(self, mean: Values = 0.0, sigma: Values = 1.0, size: Size = None) -> Result:
+    def lognormal(self, mean=0.0, sigma=1.0, size=None):
         return self._generator.lognormal(mean, sigma, size)
 
-    def logseries(self, p: Values, size: Size = None) -> Result:
+    def logseries(self, p, size=None):
         return self._generator.logseries(p, size)
 
-    def negative_binomial(self, n: Values, p: Values, size: Size = None) -> Result:
+    def negative_binomial(self, n, p, size=None):
         return self._generator.negative_binomial(n, p, size)
 
-    def noncentral_chisquare(self, df: Values, nonc: Values, size: Size = None) -> Result:
+    def noncentral_chisquare(self, df, nonc, size=None):
         return self._generator.noncentral_chisquare(df, nonc, size)
 
-    def noncentral_f(self, dfnum: Values, dfden: Values, nonc: Values, size: Size = None) -> Result:
+    def noncentral_f(self, dfnum, dfden, nonc, size=None):
         return self._generator.noncentral_f(dfnum, dfden, nonc, size)
 
-    def normal(self, loc: Values = 0.0, scale: Values = 1.0, size: Size = None) -> Result:
+    def normal(self, loc=0.0, scale=1.0, size=None):
         return self._generator.normal(loc, scale, size)
 
-    def pareto(self, a: Values, size: Size = None) -> Result:
+    def pareto(self, a, size=None):
         return self._generator.pareto(a, size)
 
-    def poisson(self, lam: Values = 1.0, size: Size = None) -> Result:
+    def poisson(self, lam=1.0, size=None):
         return self._generator.poisson(lam, size)
 
-    def power(self, a: Values, size: Size = None) -> Result:
+    def power(self, a, size=None):
         return self._generator.power(a, size)
 
-    def random(self, size: Size = None) -> Result:
+    def random(self, size=None):
         return self._generator.random(size)
 
-    def rayleigh(self, scale: Values = 1.0, size: Size = None) -> Result:
+    def rayleigh(self, scale=1.0, size=None):
         return self._generator.rayleigh(scale, size)
 
-    def standard_cauchy(self, size: Size = None) -> Result:
+    def standard_cauchy(self, size=None):
         return self._generator.standard_cauchy(size)
 
-    def standard_exponential(self, size: Size = None) -> Result:
+    def standard_exponential(self, size=None):
         return self._generator.standard_exponential(size)
 
-    def standard_gamma(self, shape: Values, size: Size = None) -> Result:
+    def standard_gamma(self, shape, size=None):
         return self._generator.standard_gamma(shape, size)
 
-    def standard_normal(self, size: Size = None) -> Result:
+    def standard_normal(self, size=None):
         return self._generator.standard_normal(size)
 
-    def standard_t(self, df: Values, size: Size = None) -> Result:
+    def standard_t(self, df, size=None):
         return self._generator.standard_t(df, size)
 
-    def triangular(self, left: Values, mode: Values, right: Values, size: Size = None) -> Result:
+    def triangular(self, left, mode, right, size=None):
         return self._generator.triangular(left, mode, right, size)
 
-    def vonmises(self, mu: Values, kappa: Values, size: Size = None) -> Result:
+    def vonmises(self, mu, kappa, size=None):
         return self._generator.vonmises(mu, kappa, size)
 
-    def wald(self, mean: Values, scale: Values, size: Size = None) -> Result:
+    def wald(self, mean, scale, size=None):
         return self._generator.wald(mean, scale, size)
 
-    def weibull(self, a: Values, size: Size = None) -> Result:
+    def weibull(self, a, size=None):
         return self._generator.weibull(a, size)
 
-    def zipf(self, a: Values, size: Size = None) -> Result:
+    def zipf(self, a, size=None):
         return self._generator.zipf(a, size)
 
-    def bytes(self, length: int) -> Result:
+    def bytes(self, length):
         return self._generator.bytes(length)
 
 
-def _seed_sequence(seed: Any) -> np.random.SeedSequence:
+def _seed_sequence(seed):
     """Take the seeds that numpy's legacy interface takes, and refuse the others as it does."""
     if seed is None:
         return np.random.SeedSequence()
@@ -290,7 +279,7 @@ def _seed_sequence(seed: Any) -> np.random.SeedSequence:
     return np.random.SeedSequence(entropy, spawn_key=(_STREAM_TAG, len(entropy)))
 
 
-def _seed_words(seed: Any) -> list[int]:
+def _seed_words(seed):
     words = np.asarray(seed)
     if words.dtype.kind not in "iubO" and words.size:
         raise TypeError(f"seed must be an integer or an array of them, but is {seed!r}")
@@ -300,7 +289,7 @@ def _seed_words(seed: Any) -> list[int]:
     return [operator.index(word) for word in words.tolist()]
 
 
-def _reseed_the_unseeded() -> None:
+def _reseed_the_unseeded():
     for state in list(_unseeded):
         # A new bit generator, since a thread that the child lacks may hold the old one's lock.
         bits = type(state._bit_generator)()
