@@ -16,6 +16,7 @@ TWISTER = "it reads the fields or the name of MT19937, and the default bit gener
 EXCLUDED = {
     "test_repeatability": HASHED,
     "test_integer_repeat": HASHED,
+    "test_binomial_btpe_legacy_stream": "it is one pinned draw of numpy's rejection method",
     "test_pickle": TWISTER,
     "test_state_setting": TWISTER,
     "test_repr": TWISTER,
@@ -38,12 +39,12 @@ PINNED = {
         choice_uniform_noreplace choice_uniform_replace dirichlet multinomial multivariate_normal
         permutation rand rand_singleton randint randn randn_singleton random random_integers
         random_sample shuffle shuffle_memoryview standard_cauchy standard_exponential
-        standard_normal tomaxint vonmises_large
+        standard_normal tomaxint vonmises_large poisson_large_lambda
     """,
     "TestRandint": "repeatability_32bit_boundary_broadcasting",
     "TestRegression": """
         call_within_randomstate n_zero_stream p_zero_stream permutation_subclass randint_117
-        shuffle_mixed_dimension
+        shuffle_mixed_dimension multinomial_btpe_legacy_stream
     """,
     "TestSeed": "array scalar",
 }
