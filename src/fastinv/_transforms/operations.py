@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -26,32 +26,24 @@ _SYMMETRIC = (Normal, Logistic, Laplace, Cauchy)  # every affine map stays in th
 # So many affine steps in a row are computed as they were written, which puts atoms where numpy
 # would. A longer run is folded into one product and one sum.
 _LONGEST_RUN = 8
+_TINY = 2.0**-1022  # a smaller slope has lost digits
 _MOST_DECIMALS = 22  # larger powers of ten are not doubles
 
 
-class _Line(NamedTuple):
-    """slope * base + shift, which took so many steps to write."""
-
-    base: Distribution
-    slope: Any
-    shift: Any
-    steps: int
-
-
 class Affine(Derived):
-    """One sum, product or quotient with a constant."""
+    """slope * X + shift, as one sum, product or quotient with a constant."""
 
-    _line: _Line
+    _step: tuple[Distribution, Any, Any, int]  # X, slope, shift, and how many steps run up to here
 
     def _mean(self) -> Any:
         ufunc, inputs = self._call
-        means = [x.mean() if isinstance(x, Distribution) else x for x in inputs]
-        slope = self._line.slope
-        return np.where(slope, ufunc(*means), self._line.shift)  # type: ignore[operator]
+        X, slope, shift, _ = self._step
+        means = [X.mean() if x is X else x for x in inputs]
+        return np.where(slope, ufunc(*means), shift)  # type: ignore[operator]
 
     def _std(self) -> Any:
-        base, slope, *_ = self._line
-        return np.where(slope, abs(slope) * base.std(), 0)
+        X, slope, _, _ = self._step
+        return np.where(slope, abs(slope) * X.std(), 0)
 
 
 def apply_ufunc(ufunc: np.ufunc, inputs: tuple[Any, ...]) -> Distribution:
@@ -157,38 +149,29 @@ def _affine(
     if is_complement and not isinstance(law._law, Composed):  # which has a loc or a scale
         return Beta(*law._values[1::-1])  # 1 - X would lose the digits of X that lie close to 1
     integer = law._is_integer and is_whole(c) and not divides
-    line = _Line(law, as_real(slope), as_real(shift), 1)
-    if isinstance(law, Affine):
-        line = _extended(law._line, line)
-        if line.steps > _LONGEST_RUN and (folded := _folded(line, integer)):
-            return folded
+    run = 1 + law._step[3] if isinstance(law, Affine) else 1
+    if run > _LONGEST_RUN and (folded := _folded(law, slope, shift, integer)):
+        return folded
     value = as_real(shift if formula is formulas.ADD else c)
     result = Affine(Mapped(compiled(law), formula, (value,), integer), call)
-    result.__dict__["_line"] = line
+    result.__dict__["_step"] = law, slope, shift, run
     return result
 
 
-def _extended(line: _Line, step: _Line) -> _Line:
-    if type(line.slope) is type(line.shift) is type(step.slope) is type(step.shift) is float:
-        slope, shift = line.slope * step.slope, line.shift * step.slope + step.shift
-    else:
-        with np.errstate(all="ignore"):
-            slope, shift = line.slope * step.slope, line.shift * step.slope + step.shift
-    # Where the constants would leave the doubles, the run starts anew.
-    in_range = (abs(slope) < math.inf) & (abs(shift) < math.inf)
-    in_range &= (abs(slope) >= 2.0**-1022) | (line.slope == 0) | (step.slope == 0)
-    if in_range is True or np.all(in_range):
-        return _Line(line.base, slope, shift, line.steps + 1)
-    return step
-
-
-def _folded(line: _Line, integer: bool) -> Distribution | None:
-    base, slope, shift, _ = line
+def _folded(law: Distribution, slope: Any, shift: Any, integer: bool) -> Distribution | None:
+    """Return slope * law + shift in two steps, or None if their constants leave the numbers."""
+    slope, shift, is_flat = as_real(slope), as_real(shift), slope == 0
+    with np.errstate(all="ignore"):
+        while isinstance(law, Affine):
+            law, inner_slope, inner_shift, _ = law._step
+            slope, shift = slope * inner_slope, shift + slope * inner_shift
+            is_flat |= inner_slope == 0
+    most = 2.0**63 if integer else math.inf
+    if not np.all((abs(slope) < most) & (abs(shift) < most) & ((abs(slope) >= _TINY) | is_flat)):
+        return None
     if integer:
-        if np.max(abs(slope)) >= 2**63 or np.max(abs(shift)) >= 2**63:
-            return None
         slope, shift = np.int64(slope), np.int64(shift)
-    return apply_ufunc(np.add, (apply_ufunc(np.multiply, (base, slope)), shift))
+    return apply_ufunc(np.add, (apply_ufunc(np.multiply, (law, slope)), shift))
 
 
 def _mapped(part: Composed, g: formulas.Choice, call: Call, integer: Any) -> Distribution:

@@ -13,14 +13,14 @@ from ..engines.bounded_table cimport lazy_bounded_table
 from ..engines.formula cimport STEP_SLACK, lower_probability, upper_probability
 from ..engines.inverter cimport (
     GUESS, HIGH, LANE, LOW, POINT, RESIDUAL, SLACK, TARGET, Searches, begin_searches,
-    close_searches, open_searches, propose, record, row_of,
+    close_searches, new_rows, open_searches, propose, record, row_of,
 )
 from ..engines.lanes cimport Subset, gather_lanes, gather_missed, scatter
 from ..engines.law cimport DIRECT, STEPS, TABLE, Engine, Law, fill_ends
 from ..engines.operands cimport Operand, Shape, attach, count, read_at, widen_shape
 from ..engines.shortcut cimport with_shortcut
 from ..engines.steps cimport Steps
-from ..engines.table cimport Tolerance
+from ..engines.table cimport Table, Tolerance
 from ..special.elementary cimport absolute, vlog
 from ..special.ordinals cimport following, previous
 from ..vector.intrinsics cimport as_int64
@@ -29,6 +29,7 @@ from ..vector.simd cimport (
     WIDTH, all_of, any_of, equal, lane, less, load, maximum, minimum, splat, store, store_bits,
     to_integer, vd, vmask, where,
 )
+from .cell_nodes cimport cell_nodes
 from .probabilities cimport mass_of_tails
 
 import numpy as np
@@ -200,16 +201,13 @@ cdef class Composed(Law):
         frame.block, frame.extra = block[0], extra
         frame.sources = sources if sources else items_of(self.sources)
         frame.stride = (block.n + PADDING - 1) & -PADDING
-        frame.rows = <double*>malloc((FRAME_ROWS + MAX_PARAMETERS) * frame.stride * sizeof(double))
-        if not frame.rows:
-            with gil:
-                raise MemoryError
+        cdef double* memory = new_rows(FRAME_ROWS + MAX_PARAMETERS, frame.stride, &frame.rows)
         for which in range(MAX_PARAMETERS):
             self.bind(min(which, self.count), &frame.block, which, row(&frame, FRAME_ROWS + which))
         try:
             answer(self, ask, &frame)
         finally:
-            free(frame.rows)
+            free(memory)
         return 0
 
     cdef int map(self, const Block* block) except -1 nogil:
@@ -292,9 +290,11 @@ cdef class Composed(Law):
         if engine == STEPS:
             from .atoms import steps_for  # only a few programs need it
             return steps_for(self, AsIntegers(solver) if self.integer else solver)
-        table = lazy_bounded_table(
-            solver, self.low, self.high, self.noise(), self.has_density, self.calls_python
+        cdef Table table = lazy_bounded_table(
+            solver, self, self.low, self.high, self.noise(), self.calls_python
         )
+        if self.has_density and not (self.is_direct or self.is_stepped):
+            table.nodes = cell_nodes(self)
         return Snapped(table, solver) if self.is_stepped else table
 
     cdef Kernel engine_for(self, Engine engine, const Block* block, const double* key):

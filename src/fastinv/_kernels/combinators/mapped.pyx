@@ -352,7 +352,7 @@ cdef int settle_crossings(
     cdef const int64_t* lanes
     cdef vd direction, value, target
     cdef Py_ssize_t i, n = points.n
-    s.rows = NULL
+    s.memory = NULL
     try:
         open_searches(&s, n, x)
         lanes, s.on_integers = <const int64_t*>row_of(&s, LANE), law.part.integer

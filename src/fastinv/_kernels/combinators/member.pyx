@@ -1,6 +1,7 @@
 """The leaves of a composed law: a family with its parameters, a point, or a law in Python."""
 
 cimport cython
+from cpython.object cimport PyObject
 from libc.math cimport INFINITY
 from libc.string cimport memset
 
@@ -9,12 +10,12 @@ from ..engines.law cimport Law
 from ..engines.table cimport Tolerance
 from ..special.elementary cimport absolute, flip_sign, vlog
 from ..special.ordinals cimport previous
-from ..vector.kernel cimport Block, Kernel, Parameter, pad
+from ..vector.kernel cimport MAX_PARAMETERS, Block, Kernel, Parameter, pad
 from ..vector.simd cimport (
     WIDTH, any_of, at_most, equal, from_integer, less, load, load_bits, maximum, minimum,
     round_down, splat, store, vd, vmask, where,
 )
-from .composed cimport LOG_PDF, QUANTILE, TAIL, Composed, Frame, ask_at, at, row
+from .composed cimport LOG_PDF, QUANTILE, TAIL, Ask, Composed, Frame, ask_at, at, row
 from .probabilities cimport mass_of_tails
 
 from ..vector.kernel import location
@@ -62,6 +63,19 @@ cdef class Member(Composed):
 
     cdef Tolerance noise(self) except *:
         return self.known_noise
+
+    cdef int ask(
+        self, Ask ask, const Block* block, double* extra, PyObject** sources
+    ) except -1 nogil:
+        # A wide mixture asks this of every part in every round, so it is spared the frame.
+        cdef Block own
+        cdef int which
+        if ask != TAIL or self.extent is not None:
+            return Composed.ask(self, ask, block, extra, sources)
+        own = block[0]
+        for which in range(MAX_PARAMETERS):
+            own.scalar[which], own.array[which] = self.values[min(which, self.count)].scalar, NULL
+        return self.law.tail(&own)
 
     cdef int find_quantiles(self, Frame* frame) except -1 nogil:
         cdef double* out = frame.block.out

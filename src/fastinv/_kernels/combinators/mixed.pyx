@@ -181,28 +181,29 @@ cdef void choose_parts(Mixed law, const Frame* frame, double* chosen, double* ta
     """Write each lane's part and its tail within that. Weights add up from the nearer end."""
     cdef Block block = frame.block
     cdef double* passed = row(frame, 2)
+    cdef double* weights = row(frame, 4)
     cdef vd t, w, before, size, share
     cdef vmask here
     cdef Py_ssize_t step, k, i
     cdef int upper
-    fill_row(chosen, -1, block.n)
     for upper in range(2):
-        fill_row(passed, 0, block.n)
         for step in range(law.count):
             k = law.count - 1 - step if upper else step
             law.bind(k, &block, 0, row(frame, 3))
             for i from 0 <= i < frame.stride by WIDTH:
-                t, w, before = load(block.x + i), parameter(&block, 0, i), load(passed + i)
-                # On a step, within rounding, the lower part is chosen.
-                size = absolute(t) * (1 + STEP_SLACK if upper else 1 - STEP_SLACK)
-                here = (is_upper(t) if upper else ~is_upper(t)) & less(splat(0), w)
-                here = here & (less(before, size) | equal(before, splat(0)))
-                share = minimum(
-                    maximum((absolute(t) - before) / w, splat(5e-324)), splat(1 - 2.0 ** -53)
-                )
+                w, before = parameter(&block, 0, i), load(passed + i) if step else splat(0)
+                # On a step, within rounding, the lower part is chosen. The other side is < 0.
+                size = load(block.x + i) * (-1 - STEP_SLACK if upper else 1 - STEP_SLACK)
+                here = less(before, size) & less(splat(0), w)
                 store(chosen + i, where(here, splat(k), load(chosen + i)))
-                store(tails + i, where(here, signed_tail(share, is_upper(t)), load(tails + i)))
+                store(tails + i, where(here, before, load(tails + i)))
+                store(weights + i, where(here, w, load(weights + i)))
                 store(passed + i, before + w)
+    for i from 0 <= i < frame.stride by WIDTH:
+        t = load(block.x + i)
+        share = (absolute(t) - load(tails + i)) / load(weights + i)
+        share = minimum(maximum(share, splat(5e-324)), splat(1 - 2.0 ** -53))
+        store(tails + i, signed_tail(share, is_upper(t)))
 
 
 cdef int map_marked(

@@ -1,4 +1,5 @@
 from ..vector.kernel cimport Kernel
+from .law cimport Law
 from .table cimport Table, Tolerance
 
 
@@ -7,5 +8,5 @@ cdef class BoundedTable(Table):
 
 
 cdef Table lazy_bounded_table(
-    Kernel solver, double low, double high, Tolerance tolerance, bint has_density, bint in_bulk
+    Kernel solver, Law law, double low, double high, Tolerance tolerance, bint in_bulk
 )

@@ -4,10 +4,13 @@ from libc.math cimport INFINITY
 
 from ..vector.kernel cimport Block, Kernel
 from ..vector.simd cimport WIDTH, load, maximum, minimum, splat, store, vd
+from .law cimport Law
 from .table cimport MAX_CHECKS, Table, Tolerance
 
 # So each kink leaves about 1e-7 of the draws to the solver.
 cdef double LEAST_SPLIT_MASS = 2.0 ** -21
+# Free splits down to this mass take 10 MB at most. Countless atoms would waste every one of them.
+cdef double LIGHT_CELL = 2.0 ** -13, LIGHT_AMONG_ATOMS = 2.0 ** -9
 
 
 cdef class BoundedTable(Table):
@@ -31,12 +34,13 @@ cdef class BoundedTable(Table):
 
 
 cdef Table lazy_bounded_table(
-    Kernel solver, double low, double high, Tolerance tolerance, bint has_density, bint in_bulk
+    Kernel solver, Law law, double low, double high, Tolerance tolerance, bint in_bulk
 ):
     """Return a table that fills cell by cell, for quantiles with kinks, jumps and flats."""
     cdef BoundedTable table = BoundedTable.__new__(BoundedTable)
     table.solver, table.low, table.high, table.cost = solver, low, high, 1
     table.tolerance, table.checks, table.least_split_mass = tolerance, MAX_CHECKS, LEAST_SPLIT_MASS
     table.tolerance.atol += 2e-323  # a few subnormals
-    table.splits_deep, table.flats_only, table.fits_in_bulk = True, not has_density, in_bulk
+    table.flats_only, table.fits_in_bulk = not law.has_density, in_bulk
+    table.light_cell = LIGHT_AMONG_ATOMS if law.has_atoms else LIGHT_CELL
     return table

@@ -38,6 +38,7 @@ cdef enum Row:
 cdef struct Searches:
     Py_ssize_t n  # in the rows, of which some may be over
     Py_ssize_t stride
+    double* memory
     double* rows
     double* roots
     int rounds
@@ -48,6 +49,7 @@ cdef struct Searches:
     double aim  # the residual to end on where the function is smooth, if not 0
 
 
+cdef double* new_rows(int count, Py_ssize_t stride, double** rows) except NULL nogil
 cdef int open_searches(Searches* s, Py_ssize_t n, double* roots) except -1 nogil
 cdef void begin_searches(Searches* s) noexcept nogil
 cdef void propose(Searches* s) noexcept nogil

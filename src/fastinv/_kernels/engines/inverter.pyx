@@ -28,18 +28,27 @@ cdef double NEAR = 2.0 ** -6  # a residual below which a function is about strai
 cdef double FAR_APART = 4  # points further apart than this factor are interpolated in log x
 
 
+cdef double* new_rows(int count, Py_ssize_t stride, double** rows) except NULL nogil:
+    """Set `rows` to that many, and return the memory to free."""
+    # A row that straddles cache lines halves the speed, but one vector is not worth aligning.
+    cdef size_t extra = 63 if stride > PADDING else 0
+    cdef double* memory = <double*>malloc(count * max(stride, 1) * sizeof(double) + extra)
+    if not memory:
+        with gil:
+            raise MemoryError
+    rows[0] = <double*>((<size_t>memory + extra) & ~extra)
+    return memory
+
+
 cdef int open_searches(Searches* s, Py_ssize_t n, double* roots) except -1 nogil:
     memset(s, 0, sizeof(Searches))
     s.n, s.stride, s.roots = n, (n + PADDING - 1) & -PADDING, roots
-    s.rows = <double*>malloc(ROWS * max(s.stride, 1) * sizeof(double))
-    if not s.rows:
-        with gil:
-            raise MemoryError
+    s.memory = new_rows(ROWS, s.stride, &s.rows)
     return 0
 
 
 cdef void close_searches(Searches* s) noexcept nogil:
-    free(s.rows)
+    free(s.memory)
 
 
 cdef inline vd get(const Searches* s, Row row, Py_ssize_t i) noexcept nogil:

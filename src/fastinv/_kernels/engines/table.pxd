@@ -29,7 +29,8 @@ cdef class Table(Kernel):
     cdef int descents  # levels of split cells that the fast loop follows
     cdef double least_split_mass
     cdef bint frozen
-    cdef bint splits_deep  # whether it is lazy and yet follows kinks and edges
+    cdef Kernel nodes  # serves whole cells of nodes in place of the solver, or None
+    cdef double light_cell  # a lighter one is split only where that pays, which bounds the memory
     cdef bint flats_only  # whether only constant cells pass, as for a law with no density
     cdef bint fits_in_bulk  # whether a call of the solver costs much, however few its values
     cdef double split_mass[2]  # of the cells that are split at the first two levels

@@ -39,8 +39,6 @@ cdef enum:
     SPARE_ROOTS = 8
     MOST_FAILED_PARTS = 4  # of a light cell that is split: more are noise, not a kink or an edge
 
-# A lazy table splits lighter cells only where that pays, which bounds its memory.
-cdef double LIGHT_CELL = 2.0 ** -9
 cdef double DESCENT_MASS = 0.01  # a descent in the fast loop costs as much as repairing this share
 
 # A cell's state is one of these, or the address of its Split.
@@ -241,7 +239,7 @@ cdef int worth_splitting(Table table, const Cell* cell) except -1 nogil:
     cdef double[TERMS] c
     cdef int per_cell = TERMS + table.checks, failures = 0, k
     cdef Cell part
-    if not table.splits_deep or fabs(signed_width(cell)) >= LIGHT_CELL:
+    if fabs(signed_width(cell)) >= table.light_cell:
         return True
     for k in range(PARTS):
         part = part_of(cell, k)
@@ -274,7 +272,7 @@ cdef int settle(Table table, const Cell* cell, const double* y) except -1 nogil:
             free_aligned(split)
         else:  # still NaN, but its payload tells `descend` where the parts are
             cell.row[0] = as_double(as_int64(NAN) | <size_t>split)
-            if cell.depth < 2 and table.splits_deep:  # a race here costs only speed
+            if cell.depth < 2 and table.light_cell:  # a race here costs only speed
                 table.split_mass[cell.depth] += fabs(signed_width(cell))
                 if table.split_mass[cell.depth] > DESCENT_MASS:
                     table.descents = max(table.descents, cell.depth + 1)
@@ -285,7 +283,7 @@ cdef int solve(Table table, double* t, double* out, Py_ssize_t n) except -1 nogi
     cdef Block block = table.arguments
     pad(t, n)
     block.x, block.out, block.n = t, out, n
-    return table.solver.map(&block)
+    return table.solver.map(&block) if table.nodes is None else table.nodes.map(&block)
 
 
 cdef int fit_cells_for(Table table, const double* t, Py_ssize_t n) except -1 nogil:
