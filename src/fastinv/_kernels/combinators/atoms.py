@@ -32,8 +32,8 @@ class Atoms(NamedTuple):
         return max(self.below, self.above) <= 2 * LEAST_TAIL
 
 
-def list_atoms(law: Any, least_tail: float = LEAST_TAIL) -> Atoms:
-    """Return all atoms, or else the heaviest unbroken run among the MOST_ATOMS found first.
+def list_atoms(law: Any, least_tail: float = LEAST_TAIL, most: int = MOST_ATOMS) -> Atoms:
+    """Return all atoms, or else the heaviest unbroken run among the `most` found first.
 
     A *gap* is a range of signed tails whose atoms are not known yet. The quantile at its middle is
     one of them, whose jump leaves at most a smaller gap on either side.
@@ -49,7 +49,7 @@ def list_atoms(law: Any, least_tail: float = LEAST_TAIL) -> Atoms:
         before, after = (_on_side(law.tails(z), middle < 0) for z in (_previous(x), x))
         gaps = np.hstack([gaps, [start, np.fmin(before, middle)], [np.fmax(after, middle), stop]])
         gaps = gaps[:, gaps[1] - gaps[0] > _LEAST_GAP * abs(gaps[1])]
-        if not gaps.size or sum(map(len, found)) >= MOST_ATOMS:
+        if not gaps.size or sum(map(len, found)) >= most:
             break
     values = np.unique(np.concatenate(found))
     masses = np.exp(law.log_masses(values))
@@ -61,9 +61,9 @@ def list_atoms(law: Any, least_tail: float = LEAST_TAIL) -> Atoms:
     return Atoms(values, masses, _on_side(before, False)[0], -_on_side(after, True)[-1])
 
 
-def steps_for(law: Any, solver: Kernel) -> Kernel:
+def steps_for(law: Any, solver: Kernel, most: int) -> Kernel:
     """Return a kernel that searches the heavy atoms and solves for others, or else `solver`."""
-    values, masses, below, above = list_atoms(law, _DRAWN_TAIL)
+    values, masses, below, above = list_atoms(law, _DRAWN_TAIL, most)
     if below + above > _MOST_UNLISTED or not np.all(abs(values) < 2.0**53):
         return solver
     options: dict[str, Any] = {"below": below, "above": above, "beyond": solver}

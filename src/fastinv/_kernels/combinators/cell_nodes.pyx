@@ -15,6 +15,7 @@ from ..engines.formula cimport is_upper, lower_probability, upper_probability
 from ..engines.lanes cimport solve_missed
 from ..engines.law cimport Law
 from ..engines.table cimport MAX_CHECKS, TERMS, node_argument
+from ..special.elementary cimport absolute
 from ..vector.kernel cimport BLOCK, PADDING, Block, Kernel, pad
 from ..vector.simd cimport WIDTH, equal, gather, lane, less, load_bits, splat, vd, vmask, vu, where
 
@@ -23,6 +24,14 @@ cdef enum:
     POINTS = TERMS + MAX_CHECKS
     # Ends this few doubles apart leave the points between them too coarse to place.
     LEAST_DOUBLES = 1 << 12
+
+# Points whose tails lie further than this share of a cell from the nodes would leave part of it
+# unchecked. No cell that is so skewed could pass.
+cdef double MOST_SKEW = 0.04
+
+
+cdef inline double node_share(int k) noexcept nogil:
+    return 16 * node_argument(k) + 0.5
 
 
 @cython.final
@@ -48,7 +57,7 @@ cdef class CellNodes(Kernel):
         for cell in range(cells):
             first, last = x[2 * cell], x[2 * cell + 1]
             for k in range(POINTS):
-                out[cell * POINTS + k] = first + (last - first) * (16 * node_argument(k) + 0.5)
+                out[cell * POINTS + k] = first + (last - first) * node_share(k)
             out[cell * POINTS], out[cell * POINTS + TERMS - 1] = first, last
         pad(out, block.n)
         inner.x, inner.out, inner.n = out, tails, block.n
@@ -77,7 +86,7 @@ cdef void interpolate_cells(
         starts[j] = (first + min(j, count - 1)) * POINTS
     cdef vu rows = load_bits(starts)
     cdef vd start = gather(block.x, rows), width = gather(block.x + TERMS - 1, rows) - start
-    cdef vmask rises = equal(start, start)
+    cdef vmask is_even = equal(start, start)
     for k in range(POINTS):  # t runs from 0 to 1 over the cell
         value = gather(found + k, rows)
         value = where(is_upper(start), -upper_probability(value), lower_probability(value))
@@ -85,17 +94,17 @@ cdef void interpolate_cells(
     t[0], t[TERMS - 1] = splat(0), splat(1)  # an atom at an end must show as a misfit
     for k in range(TERMS):
         c[k] = x[k] - x[0]
-    for k in range(1, TERMS):
-        rises = rises & less(t[k - 1], t[k])
+    for k in range(1, POINTS):
+        is_even = is_even & less(absolute(t[k] - node_share(k)), splat(MOST_SKEW))
     for order in range(1, TERMS):
         for k in range(TERMS - 1, order - 1, -1):
             c[k] = (c[k] - c[k - 1]) / (t[k] - t[k - order])
     for k in range(1, POINTS):
-        wanted = splat(16 * node_argument(k) + 0.5)
+        wanted = splat(node_share(k))
         value = newton_form(c, t, wanted)
         if k >= TERMS:
             value = value + ((x[k] - x[0]) - newton_form(c, t, t[k]))
-        value = where(rises, x[0] + value, splat(NAN))
+        value = where(is_even, x[0] + value, splat(NAN))
         for j in range(count if k != TERMS - 1 else 0):
             block.out[starts[j] + k] = lane(value, j)
 

@@ -51,7 +51,7 @@ cdef class Composed(Law):
     cdef Py_ssize_t count  # of values
     cdef bint has_hull
     cdef double low, high  # the hull: no element's support reaches beyond these
-    cdef Kernel table, steps
+    cdef dict engines  # its table under None, and its steps by whether the call was huge
 
     cdef int combine(self, tuple parts, values) except -1
     cdef int sweep(self, Ask ask) except -1

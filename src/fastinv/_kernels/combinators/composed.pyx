@@ -40,6 +40,8 @@ cdef enum:
     MOST_DEPTH = 128  # so that a small thread stack and Python's recursion limit have room
     MOST_LEAVES = 1 << 17  # from here on a new table takes minutes
     STEPS_SIZE = 4096  # from here on a call pays for listing the atoms
+    FEW_ATOMS = 1 << 12  # that it pays for
+    ALL_STEPS_SIZE = 1 << 19  # from here on it pays for as many as a list may have
     SOLVER_ROUNDS = 8  # a rough number, for `cost`
     SNAP_ROUND = 6  # by now a search among atoms has only a few left
 
@@ -72,6 +74,7 @@ cdef class Composed(Law):
         cdef Composed part
         cdef Py_ssize_t which
         shapes = set()
+        self.engines = {}
         self.parameters, self.parts, self.sources, self.arrays = (), parts, parts, []
         self.count, self.cost, self.leaves = len(values), 1, 0 if parts else 1
         self.shape, self.is_direct, self.low, self.high = (), True, -INFINITY, INFINITY
@@ -288,8 +291,9 @@ cdef class Composed(Law):
         cdef Borrowed solver = Borrowed.__new__(Borrowed)
         solver.law = <PyObject*>self
         if engine == STEPS:
-            from .atoms import steps_for  # only a few programs need it
-            return steps_for(self, AsIntegers(solver) if self.integer else solver)
+            from .atoms import MOST_ATOMS, steps_for  # only a few programs need it
+            most = FEW_ATOMS if block.n < ALL_STEPS_SIZE else MOST_ATOMS
+            return steps_for(self, AsIntegers(solver) if self.integer else solver, most)
         cdef Table table = lazy_bounded_table(
             solver, self, self.low, self.high, self.noise(), self.calls_python
         )
@@ -298,16 +302,9 @@ cdef class Composed(Law):
         return Snapped(table, solver) if self.is_stepped else table
 
     cdef Kernel engine_for(self, Engine engine, const Block* block, const double* key):
-        cdef Kernel built = self.steps if engine == STEPS else self.table
-        if built is not None:
-            return built
-        built = self.build(engine, block)  # another thread may finish first
-        with cython.critical_section(self):
-            if engine == STEPS:
-                self.steps = self.steps or built
-                return self.steps
-            self.table = self.table or built
-            return self.table
+        # A dict publishes once, though several threads may build at a time.
+        name = (block.n >= ALL_STEPS_SIZE) if engine == STEPS else None
+        return self.engines.get(name) or self.engines.setdefault(name, self.build(engine, block))
 
     cdef tuple plan_parts(self, const Block* block, Py_ssize_t size):
         cdef Composed part
@@ -322,8 +319,10 @@ cdef class Composed(Law):
 
     cdef Kernel plan(self, const Block* block, Py_ssize_t size):
         cdef Kernel steps
+        cdef Block whole
         if size >= STEPS_SIZE and self.parts and not (self.shape or self.has_density):
-            steps = self.engine_for(STEPS, block, NULL)
+            whole.n = size
+            steps = self.engine_for(STEPS, &whole, NULL)
             if isinstance(steps, Steps):
                 if steps.integer and not (<Steps>steps).values:
                     return with_shortcut(<Steps>steps, size)
@@ -349,7 +348,7 @@ cdef class Composed(Law):
     @property
     def unfit_mass(self):
         """The probability of the cells of its table that have failed so far."""
-        return self.table.unfit_mass()
+        return self.engines[None].unfit_mass()
 
 
 cdef const double* read_value(cnp.ndarray array, const Block* block, double* buffer) noexcept nogil:

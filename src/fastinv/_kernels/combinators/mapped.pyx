@@ -117,6 +117,7 @@ cdef class Mapped(Composed):
                 t = where(less(load(directions + i), splat(0)), mirrored(t), t)
             # An inverse may round past an end.
             t = where(less(y if self.has_atoms else previous(y), splat(self.low)), splat(0), t)
+            t = where(equal(y, splat(-INFINITY)), splat(0), t)
             store(block.out + i, where(less(y, splat(self.high)), t, splat(-0.0)))
         return 0
 
@@ -179,14 +180,12 @@ cdef class Mapped(Composed):
     cdef int find_nearest(self, Frame* frame, bint upward) except -1 nogil:
         cdef Block* block = &frame.block
         cdef double* level = row(frame, 0)
-        cdef double* directions = row(frame, 1)
-        cdef double* x = row(frame, 2)
-        cdef double* above = row(frame, 3)
-        cdef double* under = row(frame, 4)
+        cdef double* x = row(frame, 1)
+        cdef double* values = row(frame, 2)
+        cdef double* beside = row(frame, 3)
         cdef double sign = 1 if upward else -1
-        cdef vd y, point, value
-        cdef vmask forward, used
-        cdef bint goes_up, goes_down
+        cdef bint is_smooth = self.has_density and not self.is_stepped
+        cdef vd y, value, rounding
         cdef Py_ssize_t i
         cdef int piece
         for i from 0 <= i < frame.stride by WIDTH:
@@ -194,44 +193,21 @@ cdef class Mapped(Composed):
             store(level + i, previous(y) if upward else y)
             store(block.out + i, splat(sign * INFINITY))
         for piece in range(self.g.count):
-            aspect(self, DIRECTION, piece, block, block.x, directions)
-            find_crossings(self, piece, frame, level, directions, x)
-            goes_up = goes_down = False
+            find_nearest_points(self, piece, frame, level, sign, x)
             for i from 0 <= i < frame.stride by WIDTH:
-                forward = less(splat(0), sign * load(directions + i))
-                point = load(x + i)
-                # The whole piece lies beyond an infinite level, also where g reaches that.
-                y = where(forward, splat(start_of(self, piece)), splat(stop_of(self, piece)))
-                point = where(equal(load(block.x + i), splat(-sign * INFINITY)), y, point)
-                store(
-                    x + i, where(forward & less(splat(-INFINITY), point), following(point), point)
-                )
-                goes_up, goes_down = goes_up or any_of(forward), goes_down or not all_of(forward)
-            if goes_up:
-                ask_at(self.part, ABOVE, block, x, above)
-            if goes_down:
-                ask_at(self.part, BELOW, block, x, under)
-            for i from 0 <= i < frame.stride by WIDTH:
-                forward = less(splat(0), sign * load(directions + i))
-                point = where(forward, load(above + i), load(under + i))
-                used = (forward & less(point, splat(INFINITY))) | (
-                    ~forward & less(splat(-INFINITY), point)
-                )
-                used = used & at_most(point, splat(stop_of(self, piece)))
-                used = used & (
-                    less(splat(start_of(self, piece)), point) | equal(splat(piece), splat(0))
-                )
-                store(above + i, where(used, point, splat(NAN)))
-                store(x + i, where(used, point, splat(0)))
-            snap_to_zero(self, piece, x, frame.stride)
-            values_on(self, piece, block, x, under, True)
+                store(values + i, where(is_nan(load(x + i)), splat(0), load(x + i)))
+                store(beside + i, load(values + i) * (1 + ROUNDING))
+            values_on(self, piece, block, values, values, True)
+            if is_smooth:
+                values_on(self, piece, block, beside, beside, False)
             for i from 0 <= i < block.n by WIDTH:
-                y, value = load(block.x + i), load(under + i) + 0.0
-                if self.has_density and not self.is_stepped:
-                    used = less(absolute(value - y), ROUND_TRIP * absolute(y) + DBL_MIN)
-                    value = where(used & less(absolute(y), splat(INFINITY)), y, value)
+                y, value = load(block.x + i), load(values + i) + 0.0
+                if is_smooth:  # y is in the support if g only misses it by rounding
+                    rounding = splat(0) if self.g.is_users else absolute(load(beside + i) - value)
+                    rounding = minimum(rounding + ROUND_TRIP * absolute(y), splat(DBL_MAX))
+                    value = where(at_most(absolute(value - y), rounding + DBL_MIN), y, value)
                 value = sign * maximum(sign * value, sign * y)
-                value = where(is_nan(load(above + i)), load(block.out + i), value)
+                value = where(is_nan(load(x + i)), load(block.out + i), value)
                 store(block.out + i, sign * minimum(sign * value, sign * load(block.out + i)))
         return 0
 
@@ -243,6 +219,9 @@ cdef class Mapped(Composed):
         cdef vd a, b
         cdef Py_ssize_t i
         self.part.ends(&inner, row(frame, 1))
+        for i from 0 <= i < block.n by WIDTH:
+            store(row(frame, 0) + i, past_step(self, load(row(frame, 0) + i), splat(1)))
+            store(row(frame, 1) + i, past_step(self, load(row(frame, 1) + i), splat(-1)))
         values_on(self, 0, block, row(frame, 0), block.out, True)
         values_on(self, 0, block, row(frame, 1), frame.extra, True)
         for i from 0 <= i < block.n by WIDTH:
@@ -303,14 +282,51 @@ cdef inline vd within(Mapped law, int piece, vd x) noexcept nogil:
     return where(at_most(x, low), low, where(at_most(high, x), high, x))
 
 
-cdef void snap_to_zero(Mapped law, int piece, double* x, Py_ssize_t n) noexcept nogil:
-    """A density that goes on to the open start of a piece has that start in its support."""
-    cdef vd start = splat(start_of(law, piece))
+cdef inline vd past_step(Mapped law, vd x, vd direction) noexcept nogil:
+    # Under a density, the very point at which a formula steps has no mass, so move off it.
+    if law.g.has_slope or law.g.is_users or law.part.has_atoms:
+        return x
+    return x + direction * minimum(ROUNDING * absolute(x) + DBL_MIN, splat(DBL_MAX))
+
+
+cdef int find_nearest_points(
+    Mapped law, int piece, const Frame* frame, const double* level, double sign, double* x
+) except -1 nogil:
+    """Write the point of a piece with mass at which g first passes a level, upward if `sign` is
+    1 and else downward, or NaN if there is none. It takes rows 4 to 6."""
+    cdef const Block* block = &frame.block
+    cdef double* ways = row(frame, 4)  # 1 where x must go up
+    cdef double* above = row(frame, 5)
+    cdef double* under = row(frame, 6)
+    cdef vd start = splat(start_of(law, piece)), stop = splat(stop_of(law, piece)), way, point
+    cdef vmask up, used
+    cdef bint any_up = False, any_down = False
     cdef Py_ssize_t i
-    if piece == 0 or law.g.is_users or not law.part.has_density:
-        return
-    for i from 0 <= i < n by WIDTH:
-        store(x + i, where(equal(load(x + i), following(start)), start, load(x + i)))
+    aspect(law, DIRECTION, piece, block, block.x, ways)
+    find_crossings(law, piece, frame, level, ways, x)
+    for i from 0 <= i < frame.stride by WIDTH:
+        way = sign * load(ways + i)
+        up = less(splat(0), way)
+        # The whole piece lies beyond an infinite level, also where g reaches that.
+        used = equal(load(block.x + i), splat(-sign * INFINITY))
+        point = where(used, where(up, start, stop), past_step(law, load(x + i), way))
+        store(x + i, where(up & less(splat(-INFINITY), point), following(point), point))
+        store(ways + i, way)
+        any_up, any_down = any_up or any_of(up), any_down or not all_of(up)
+    if any_up:
+        ask_at(law.part, ABOVE, block, x, above)
+    if any_down:
+        ask_at(law.part, BELOW, block, x, under)
+    for i from 0 <= i < frame.stride by WIDTH:
+        way = load(ways + i)
+        point = where(less(splat(0), way), load(above + i), load(under + i))
+        used = less(way * point, splat(INFINITY)) & at_most(point, stop)
+        if piece:
+            used = used & less(start, point)
+            if law.part.has_density and not law.g.is_users:  # the support goes on to the start
+                point = where(equal(point, following(start)), start, point)
+        store(x + i, where(used, past_step(law, point, way), splat(NAN)))
+    return 0
 
 
 cdef int values_on(
