@@ -32,6 +32,7 @@ TARGET_FLAGS = {
     "avx512": [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl"],
 }
 FLAGS = ["-O2", "-g0", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing"]
+FLAGS += ["-fno-lto"]  # conda's Pythons ask for it, which compiles each one-file module twice
 # Kernels pass formulas to shared loops, which are fast only when every level is inlined.
 VECTOR_FLAGS = [
     "-O3",

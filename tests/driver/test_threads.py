@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import sysconfig
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -162,6 +163,37 @@ def test_a_shared_generator_never_repeats_or_loses_a_word(bits):
     twin = fi.Generator(bits(0))
     assert_array_equal(np.sort(drawn), np.sort(twin.random(drawn.size)))
     assert rng.random() == twin.random()
+
+
+def test_threads_that_fill_and_evict_engines_get_what_one_thread_would():
+    def work(seed):
+        rng, shapes = fi.default_rng(seed, threads=1), 1 + np.arange(150) / 7
+        calls = (rng.gamma, rng.poisson, rng.standard_t)
+        return [
+            call(shape, size=size).sum()
+            for shape in shapes
+            for call in calls
+            for size in (40, 3000)
+        ]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, range(4))) == list(map(work, range(4)))
+
+
+def test_threads_may_race_to_build_a_composed_laws_table():
+    laws = [fi.Gamma(2 + k).truncate(1) for k in range(10)]
+
+    def work(_):
+        return [X.sample(20_000, 0).sum() for X in laws]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, range(4))) == [work(0)] * 4
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="there is a GIL")
+def test_importing_leaves_the_gil_off():
+    code = "import sys; fi.Mixture, fi.TokenSampler, fi.from_pdf; print(sys._is_gil_enabled())"
+    assert run_python(code).stdout.split() == ["False"]
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork")

@@ -25,6 +25,7 @@ cnp.import_array()
 cdef copied(const double* values, cnp.npy_intp n):
     return cnp.PyArray_SimpleNewFromData(1, &n, cnp.NPY_FLOAT64, <void*>values).copy()
 
+
 # `side` is -1 on a piece left of zero, and else 1. p holds the constants.
 ctypedef vd (*Rule)(Aspect aspect, double side, vd x, const vd* p) noexcept nogil
 

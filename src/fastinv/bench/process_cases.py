@@ -1,0 +1,43 @@
+"""Threads and defaults: what a call costs in the process around it."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._families.location_scale import Normal
+from .._generator import default_rng
+from .harness import Case, Contest
+
+SMALL_CALLS = 20_000  # for each thread: enough to hide its start
+
+
+def without_rng() -> Contest:
+    law = Normal()
+    return {"fastinv": law.sample, "numpy": np.random.normal}, law
+
+
+def python_threads(size: int | None) -> Contest:
+    """Two Generators make small calls, side by side or in turn. The GIL allows no gain."""
+
+    def work(rng: np.random.Generator) -> Any:
+        for _ in range(SMALL_CALLS - 1):
+            rng.normal(0.0, 1.0, size)
+        return rng.normal(0.0, 1.0, size)
+
+    def on_threads(count: int) -> Callable[[], Any]:
+        pool, rng = ThreadPoolExecutor(count), default_rng(0)
+        return lambda: np.ravel(list(pool.map(work, rng.spawn(2))))
+
+    return {"two threads": on_threads(2), "one thread": on_threads(1)}, Normal()
+
+
+def cases() -> Iterator[Case]:
+    yield Case("process/sample() with no rng", 1, without_rng)
+    for size in (None, 100):
+        draws = 2 * SMALL_CALLS * (size or 1)
+        yield Case(
+            f"process/two Python threads, n={size or 1}", draws, partial(python_threads, size)
+        )
