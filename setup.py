@@ -159,6 +159,7 @@ class BuildForWindows(BuildInParallel):
         if CROSS_PYTHON:  # numpy's headers differ by platform
             includes.insert(0, python / "Lib/site-packages/numpy/_core/include")
         macros = [f"{name}={value}" for name, value in module.define_macros]
+        macros += ["MS_WIN64"]  # which Python's headers define for MSVC alone
         library = "python" + sysconfig.get_config_var("py_version_nodot")
         if sysconfig.get_config_var("Py_GIL_DISABLED"):
             macros, library = [*macros, "Py_GIL_DISABLED=1"], library + "t"
