@@ -1,5 +1,8 @@
-from ..bit_generator import Xoshiro256x16
+from collections.abc import Iterable
+
+import numpy as np
+
 from .source import Source
 
-class Rows(Source):
-    def __init__(self, bit_generator: Xoshiro256x16, start: int, stop: int) -> None: ...
+class Part(Source):
+    def __init__(self, bit_generator: np.random.BitGenerator, slices: Iterable[slice]) -> None: ...
