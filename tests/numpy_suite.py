@@ -20,13 +20,15 @@ EXCLUDED = {
 PINNED = {
     "TestRandomDist": """
         beta binomial chisquare choice_nonuniform_noreplace dirichlet exponential f gamma geometric
-        gumbel hypergeometric lognormal logseries multivariate_normal negative_binomial
+        gumbel hypergeometric lognormal logseries multinomial multivariate_normal
+        negative_binomial
         noncentral_chisquare noncentral_f normal pareto power rayleigh standard_cauchy
         standard_gamma standard_gamma_float standard_gammma_float_out standard_gammma_scalar_float
         standard_normal standard_t uniform vonmises vonmises_large_kappa wald weibull zipf
     """,
+    "TestMultivariateHypergeometric": "repeatability1 repeatability2 repeatability3",
     "TestBroadcast": """
-        beta chisquare exponential f gamma gumbel lognormal logseries negative_binomial
+        beta chisquare exponential f gamma gumbel lognormal logseries multinomial negative_binomial
         noncentral_chisquare noncentral_f noncentral_f_small_df normal pareto poisson power rayleigh
         standard_gamma standard_t vonmises wald weibull zipf
     """,

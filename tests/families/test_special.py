@@ -277,7 +277,8 @@ def test_infinite_and_nan_parameters_give_what_numpy_gives(method, parameters, e
         ((np.arange(20), 16.5), r"low must be < high.* at index \[17\]"),
         ((nan, 1), "low is nan"),
         ((0, 1, inf), "loc is inf"),
-        ((0, 1, 0, [1, 0]), r"scale\[1\] is 0"),
+        ((0, 1, 0, [1, -1]), r"scale\[1\] is -1"),
+        ((1, 1, 0, 5e-324), "low must be < high"),
         ((0, 1e-200, 0, 1e200), "in units of scale"),
         ((1e200, inf, 0, 1e-200), "in units of scale"),
     ],
@@ -288,6 +289,18 @@ def test_truncated_normal_is_strict(parameters, message):
         with pytest.raises(ValueError, match=message):
             function(*parameters)
     assert rng.random() == fi.default_rng(0).random()
+
+
+@pytest.mark.parametrize("size", [1, 200_000])
+def test_a_truncated_normal_of_scale_zero_draws_the_point_nearest_to_loc(size):
+    rng = fi.default_rng(0)
+    for loc, expected in [(-3, 1), (1, 1), (1.5, 1.5), (2, 2), (9, 2)]:
+        assert (rng.truncated_normal(1, 2, loc, 0, size) == expected).all()
+    x = rng.truncated_normal(0, inf, [1, 2], [0, 1], (size, 2))
+    assert (x[:, 0] == 1).all()
+    assert (x[:, 1] != 2).all()
+    with pytest.raises(ValueError, match="scale is 0"):
+        fi.TruncatedNormal(0, 1, 0, 0)
 
 
 def test_tables_that_differ_only_in_scale_are_kept_apart():

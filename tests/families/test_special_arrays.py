@@ -11,7 +11,7 @@ MEAN = np.array([1.0, -2.0, 30.0])
 COV = np.array([[2.0, 0.6, -0.3], [0.6, 1.0, 0.2], [-0.3, 0.2, 0.5]])
 
 
-@pytest.mark.parametrize("least_df", [0.3, 1.1])
+@pytest.mark.parametrize("least_df", [0.05, 1.1])
 def test_arrays_of_noncentral_parameters_give_each_its_law(least_df):
     source, rng = np.random.default_rng(0), fi.default_rng(1)
     df, dfden, nonc = source.uniform([least_df, 1, 0], [6, 20, 9], (100_000, 3)).T
@@ -38,22 +38,31 @@ def test_combined_draws_take_size_dtype_out_and_any_array(dfnum):
         assert_array_equal(out, x)
 
 
-def test_von_mises_takes_numpys_method_for_long_arrays_only():
-    mu, inherited = np.linspace(-7, 7, 600), np.random.Generator.vonmises
-    out = np.empty((2, 600), np.float32)
-    assert fi.default_rng(5).vonmises(mu, 3, out=out) is out
-    assert_array_equal(out, inherited(fi.default_rng(5), mu, 3, (2, 600)).astype(np.float32))
-    u = fi.default_rng(5).random(400)
-    assert_array_equal(fi.default_rng(5).vonmises(mu[:400], 3), fi.VonMises(mu[:400], 3).ppf(u))
+@pytest.mark.parametrize("size", [1, 600, 20_000])
+@pytest.mark.parametrize("varies", [False, True])
+def test_von_mises_with_arrays_turns_a_centred_inversion(size, varies):
+    mu, kappa = np.linspace(-7, 7, size), np.geomspace(1e-3, 1e4, size) if varies else 3.0
+    x, u = fi.default_rng(5).vonmises(mu, kappa), fi.default_rng(5).random(size)
+    assert abs(x).max() <= np.pi
+    centred = np.angle(np.exp(1j * (x - mu)))
+    assert_allclose(centred, fi.VonMises(0, kappa).ppf(u), rtol=1e-12, atol=4e-15)
 
 
-def test_a_short_array_of_parameters_with_a_large_size_counts_as_many():
-    mu, out = np.arange(3), np.empty((200, 3))
-    expected = np.random.Generator.vonmises(fi.default_rng(5), mu, 3, out.shape)
-    assert_array_equal(fi.default_rng(5).vonmises(mu, 3, out.shape), expected)
-    assert_array_equal(fi.default_rng(5).vonmises(mu, 3, out=out), expected)
+def test_arrays_with_no_axes_count_as_scalars():
     inverted = fi.VonMises(1, 3).sample(600, 5)
     assert_array_equal(fi.default_rng(5).vonmises(np.array(1), np.float32(3), 600), inverted)
+
+
+def test_extreme_noncentral_parameters_beside_ordinary_ones():
+    df, nonc = np.array([1e-3, 1e-200, 2.0, 1e200, 0.5]), np.array([0.0, 3.0, 1e30, 1.0, 1e17])
+    rng = fi.default_rng(6)
+    x = rng.noncentral_chisquare(df, nonc, (4000, 5))
+    assert_allclose(x[:, 2:].mean(axis=0), (df + nonc)[2:], rtol=1e-9)
+    assert_allclose((x[:, 1] == 0).mean(), np.exp(-1.5), atol=0.025)
+    assert_allclose((x[:, 0] < 1e-200).mean(), stats.chi2.cdf(1e-200, 1e-3), atol=0.025)
+    x = rng.noncentral_f([1e-3], 1e-3, 0.0, 4000)  # both gamma variables underflow
+    assert not np.isnan(x).any()
+    assert_allclose((x < 1).mean(), 0.5, atol=0.025)
 
 
 def test_float32_draws_overflow_without_a_warning():

@@ -1,4 +1,4 @@
-"""Multinomial and multivariate hypergeometric draws, which change method with their size."""
+"""Multinomial and multivariate hypergeometric draws."""
 
 from collections import Counter
 
@@ -99,7 +99,7 @@ def test_lists_and_arrays_give_the_same_draws(size):
     [(-1, P), (5, [0.7, 0.7, 0]), (5, [0.5, np.nan]), (5, [-0.1, 0.5]), (5, []), ([1, 2], P)],
 )
 def test_large_calls_are_checked(n, p):
-    with pytest.raises(ValueError, match=r"pvals|n < 0|shape"):
+    with pytest.raises(ValueError, match=r"pvals|n is -1|shape"):
         fi.default_rng(7).multinomial(n, p, 5000)
     with pytest.raises(ValueError, match="nsample"):
         fi.default_rng(7).multivariate_hypergeometric(COLORS, 23, 5000)

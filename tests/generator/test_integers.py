@@ -72,12 +72,18 @@ def test_array_bounds_draw_what_scalar_bounds_do():
 
 def test_array_bounds_match_exact_arithmetic():
     lows, highs = [-(2**63), -5, 0, 7] * 100, [2**63 - 1, 5, 10**12, 7] * 100
-    words = iter(fi.Xoshiro256x16(2).random_raw(800).tolist())
-    expected = [
-        low + ((high - low + 1) * (next(words) << 64 | next(words)) >> 128)
-        for low, high in zip(lows, highs, strict=True)
-    ]
+    words, expected = iter(fi.Xoshiro256x16(2).random_raw(800).tolist()), []
+    for low, high in zip(lows, highs, strict=True):
+        u = next(words) << 64 | (next(words) if high == 10**12 else 0)  # as with these bounds alone
+        expected.append(low + ((high - low + 1) * u >> 128))
     assert fi.default_rng(2).integers(lows, highs, endpoint=True).tolist() == expected
+
+
+@pytest.mark.parametrize("size", [1, (3, 1), (2, 1), (1, 3)])
+def test_bounds_that_are_larger_than_the_size_are_cut_as_numpy_cuts_them(size):
+    low = np.array([[10, 20, 30]])
+    expected = np.random.default_rng(0).integers(low, low + 1, size)
+    assert_array_equal(fi.default_rng(0).integers(low, low + 1, size), expected, strict=True)
 
 
 @pytest.mark.parametrize("dtype", [bool, "i1", "u1", "i2", "u2", "i4", "u4"])

@@ -1,12 +1,13 @@
 """A categorical law whose weights change."""
 
-import os
 import threading
 import weakref
 from typing import Any
 
 from .._distribution import is_qmc_engine
 from .._driver.seeds import source_for
+from .._driver.threads import after_fork
+from .._kernels.float_mode import guard_methods
 from .._types import Array, Out, Result, Seed, Size, Values
 from .changing import ChangingWeights
 from .fixed import Categorical
@@ -21,9 +22,10 @@ def _renew_locks() -> None:
         law._lock = threading.RLock()
 
 
-os.register_at_fork(after_in_child=_renew_locks)
+after_fork(_renew_locks)
 
 
+@guard_methods
 class DynamicCategorical:
     """Weights over the indices 0 to K - 1, with updates and draws in O(log K).
 

@@ -5,6 +5,7 @@ from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
 from cpython.long cimport PyLong_CheckExact
 from cpython.object cimport PyObject
 from cpython.tuple cimport PyTuple_GET_ITEM
+from libc.math cimport nextafter
 from libc.stdint cimport int64_t
 
 from .._kernels.engines.blocks cimport surely_inside
@@ -88,8 +89,27 @@ cdef int refuse_value(Parameter parameter, double x, Checking checking, tuple in
     raise ValueError(refusal(parameter.name, domain.description, index, shown(parameter, x)))
 
 
+cdef Domain with_lower_end(Domain domain):
+    """Return a domain in which `surely_inside` also passes zeros, which rates often are."""
+    if domain.low != 0 or not domain.takes_negative_zero:
+        return domain
+    cdef Domain wider = Domain.__new__(Domain)
+    wider.low, wider.high = nextafter(0, -1), domain.high
+    return wider
+
+
+cdef bint all_counts_inside(Domain domain, const double* bits, Py_ssize_t n) noexcept nogil:
+    """A quick test for integers, which passes only if none has a bit above the domain's."""
+    cdef int64_t either = 0
+    cdef Py_ssize_t i
+    for i in range(n):
+        either |= as_int64(bits[i])
+    return domain.low <= 0 <= either <= domain.high
+
+
 cdef int check_array(Parameter parameter, array, Checking checking) except -1:
     cdef Domain domain = parameter.strict if checking == STRICT else parameter.lenient
+    cdef Domain quick = domain if parameter.integer else with_lower_end(domain)
     cdef double[BLOCK] buffer
     cdef const double* values
     cdef Operand operand
@@ -103,7 +123,7 @@ cdef int check_array(Parameter parameter, array, Checking checking) except -1:
         PyErr_CheckSignals()
         n = min(size - start, <Py_ssize_t>BLOCK)
         values = read(&operand, start, n, buffer)
-        if parameter.integer or not surely_inside(domain, values, n):
+        if not (all_counts_inside if parameter.integer else surely_inside)(quick, values, n):
             for i in range(n):
                 if not allowed(parameter, values[i], checking):
                     refuse_value(parameter, values[i], checking, index_of(start + i, &shape))

@@ -108,7 +108,7 @@ cpdef frozen(value, str name, bint integer=False):
 
 cdef bint is_foreign_array(value) except -1:
     if isinstance(value, (list, tuple)):
-        return len(value) and torch_if_tensor(value[0]) is not None
+        return len(value) and type(value[0]) is not float and torch_if_tensor(value[0]) is not None
     return hasattr(value, "__array__") and not cnp.PyArray_IsAnyScalar(value)
 
 

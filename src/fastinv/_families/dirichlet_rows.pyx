@@ -13,6 +13,7 @@ from .._kernels.vector.kernel cimport Kernel
 import numpy as np
 
 from .._driver.rewinding import AllOrNothing
+from .._kernels.float_mode import in_default_mode
 from .._kernels.laws.gamma_beta import ALPHA_GAMMA, ALPHA_LOG_GAMMA
 
 cnp.import_array()
@@ -52,6 +53,7 @@ cdef int fill_in_batches(Source source, alpha, bint in_logs, cnp.ndarray out) ex
     return 0
 
 
+@in_default_mode
 def draw_dirichlet(Source source, cnp.ndarray alpha, size, dtype, out, /):
     """Draw from the law along the last axis of `alpha`, a C-contiguous float64 array.
 

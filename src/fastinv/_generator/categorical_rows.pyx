@@ -20,6 +20,7 @@ import numpy as np
 
 from .._categorical.laws import steps_of
 from .._driver.rewinding import AllOrNothing
+from .._kernels.float_mode import in_default_mode
 
 cnp.import_array()
 
@@ -109,6 +110,7 @@ cdef int draw_rows(Source source, cnp.ndarray laws, bint logits, cnp.ndarray res
     return 0
 
 
+@in_default_mode
 def draw_categorical(Source source, weights, logits, size, out, /):
     given, name = given_law(weights, logits)
     cdef cnp.ndarray laws = as_reals(given, name)

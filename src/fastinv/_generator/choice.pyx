@@ -5,9 +5,11 @@ from cpython.long cimport PyLong_CheckExact
 from libc.math cimport fabs, isnan
 
 from .._categorical.laws cimport doubles, draw_count, new_draws
+from .._driver.conversion cimport as_readable, to_ndarray
 from .._driver.source cimport Source
 from .._kernels.engines.steps cimport CHOICE, new_steps
 from .._kernels.engines.weights cimport total_mass
+from .._kernels.float_mode cimport CallersMode, enter_default_mode, restore_mode
 from .shuffles cimport fill_with_distinct
 
 import operator
@@ -32,6 +34,8 @@ cdef object INT64 = np.int64, NUMPY = np.random.Generator
 cdef cnp.ndarray checked_probabilities(p, population):
     cdef double tolerance = 2.0 ** -26
     len(p)  # numpy's TypeError for a number
+    if not cnp.PyArray_Check(p):
+        p = as_readable(p, False)
     if cnp.PyArray_Check(p) and cnp.PyArray_ISFLOAT(p) and cnp.PyArray_ITEMSIZE(p) < 8:
         tolerance = 2.0 ** (-11.5 if cnp.PyArray_ITEMSIZE(p) == 4 else -5.0)
     cdef cnp.ndarray array = cnp.PyArray_FROM_OTF(p, cnp.NPY_FLOAT64, cnp.NPY_ARRAY_IN_ARRAY)
@@ -108,7 +112,7 @@ def draw_indices(rng, population, bint replace, cnp.ndarray p, shuffle, size, ou
 
 cdef size_of_population(a, cnp.ndarray items, axis):
     if items.ndim:
-        return items.shape[normalize_axis_index(axis, items.ndim)]
+        return items.shape[axis]
     try:
         return operator.index(items.item())
     except TypeError as error:
@@ -116,11 +120,21 @@ cdef size_of_population(a, cnp.ndarray items, axis):
 
 
 def choose(rng, a, size, bint replace, p, axis, shuffle, out, /):
+    cdef CallersMode mode = enter_default_mode()
+    try:
+        return chosen(rng, a, size, replace, p, axis, shuffle, out)
+    finally:
+        restore_mode(mode)
+
+
+cdef chosen(rng, a, size, bint replace, p, axis, shuffle, out):
     cdef cnp.ndarray items = None
     if PyLong_CheckExact(a):
         population = a
     else:
-        items = np.asarray(a)
+        items = np.asarray(to_ndarray(a))
+        if items.ndim:
+            axis = normalize_axis_index(axis, items.ndim)
         population = size_of_population(a, items, axis)
         if items.ndim == 0:
             items = None
@@ -139,4 +153,5 @@ def choose(rng, a, size, bint replace, p, axis, shuffle, out, /):
         draw = partial(rng._source.sample, table_of(p), ())
     else:
         draw = partial(draw_indices, rng, population, replace, p, shuffle)
-    return look_up(items, axis, size, out, draw, whole=not replace)
+    with AllOrNothing(rng._source):
+        return look_up(items, axis, size, out, draw, whole=not replace)

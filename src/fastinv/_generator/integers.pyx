@@ -1,23 +1,34 @@
 """The arguments of Generator.integers, accepted and refused as numpy does."""
 
 cimport numpy as cnp
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
 from cpython.object cimport PyObject
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint64_t, uint8_t
+from libc.string cimport memset
 
-from .._driver.arguments cimport UNCHECKED
+from .._driver.arguments cimport UNCHECKED, bind, items
 from .._driver.conversion cimport PyArray_Scalar, to_ndarray
+from .._driver.outputs cimport may_overlap, output_array
 from .._driver.source cimport Source
-from .._kernels.vector.kernel cimport Kernel
+from .._kernels.bits.stream cimport Stream, fill
+from .._kernels.engines.blocks cimport narrow
+from .._kernels.engines.operands cimport Arguments, Buffers, Shape, attach_all, read_all
+from .._kernels.vector.kernel cimport BLOCK, WORDS, Block, Kernel, integer_parameter
+
+import math
 
 import numpy as np
 
+from .._driver.outputs import check_output
+from .._driver.rewinding import AllOrNothing
 from .._kernels.engines import integers
 
 cnp.import_array()
 
 cdef Kernel INTEGERS = integers.INTEGERS, FEW_INTEGERS = integers.FEW_INTEGERS
-cdef object INT64 = np.int64
+cdef uint64_t MOST_FOR_ONE_WORD = integers.MOST_FOR_ONE_WORD
+cdef object INT64 = np.int64, NO_BYTES = np.dtype([])
 cdef cnp.dtype INT64_DTYPE = np.dtype(np.int64)
 cdef dict LIMITS = {
     np.dtype(kind): (np.iinfo(kind).min, np.iinfo(kind).max) for kind in "bhiqBHIQ"
@@ -44,14 +55,15 @@ cdef draw(Source source, Kernel kernel, low, high, excluded, size, cnp.dtype dty
 
 cdef as_bound(value, bint shapes_result):
     """Return a Python integer, or an array of whole numbers. Fractions are cut, as in numpy."""
-    array = to_ndarray(value)
+    array = np.asarray(to_ndarray(value))
     if array.ndim == 0 or (array.size == 1 and not shapes_result):
         return int(array.item())
     if array.dtype.kind in "iub":
         return array
     if array.dtype.kind == "f" and float(np.abs(array).max(initial=0)) < 2**53:
         return array.astype(np.int64)
-    return np.frompyfunc(int, 1, 1)(np.asarray(value, dtype=object))
+    exact = value if isinstance(value, (list, tuple)) else array  # numpy may have rounded a list
+    return np.frompyfunc(int, 1, 1)(np.asarray(exact, dtype=object))
 
 
 cdef tuple extremes(bound):
@@ -83,6 +95,67 @@ cdef int refuse_any(wrong, str rule, dict bounds) except -1:
     raise ValueError(f"{rule}: {values}{place}")
 
 
+cdef tuple fitted(low, high, tuple shape, bint may_cut):
+    """Return bounds that broadcast to `shape`. Of larger ones, numpy takes the first in C order."""
+    whole = np.broadcast(low, high, np.empty(shape, NO_BYTES)).shape
+    if whole == shape:
+        return low, high
+    if not may_cut:
+        raise ValueError(f"out has shape {shape}, but with the bounds it broadcasts to {whole}")
+    return tuple([
+        bound if isinstance(bound, int)
+        else np.broadcast_to(bound, whole).flat[:math.prod(shape)].reshape(shape)
+        for bound in (low, high)
+    ])
+
+
+cdef void take_pairs(Stream* stream, const Block* block, uint64_t* pairs) noexcept nogil:
+    """Give each lane the one word or two that a call with its bounds alone would take."""
+    cdef uint64_t[2 * BLOCK + 1] words
+    cdef uint8_t[BLOCK] is_wide
+    cdef uint64_t span
+    cdef Py_ssize_t count = block.n, i
+    for i in range(block.n):
+        span = <uint64_t>integer_parameter(block, 1, i) - integer_parameter(block, 0, i)
+        span -= integer_parameter(block, 2, i)
+        is_wide[i] = (span >= MOST_FOR_ONE_WORD) & (span & (span + 1) != 0)
+        count += is_wide[i]
+    fill(stream, WORDS, words, count)
+    words[count], count = 0, 0
+    for i in range(block.n):
+        pairs[2 * i], pairs[2 * i + 1] = words[count], words[count + 1] * is_wide[i]
+        count += 1 + is_wide[i]
+
+
+cdef draw_each(Source source, tuple bounds, cnp.ndarray out):
+    """Draw in sequence, since arrays of wide bounds need not take the same words for each value."""
+    cdef Arguments arguments
+    cdef Shape shape
+    cdef Buffers buffers
+    cdef uint64_t[2 * BLOCK] pairs
+    cdef double[BLOCK] results
+    cdef Py_ssize_t size = cnp.PyArray_SIZE(out), item_size = cnp.PyArray_ITEMSIZE(out), start
+    cdef list arrays = bind(INTEGERS, items(INTEGERS, bounds), UNCHECKED, &arguments, &shape)
+    output_array(&shape, None, cnp.PyArray_TYPE(out), out, True)
+    arrays = [a if a is None or not may_overlap(out, a) else a.copy() for a in arrays]
+    attach_all(&arguments, INTEGERS, arrays, &shape)
+    cdef Block block = arguments.block
+    block.x, block.out = <double*>pairs, results
+    memset(pairs, 0, sizeof(pairs))
+    with AllOrNothing(source):
+        for start from 0 <= start < size by BLOCK:
+            PyErr_CheckSignals()
+            block.n = min(size - start, <Py_ssize_t>BLOCK)
+            read_all(&arguments, start, &block, buffers)
+            take_pairs(source.stream, &block, pairs)
+            INTEGERS.map(&block)
+            narrow(
+                results, True, cnp.PyArray_TYPE(out), item_size,
+                cnp.PyArray_BYTES(out) + start * item_size, block.n,
+            )
+    return out
+
+
 def draw_integers(Source source, low, high, size, dtype, bint endpoint, out, /):
     cdef int64_t first = 0, last = 0
     excluded = 0 if endpoint else 1
@@ -102,6 +175,12 @@ def draw_integers(Source source, low, high, size, dtype, bint endpoint, out, /):
     least, most = LIMITS[described]
     low = low if PyLong_CheckExact(low) else as_bound(low, size is None)
     high = high if PyLong_CheckExact(high) else as_bound(high, size is None)
+    has_arrays = cnp.PyArray_Check(low) or cnp.PyArray_Check(high)
+    if has_arrays:  # first the output: bounds that broadcast beyond memory take hours to check
+        if out is None:
+            out = np.empty(np.broadcast(low, high).shape if size is None else size, described)
+        check_output(out, size, described)
+        low, high = fitted(low, high, out.shape, size is not None)
     (lowest, highest_low), (lowest_high, highest) = extremes(low), extremes(high)
     name = described.type.__name__
     if lowest < least:
@@ -113,14 +192,14 @@ def draw_integers(Source source, low, high, size, dtype, bint endpoint, out, /):
         rules = ("high < 0", "high <= 0") if from_zero else ("low > high", "low >= high")
         bounds = {"low": low, "high": high}
         refuse_any(low >= high if excluded else low > high, rules[excluded], bounds)
-    has_arrays = cnp.PyArray_Check(low) or cnp.PyArray_Check(high)
-    if has_arrays and lowest == highest_low and lowest_high == highest:
-        # Arrays that hold one value draw what that value does.
-        shape = np.broadcast(low, high).shape
-        size = shape if size is None and out is None else size
-        np.broadcast_to(np.empty(shape, []), np.shape(out) if size is None else size)
-        low, high = lowest, highest
-    kernel = FEW_INTEGERS if highest - excluded - lowest < 2**24 else INTEGERS
+    if lowest == highest_low and lowest_high == highest:
+        low, high = lowest, highest  # arrays that hold one value draw what that value does
+        has_arrays = False
     low, high = modulo_2_to_64(low), modulo_2_to_64(high)
-    result = draw(source, kernel, low, high, excluded, size, described, out)
+    if highest - excluded - lowest < MOST_FOR_ONE_WORD:
+        result = draw(source, FEW_INTEGERS, low, high, excluded, size, described, out)
+    elif has_arrays:
+        result = draw_each(source, (low, high, excluded), out)
+    else:
+        result = draw(source, INTEGERS, low, high, excluded, size, described, out)
     return dtype(result) if (dtype is int or dtype is bool) and np.isscalar(result) else result

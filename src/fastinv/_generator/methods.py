@@ -1,21 +1,20 @@
 """numpy's methods. The build compiles this module, which makes scalar calls cheap."""
 
-import math
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .._driver.conversion import as_readable, as_shape
-from .._driver.outputs import output_dtype
+from .._driver.conversion import as_readable
+from .._driver.rewinding import AllOrNothing
 from .._families.dirichlet_rows import draw_dirichlet
 from .._kernels.engines.units import UNIT, UNIT_FOR_FLOAT32
 from .._kernels.laws.closed_forms import LOGNORMAL, PARETO, POWER, TRIANGULAR, UNIFORM, WEIBULL
 from .._kernels.laws.gamma_beta import (
-    BETA_DRAWS,
+    BETA,
+    BETA_OF_ARRAYS,
     CHI_SQUARE,
-    FISHER_DRAWS,
+    FISHER,
+    FISHER_OF_ARRAYS,
     GAMMA,
     STUDENT,
 )
@@ -31,27 +30,21 @@ from .._kernels.laws.location_scale import (
 )
 from .._kernels.laws.long_tails import LOG_SERIES, SATURATING_GEOMETRIC, ZIPF
 from .._kernels.laws.noncentral import NONCENTRAL_CHI_SQUARE, NONCENTRAL_F
+from .._kernels.laws.noncentral_draws import NONCENTRAL_CHI_SQUARE_OF_ARRAYS, NONCENTRAL_F_OF_ARRAYS
 from .._kernels.laws.trials import BINOMIAL, NEGATIVE_BINOMIAL, POISSON
 from .._kernels.laws.truncated_normal import TRUNCATED_NORMAL
-from .._kernels.laws.von_mises import VON_MISES
+from .._kernels.laws.von_mises import VON_MISES, VON_MISES_OF_ARRAYS
 from .._kernels.laws.wald import WALD
-from .._types import Array, DType, Out, Result, Size, Values
-from . import count_vectors as _count_vectors
+from .._types import DType, Out, Result, Size, Values
 from .base import NUMPY, GeneratorBase
 from .categorical_rows import draw_categorical
 from .choice import choose
-from .count_vectors import LEAST_COUNTS, numpy_hypergeometric, numpy_multinomial
+from .count_vectors import draw_from_urn, draw_multinomial
 from .integers import draw_integers
 from .normal_vectors import draw_normal_vectors
 from .shuffles import can_shuffle, shuffle, shuffle_each
 
 _FLOAT64 = np.float64
-
-# From this many draws with arrays of parameters, numpy's rejection method or a sum of simpler draws
-# beats inversion. Outside the ranges those lose digits, overflow or leave the support.
-_MANY = 500
-_MU, _KAPPA = (-1e3, 1e3), (0, 1e6)
-_DF, _NONC = (0.2, 1e15), (0, 1e15)
 
 
 class Methods(GeneratorBase):
@@ -256,7 +249,8 @@ class Methods(GeneratorBase):
         self, a: Values, b: Values, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
         """Draw from the beta law. With an array of parameters, each draw inverts two gamma laws."""
-        return self._source.draw(BETA_DRAWS, size, dtype, out, a, b)
+        kernel = BETA if _are_scalars(a, b) else BETA_OF_ARRAYS
+        return self._source.draw(kernel, size, dtype, out, a, b)
 
     def f(
         self,
@@ -268,7 +262,8 @@ class Methods(GeneratorBase):
         out: Out = None,
     ) -> Result:
         """Draw from the F law. With an array of parameters, each draw inverts two gamma laws."""
-        return self._source.draw(FISHER_DRAWS, size, dtype, out, dfnum, dfden)
+        kernel = FISHER if _are_scalars(dfnum, dfden) else FISHER_OF_ARRAYS
+        return self._source.draw(kernel, size, dtype, out, dfnum, dfden)
 
     def dirichlet(
         self, alpha: Any, size: Size = None, *, dtype: DType = None, out: Out = None
@@ -292,8 +287,7 @@ class Methods(GeneratorBase):
         out: Out = None,
     ) -> Result:
         """Draw from Normal(loc, scale) conditioned on [low, high]. The bounds are in units of x."""
-        values = low, high, loc, scale
-        return self._source.sample(TRUNCATED_NORMAL, values, size, dtype, out, check=True)
+        return self._source.draw(TRUNCATED_NORMAL, size, dtype, out, low, high, loc, scale)
 
     def wald(
         self,
@@ -310,20 +304,21 @@ class Methods(GeneratorBase):
     def vonmises(
         self, mu: Values, kappa: Values, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
-        """Draw angles in [-pi, pi] from the von Mises law with mode `mu`."""
-        if _are_numbers(mu, kappa) or not _many_and_ordinary((mu, kappa), (_MU, _KAPPA), size, out):
-            return self._source.draw(VON_MISES, size, dtype, out, mu, kappa)
-        return self._deliver(
-            partial(np.random.Generator.vonmises, self, mu, kappa), size, dtype, out
-        )
+        """Draw angles in [-pi, pi] from the von Mises law with mode `mu`.
+
+        With an array of parameters, each draw is `mu` plus an inversion at mode 0, wrapped.
+        """
+        kernel = VON_MISES if _are_scalars(mu, kappa) else VON_MISES_OF_ARRAYS
+        return self._source.draw(kernel, size, dtype, out, mu, kappa)
 
     def noncentral_chisquare(
         self, df: Values, nonc: Values, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
-        """Draw from the non-central chi-square law."""
-        if _are_numbers(df, nonc) or not _many_and_ordinary((df, nonc), (_DF, _NONC), size, out):
-            return self._source.draw(NONCENTRAL_CHI_SQUARE, size, dtype, out, df, nonc)
-        return self._deliver(partial(self._combined, (df, nonc)), size, dtype, out)
+        """Draw from the non-central chi-square law. With arrays, each draw inverts two laws."""
+        kernel = (
+            NONCENTRAL_CHI_SQUARE if _are_scalars(df, nonc) else NONCENTRAL_CHI_SQUARE_OF_ARRAYS
+        )
+        return self._source.draw(kernel, size, dtype, out, df, nonc)
 
     def noncentral_f(
         self,
@@ -335,37 +330,9 @@ class Methods(GeneratorBase):
         dtype: DType = None,
         out: Out = None,
     ) -> Result:
-        """Draw from the non-central F law."""
-        values, ranges = (dfnum, dfden, nonc), (_DF, _DF, _NONC)
-        if _are_numbers(dfnum, dfden, nonc) or not _many_and_ordinary(values, ranges, size, out):
-            return self._source.draw(NONCENTRAL_F, size, dtype, out, dfnum, dfden, nonc)
-        return self._deliver(partial(self._combined, values), size, dtype, out)
-
-    def _deliver(self, draw: Callable[[Any], Any], size: Size, dtype: DType, out: Out) -> Result:
-        """Give `dtype` and `out` to a function that returns float64 draws of a size."""
-        kind = output_dtype(False, dtype, out)
-        if out is None and kind == np.float64:
-            return draw(size)
-        with np.errstate(over="ignore"):  # past the range of float32, a draw is infinite
-            return draw(size).astype(kind) if out is None else self._fill(out, size, kind, draw)
-
-    def _combined(self, values: tuple[Any, ...], size: Size) -> Result:
-        """Draw a non-central chi-square, or given `dfden` too an F, from simpler laws."""
-        arrays = [np.asarray(value, np.float64) for value in values]
-        # The first draw has the parameters' whole shape, so it refuses a size that does not fit.
-        df, *dfden, nonc = np.broadcast_arrays(*arrays)
-        x: Array
-        if arrays[0].min() > 1:
-            x = self.normal(np.sqrt(nonc), 1.0, size)
-            x *= x
-            x += self.chisquare(arrays[0] - 1, x.shape)
-        else:
-            x = self.chisquare(df + 2 * self.poisson(nonc / 2, size))
-        if dfden:
-            x *= dfden[0]
-            x /= df
-            x /= self.chisquare(arrays[1], x.shape)
-        return x
+        """Draw from the non-central F law. With arrays, each draw inverts three laws."""
+        kernel = NONCENTRAL_F if _are_scalars(dfnum, dfden, nonc) else NONCENTRAL_F_OF_ARRAYS
+        return self._source.draw(kernel, size, dtype, out, dfnum, dfden, nonc)
 
     def multivariate_normal(
         self,
@@ -420,9 +387,7 @@ class Methods(GeneratorBase):
         self, n: Values, pvals: Values, size: Size = None, *, out: Out = None
     ) -> Result:
         """Draw how many of `n` trials fall in each category. The last takes what `pvals` leave."""
-        if out is None and type(n) is int and _is_small(size, pvals):
-            return numpy_multinomial(self, n, pvals, size)
-        return _count_vectors.multinomial(self, self._source, n, pvals, size, out)
+        return draw_multinomial(self._source, n, pvals, size, out)
 
     def multivariate_hypergeometric(
         self,
@@ -433,10 +398,11 @@ class Methods(GeneratorBase):
         *,
         out: Out = None,
     ) -> Result:
-        """Draw how many items of each color are among `nsample` taken without replacement."""
-        if out is None and _is_small(size, colors):
-            return numpy_hypergeometric(self, colors, nsample, size, method)
-        return _count_vectors.hypergeometric(self, self._source, colors, nsample, size, method, out)
+        """Draw how many items of each color are among `nsample` taken without replacement.
+
+        Every `method` is inversion.
+        """
+        return draw_from_urn(self._source, colors, nsample, size, method, out)
 
     def choice(
         self,
@@ -476,48 +442,40 @@ class Methods(GeneratorBase):
             return
         if not isinstance(x, np.ndarray) and axis == 0 and len(x) > 1:
             x[1] = x[1]  # numpy would draw before it finds that x cannot change
-        NUMPY.shuffle(self, x, axis)
+        with AllOrNothing(self._source):
+            NUMPY.shuffle(self, x, axis)
+
+    def permutation(self, x: Any, axis: int = 0) -> Result:
+        """Return a shuffled copy of `x` along `axis`, or of range(x)."""
+        if type(x) is int:
+            return NUMPY.permutation(self, x, axis)
+        with AllOrNothing(self._source):
+            return NUMPY.permutation(self, x, axis)
+
+    def bytes(self, length: Any) -> Result:
+        """Return `length` random bytes, four from each word."""
+        with AllOrNothing(self._source):
+            return NUMPY.bytes(self, length)
 
     def permuted(self, x: Any, *, axis: int | None = None, out: Any = None) -> Result:
         """Shuffle each line along `axis` on its own, or all elements if `axis` is None."""
         if out is None and axis is not None and self._source.is_own:
             out = x = np.asarray(x).copy("K")
         if out is not x or not can_shuffle(self._source, x, axis):
-            return NUMPY.permuted(self, x, axis=axis, out=out)
+            with AllOrNothing(self._source):
+                return NUMPY.permuted(self, x, axis=axis, out=out)
         shuffle_each(self._source, x, axis)
         return x
 
 
-def _many_and_ordinary(values: tuple[Any, ...], ranges: Any, size: Size, out: Out) -> bool:
-    """Whether the draws are many, and the parameters real arrays in range. -0.0 is below 0."""
-    arrays = [np.asarray(value) for value in values]
-    count = math.prod({array.size for array in arrays})
-    if count > 1 and size is not None:
-        count = math.prod(as_shape(size))
-    elif count > 1 and out is not None:
-        count = np.size(out)
-    return count >= _MANY and all(
-        array.dtype.kind in "iuf"
-        and array.dtype.itemsize <= 8
-        and low <= float(array.min())
-        and float(array.max()) <= high
-        and not (low == 0 and np.signbit(array).any())
-        for array, (low, high) in zip(arrays, ranges, strict=True)
-    )
+def _are_scalars(a: Any, b: Any, c: Any = 0.0) -> bool:
+    """An array of one item is not, so that each part of a split call reads its words alike."""
+    return _is_scalar(a) and _is_scalar(b) and _is_scalar(c)
 
 
-def _are_numbers(a: Any, b: Any, c: Any = 0.0) -> bool:
-    return (
-        isinstance(a, (float, int)) and isinstance(b, (float, int)) and isinstance(c, (float, int))
-    )
-
-
-def _is_small(size: Any, weights: Any) -> bool:
-    """A quick look, which spares the commonest small calls any conversion."""
-    if not (size is None or type(size) is int):
+def _is_scalar(value: Any) -> bool:
+    if isinstance(value, (float, int)):
+        return True
+    if isinstance(value, (list, tuple)):
         return False
-    if type(weights) is np.ndarray:
-        return bool(weights.size * (size or 1) < LEAST_COUNTS)
-    if type(weights) not in (list, tuple) or not weights or not np.isscalar(weights[0]):
-        return False
-    return len(weights) * (size or 1) < LEAST_COUNTS
+    return not (value.ndim if hasattr(value, "ndim") else np.ndim(value))

@@ -9,6 +9,7 @@ from .._driver.conversion import to_ndarray
 from .._driver.outputs import output_dtype, rows_like
 from .._driver.rewinding import AllOrNothing
 from .._driver.source import Source
+from .._kernels.float_mode import in_default_mode
 from .._kernels.laws.location_scale import NORMAL
 from .._types import Array, DType, Out, Result, Size, Values
 
@@ -16,6 +17,7 @@ _VALUES_AT_ONCE = 8192  # these stay in the cache between the draw, the product 
 _LEAST_ROWS = 256  # at once, or a wide factor would be read too often
 
 
+@in_default_mode
 def draw_normal_vectors(
     source: Source,
     mean: Values,

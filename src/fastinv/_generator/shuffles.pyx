@@ -18,12 +18,15 @@ from .._kernels.vector.kernel cimport BLOCK, WORDS
 import numpy as np
 
 from .integers import draw_integers
+from .._driver.rewinding import AllOrNothing
 
 cnp.import_array()
 
 cdef enum:
     CACHED = 1 << 19  # bytes that stay near the CPU; a larger array is prefetched
-    BYTES_BETWEEN_SIGNALS = 1 << 26
+    BYTES_BETWEEN_SIGNALS = 1 << 27
+    CACHE_LINE = 64  # bytes that a swap far apart moves, however small the item
+    LEAST_BATCHED = 128  # items left; below this, the mask changes too often for batches
 
 cdef object INT64 = np.int64
 
@@ -78,52 +81,111 @@ cdef inline Py_ssize_t draw_last_partners(
     return last
 
 
+cdef inline Py_ssize_t next_partners(
+    Stream* stream, Py_ssize_t last, uint64_t* partners
+) noexcept nogil:
+    if last < LEAST_BATCHED:
+        return draw_last_partners(stream, last, partners)
+    return draw_partners(stream, last, partners)
+
+
+cdef inline void swap_all(
+    char* data, Py_ssize_t last, const uint64_t* partners, Py_ssize_t count, Py_ssize_t stride,
+    size_t size,
+) noexcept nogil:
+    cdef Py_ssize_t i
+    if last * max(stride, -stride) > CACHED:
+        for i in range(count):
+            prefetch(data + <Py_ssize_t>partners[i] * stride)
+    if size == 8:
+        for i in range(count):
+            swap(data + (last - i) * stride, data + <Py_ssize_t>partners[i] * stride, 8)
+    else:
+        for i in range(count):
+            swap(data + (last - i) * stride, data + <Py_ssize_t>partners[i] * stride, size)
+
+
 cdef Py_ssize_t shuffle_down_to(
     Stream* stream, char* data, Py_ssize_t last, Py_ssize_t stop, Py_ssize_t stride, size_t size
 ) noexcept nogil:
     """Settle the items from `last` down to `stop` + 1 or further, and return the last one left."""
     cdef uint64_t[BLOCK] partners
-    cdef Py_ssize_t drawn, i
+    cdef Py_ssize_t drawn
     while last > stop:
-        if last < 128:
-            drawn = draw_last_partners(stream, last, partners)
-        else:
-            drawn = draw_partners(stream, last, partners)
-        if last * max(stride, -stride) > CACHED:
-            for i in range(drawn):
-                prefetch(data + <Py_ssize_t>partners[i] * stride)
-        if size == 8:
-            for i in range(drawn):
-                swap(data + (last - i) * stride, data + <Py_ssize_t>partners[i] * stride, 8)
-        else:
-            for i in range(drawn):
-                swap(data + (last - i) * stride, data + <Py_ssize_t>partners[i] * stride, size)
+        drawn = next_partners(stream, last, partners)
+        swap_all(data, last, partners, drawn, stride, size)
         last -= drawn
     return last
 
 
-cdef int shuffle_items(
-    Source source, cnp.ndarray array, char* data, int axis, size_t size, Py_ssize_t stop=0
+cdef inline Py_ssize_t next_stop(Py_ssize_t last, Py_ssize_t stop, size_t size) noexcept nogil:
+    return max(last - <Py_ssize_t>(BYTES_BETWEEN_SIGNALS // (size + CACHE_LINE)) - 1, stop)
+
+
+cdef inline bint is_brief(Source source, size_t size) noexcept:
+    # Whether a shuffle of so many bytes can keep the GIL, and so do without the lock.
+    return size < CACHED and not source.lock.claims
+
+
+cdef int shuffle_line(
+    Stream* stream, cnp.ndarray array, char* data, int axis, size_t size, Py_ssize_t stop=0
 ) except -1:
     cdef Py_ssize_t last = array.shape[axis] - 1, stride = array.strides[axis]
-    cdef Py_ssize_t piece = BYTES_BETWEEN_SIGNALS // (size + 8) + 1
-    if last * size < CACHED and not source.lock.claims:
-        shuffle_down_to(source.stream, data, last, stop, stride, size)
-        return 0
-    with source.lock:
+    if last * size < CACHED:
+        last = shuffle_down_to(stream, data, last, stop, stride, size)
+    while last > stop:
+        PyErr_CheckSignals()
         if array.dtype.hasobject:
-            last = shuffle_down_to(source.stream, data, last, stop, stride, size)
-        while last > stop:
-            PyErr_CheckSignals()
-            with nogil:
-                last = shuffle_down_to(
-                    source.stream, data, last, max(last - piece, stop), stride, size
-                )
+            last = shuffle_down_to(stream, data, last, next_stop(last, stop, size), stride, size)
+            continue
+        with nogil:
+            last = shuffle_down_to(stream, data, last, next_stop(last, stop, size), stride, size)
     return 0
 
 
-cdef inline void shuffle_list(Stream* stream, list items) noexcept:
-    shuffle_down_to(stream, <char*>PySequence_Fast_ITEMS(items), len(items) - 1, 0, 8, 8)
+cdef int shuffle_lines_alike(Stream* stream, cnp.ndarray array, int axis) except -1:
+    """Make the same swaps in every line. Ctrl-C is heard only while all slices are whole."""
+    cdef uint64_t[BLOCK] partners
+    cdef cnp.flatiter lines = cnp.PyArray_IterAllButAxis(array, &axis)
+    cdef Py_ssize_t last = array.shape[axis] - 1, drawn, done
+    cdef Py_ssize_t slice_size = cnp.PyArray_SIZE(array) // array.shape[axis]
+    cdef Py_ssize_t batch = BYTES_BETWEEN_SIGNALS // (CACHE_LINE * slice_size) + 1
+    while last > 0:
+        drawn = next_partners(stream, last, partners)
+        for done from 0 <= done < drawn by batch:
+            PyErr_CheckSignals()
+            cnp.PyArray_ITER_RESET(lines)
+            while cnp.PyArray_ITER_NOTDONE(lines):
+                swap_all(
+                    <char*>cnp.PyArray_ITER_DATA(lines), last - done, partners + done,
+                    min(batch, drawn - done), array.strides[axis], cnp.PyArray_ITEMSIZE(array),
+                )
+                cnp.PyArray_ITER_NEXT(lines)
+        last -= drawn
+    return 0
+
+
+cdef int shuffle_list(Stream* stream, list items) except -1:
+    cdef Py_ssize_t last = len(items) - 1
+    while last > 0:
+        last = shuffle_down_to(
+            stream, <char*>PySequence_Fast_ITEMS(items), last, next_stop(last, 0, 8), 8, 8
+        )
+        if last > 0:
+            PyErr_CheckSignals()
+            last = min(last, len(items) - 1)  # a handler may have changed the list
+    return 0
+
+
+cdef int shuffle_slices(Stream* stream, cnp.ndarray array, int axis) except -1:
+    cdef Py_ssize_t size = cnp.PyArray_ITEMSIZE(array)
+    cdef int other
+    for other in reversed(range(array.ndim)):
+        if other != axis and array.shape[other] > 1:
+            if array.strides[other] != size:
+                return shuffle_lines_alike(stream, array, axis)
+            size *= array.shape[other]
+    return shuffle_line(stream, array, cnp.PyArray_BYTES(array), axis, size)
 
 
 cpdef bint can_shuffle(Source source, x, axis) except -1:
@@ -140,25 +202,22 @@ cpdef bint can_shuffle(Source source, x, axis) except -1:
 
 
 def shuffle(Source source, x, axis, /):
-    """Shuffle a list, or the slices of an array if each is contiguous. Return whether it did."""
+    """Shuffle a list, or the slices of a plain array. Return whether it did."""
     if source.is_own and type(x) is list and type(axis) is int and axis == 0:
-        if source.lock.claims:
-            with source.lock:
-                shuffle_list(source.stream, x)
-        else:
+        if is_brief(source, 8 * len(x)):
             shuffle_list(source.stream, x)
+        else:
+            with AllOrNothing(source):
+                shuffle_list(source.stream, x)
         return True
     if not can_shuffle(source, x, axis):
         return False
     cdef cnp.ndarray array = x
-    cdef int along = axis % array.ndim, other
-    cdef Py_ssize_t size = cnp.PyArray_ITEMSIZE(array)
-    for other in reversed(range(array.ndim)):
-        if other != along and array.shape[other] > 1:
-            if array.strides[other] != size:
-                return False
-            size *= array.shape[other]
-    shuffle_items(source, array, cnp.PyArray_BYTES(array), along, size)
+    if array.ndim == 1 and is_brief(source, cnp.PyArray_NBYTES(array)):
+        shuffle_slices(source.stream, array, 0)
+    else:
+        with AllOrNothing(source):
+            shuffle_slices(source.stream, array, axis % array.ndim)
     return True
 
 
@@ -166,15 +225,19 @@ def shuffle_each(Source source, cnp.ndarray array, axis, /):
     """Shuffle each line along the axis on its own. `can_shuffle` must hold."""
     cdef int along = axis % array.ndim
     cdef cnp.flatiter lines = cnp.PyArray_IterAllButAxis(array, &along)
-    while cnp.PyArray_ITER_NOTDONE(lines):
-        PyErr_CheckSignals()
-        line = <char*>cnp.PyArray_ITER_DATA(lines)
-        shuffle_items(source, array, line, along, cnp.PyArray_ITEMSIZE(array))
-        cnp.PyArray_ITER_NEXT(lines)
+    with AllOrNothing(source):
+        while cnp.PyArray_ITER_NOTDONE(lines):
+            PyErr_CheckSignals()
+            line = <char*>cnp.PyArray_ITER_DATA(lines)
+            shuffle_line(source.stream, array, line, along, cnp.PyArray_ITEMSIZE(array))
+            cnp.PyArray_ITER_NEXT(lines)
 
 
 cdef int fill_with_distinct(Source source, Py_ssize_t population, cnp.ndarray result) except -1:
-    """Fill a contiguous int64 array with distinct integers below `population`, in random order."""
+    """Fill a contiguous int64 array with distinct integers below `population`, in random order.
+
+    The caller holds the lock.
+    """
     cdef cnp.npy_intp count = cnp.PyArray_SIZE(result)
     cdef int64_t* drawn = <int64_t*>cnp.PyArray_DATA(result)
     cdef cnp.ndarray everyone
@@ -183,7 +246,7 @@ cdef int fill_with_distinct(Source source, Py_ssize_t population, cnp.ndarray re
     if population <= min(3 * count, 0xFFFFFFFFLL):
         everyone = cnp.PyArray_Arange(0, population, 1, cnp.NPY_INT64)
         start = cnp.PyArray_BYTES(everyone)
-        shuffle_items(source, everyone, start, 0, 8, max(population - count - 1, 0))
+        shuffle_line(source.stream, everyone, start, 0, 8, max(population - count - 1, 0))
         memcpy(drawn, start + 8 * (population - count), 8 * count)
         return 0
     # Draw with replacement and drop the repeats, which a hash table finds.

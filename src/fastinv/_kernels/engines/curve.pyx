@@ -12,40 +12,36 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
 from ..special.elementary cimport absolute, flip_sign, mills_ratio, product_error, vexp
+from ..special.long_rows cimport evaluate_long
 from ..vector.intrinsics cimport ACQUIRE, RELEASE, atomic_load, atomic_store
 from ..vector.kernel cimport BLOCK, Block, Kernel
 from ..vector.simd cimport (
-    WIDTH, any_of, is_nan, load, maximum, minimum, splat, store, store_bits, to_bits, vd, vmask, vu,
+    WIDTH, any_of, is_nan, load, maximum, minimum, splat, store, store_bits, to_bits, vd, vmask,
 )
-from .cells cimport evaluate
 from .lanes cimport Subset, gather_missed, scatter
 from .normal cimport normal_quantiles
 
 import numpy as np
 
 cdef enum:
-    NODES = 8
     TERMS = 2 * NODES
     REACH = 10  # the cells that are centred at this |z| stand for all beyond, and stay unfit
     MAX_CELLS = 2 * REACH * MAX_DENSITY + 1
     BATCH = BLOCK >> 3
 
-cdef struct Cells:
-    double rows[MAX_CELLS][TERMS]
-    size_t settled[MAX_CELLS]
-
-# With new parameters at every call, each curve takes the memory of the one last evicted.
-cdef Cells* spare = NULL
+# How far w may run across a cell, times |z| + 1, before the rounding of z shows.
+cdef double STEEPEST = 500
 
 # Row k of a matrix is what input k adds to each output.
 ctypedef double Matrix[TERMS][TERMS]
 
-cdef Matrix TO_CHEBYSHEV, TO_POWERS
+cdef Matrix TO_CHEBYSHEV, VALUES_TO_CHEBYSHEV, TO_POWERS
+cdef double[TERMS] VALUE_NODES  # for a fit with no slopes
 cdef double[NODES] ARGUMENTS  # of a polynomial at its nodes; it runs from -1 to 1
 
 
 cdef int prepare_matrices() except -1:
-    global ARGUMENTS, TO_CHEBYSHEV, TO_POWERS
+    global ARGUMENTS, VALUE_NODES, TO_CHEBYSHEV, VALUES_TO_CHEBYSHEV, TO_POWERS
     angles, orders = np.pi * (np.arange(NODES) + 0.5) / <double>NODES, np.arange(TERMS)[:, None]
     values, slopes = np.cos(orders * angles), orders * np.sin(orders * angles) / np.sin(angles)
     powers = np.eye(TERMS)
@@ -53,6 +49,8 @@ cdef int prepare_matrices() except -1:
         powers[k] = 2 * np.roll(powers[k - 1], 1) - powers[k - 2]
     ARGUMENTS, TO_POWERS = values[1].tolist(), powers.tolist()
     TO_CHEBYSHEV = np.linalg.inv(np.hstack([values, slopes])).tolist()
+    values = np.cos(orders * np.pi * (np.arange(TERMS) + 0.5) / <double>TERMS)
+    VALUE_NODES, VALUES_TO_CHEBYSHEV = values[1].tolist(), np.linalg.inv(values).tolist()
     return 0
 
 
@@ -70,29 +68,66 @@ cdef inline void multiply(const double* x, Matrix matrix, double* y) noexcept no
         store(y + j, even + odd)
 
 
-cdef inline void fit(
+cdef bint to_powers(const double* data, Matrix to_chebyshev, double* powers) noexcept nogil:
+    """Write a polynomial's coefficients, and return whether its degree is high enough."""
+    cdef double[TERMS] series
+    multiply(data, to_chebyshev, series)
+    multiply(series, TO_POWERS, powers)
+    # The error is well below the last terms.
+    return fabs(series[TERMS - 1]) + 0.2 * fabs(series[TERMS - 2]) < TOLERANCE
+
+
+cdef bint fit(
     const double* w, const double* dw_du, const double* du_ds, double centre, int density,
     double* row
 ) noexcept nogil:
-    """Fill the row, with NaN if its polynomial is too coarse."""
-    cdef double[TERMS] data, series, powers
+    """Fill the row from the values and slopes at the nodes, and return whether it passes.
+
+    If not, it starts with NaN.
+    """
+    cdef double[TERMS] data, powers
     cdef int k
     for k from 0 <= k < NODES by WIDTH:
         store(data + k, load(w + k) - w[3])
         store(data + NODES + k, load(dw_du + k) * load(du_ds + k))
-    multiply(data, TO_CHEBYSHEV, series)
-    multiply(series, TO_POWERS, powers)
-    # The error is well below the last terms. Where w is steep, the rounding of z shows too.
-    cdef double last = fabs(series[TERMS - 1]) + 0.2 * fabs(series[TERMS - 2])
     cdef double steepness = fabs(w[0] - w[NODES - 1]) * density * (fabs(centre) + 1)
-    cdef bint passes = last < 2e-13 and steepness < 500 and fabs(w[3]) < 200
-    row[0] = powers[0] + w[3] if passes and fabs(centre) < REACH - 0.01 else NAN
+    cdef bint passes = to_powers(data, TO_CHEBYSHEV, powers) and steepness < STEEPEST
+    passes = passes and fabs(w[3]) < LARGEST_W and fabs(centre) < REACH - 0.5 / MAX_DENSITY
+    row[0] = powers[0] + w[3] if passes else NAN
     for k in range(1, TERMS):
         row[k] = powers[k]
+    return passes
+
+
+cdef double value_node(int k) noexcept nogil:
+    return VALUE_NODES[k]
+
+
+cdef bint fit_values(const double* values, int stride, double* powers) noexcept nogil:
+    """Interpolate the values at each `value_node`, and return whether the result passes."""
+    cdef double[TERMS] data
+    cdef double middle = values[NODES * stride]
+    cdef int k
+    for k in range(TERMS):
+        data[k] = values[k * stride] - middle
+    cdef bint passes = to_powers(data, VALUES_TO_CHEBYSHEV, powers)
+    powers[0] += middle
+    return passes
 
 
 cdef inline vd normal_density(vd z) noexcept nogil:
     return vexp(-0.5 * (z * z)) * (0.3989422804014327 * (1.0 - 0.5 * product_error(z, z)))
+
+
+cdef void place_nodes(double centre, double width, double* tails, double* du_ds) noexcept nogil:
+    """Write the signed tails at the nodes of a cell in z, and their slopes in its argument."""
+    cdef vd node, density
+    cdef int k
+    for k from 0 <= k < NODES by WIDTH:
+        node = (0.5 * width) * load(ARGUMENTS + k) + centre
+        density = normal_density(node)
+        store(tails + k, flip_sign(-density * mills_ratio(absolute(node)), node))
+        store(du_ds + k, density * (0.5 * width))
 
 
 cdef int settle(Curve curve, const Block* block, const int* cells, int count) except -1 nogil:
@@ -100,26 +135,21 @@ cdef int settle(Curve curve, const Block* block, const int* cells, int count) ex
     cdef double[BLOCK] tails, du_ds, w, dw_du
     cdef int middle = REACH * curve.density, i, k
     cdef double width = 1.0 / curve.density
-    cdef vd node, density
     for i in range(count):
-        for k from i * NODES <= k < (i + 1) * NODES by WIDTH:
-            node = (0.5 * load(ARGUMENTS + k % NODES) + (<double>cells[i] - middle)) * width
-            density = normal_density(node)
-            store(tails + k, flip_sign(-density * mills_ratio(absolute(node)), node))
-            store(du_ds + k, density * (0.5 * width))
+        place_nodes((cells[i] - middle) * width, width, tails + i * NODES, du_ds + i * NODES)
     cdef Block nodes = block[0]
     nodes.x, nodes.out, nodes.n = tails, w, count * NODES
     curve.solve(&nodes, dw_du)
     for i in range(count):
         k = i * NODES
         fit(w + k, dw_du + k, du_ds + k, (cells[i] - middle) * width, curve.density,
-            curve.cells.rows[cells[i]])
-        atomic_store(curve.cells.settled + cells[i], True, RELEASE)
+            curve.rows + cells[i] * TERMS)
+        atomic_store(curve.settled + cells[i], True, RELEASE)
     return 0
 
 
 cdef inline size_t cell_of(Curve curve, uint64_t row) noexcept nogil:
-    return (row - <size_t>curve.cells) >> 7
+    return (row - <size_t>curve.rows) >> 7
 
 
 cdef int settle_all(Curve curve, const Block* block, const uint64_t* rows) except -1 nogil:
@@ -133,7 +163,7 @@ cdef int settle_all(Curve curve, const Block* block, const uint64_t* rows) excep
         reached[cell], first, last = True, min(first, cell), max(last, cell)
     for cell in range(first, last + 1):
         cells[count] = cell
-        count += reached[cell] & (1 - atomic_load(curve.cells.settled + cell, ACQUIRE))
+        count += reached[cell] & (1 - atomic_load(curve.settled + cell, ACQUIRE))
         if count == BATCH or (count and cell == last):
             settle(curve, block, cells, count)
             count = 0
@@ -147,18 +177,16 @@ cdef class Curve(Kernel):
 
     cdef Solve solve
     cdef int density  # cells to a unit of z
-    cdef Cells* cells
+    cdef double* rows
+    cdef size_t* settled  # for each cell; it follows the rows in their memory
 
     def __dealloc__(self):
-        global spare
-        PyMem_Free(spare)
-        spare = self.cells
+        PyMem_Free(self.rows)
 
     cdef int map(self, const Block* block) except -1 nogil:
         cdef double[BLOCK] z
-        cdef uint64_t[BLOCK] rows, high_rows
-        cdef vd centre, s, s4, w
-        cdef vu row
+        cdef uint64_t[BLOCK] rows
+        cdef vd centre, s, w
         cdef vmask missed = is_nan(splat(0))
         cdef Py_ssize_t i
         cdef double density = self.density, shift = 2.0 ** 52 + REACH * density
@@ -166,32 +194,28 @@ cdef class Curve(Kernel):
         for i from 0 <= i < block.n by WIDTH:
             s = minimum(maximum(load(z + i), splat(-REACH)), splat(REACH))
             centre = s * density + shift
-            row = <size_t>self.cells + ((to_bits(centre) & 255) << 7)
-            store_bits(rows + i, row)
-            store_bits(high_rows + i, row + 64)
+            store_bits(rows + i, <size_t>self.rows + ((to_bits(centre) & 255) << 7))
             store(z + i, 2.0 * (s * density - (centre - shift)))
         cdef size_t settled = True
         for i in range(block.n):
-            settled &= atomic_load(self.cells.settled + cell_of(self, rows[i]), ACQUIRE)
+            settled &= atomic_load(self.settled + cell_of(self, rows[i]), ACQUIRE)
         if not settled:
             settle_all(self, block, rows)
         for i from 0 <= i < block.n by WIDTH:
-            s = load(z + i)
-            s4 = (s * s) * (s * s)
-            w = evaluate(rows + i, s) + (s4 * s4) * evaluate(high_rows + i, s)
+            w = evaluate_long(rows + i, load(z + i))
             missed = missed | is_nan(w)
             store(block.out + i, w)
         return solve_missed_with(self.solve, block) if any_of(missed) else 0
 
 
 cdef Kernel new_curve(Solve solve, int density=1):
-    global spare
     cdef Curve curve = Curve.__new__(Curve)
+    cdef size_t count = 2 * REACH * density + 1
     curve.solve, curve.density = solve, density
-    curve.cells, spare = spare or <Cells*>PyMem_Malloc(sizeof(Cells)), NULL
-    if not curve.cells:
+    curve.rows = <double*>PyMem_Malloc(count * (TERMS * sizeof(double) + sizeof(size_t)))
+    if not curve.rows:
         raise MemoryError
-    memset(curve.cells.settled, 0, (2 * REACH * density + 1) * sizeof(size_t))
+    curve.settled = <size_t*>memset(curve.rows + count * TERMS, 0, count * sizeof(size_t))
     return curve
 
 

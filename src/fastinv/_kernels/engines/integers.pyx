@@ -15,6 +15,9 @@ from .formula cimport apply, parameter
 
 from ..vector.kernel import ANYTHING, Parameter
 
+cdef uint64_t FEW_VALUES = 1 << 24  # one word gives each of so many its share within 2**-40
+MOST_FOR_ONE_WORD = FEW_VALUES
+
 
 cdef inline vu scale_word(vu word, vu count, vu carry) noexcept nogil:
     # (word * count + carry) >> 64, for count and carry below 2**32.
@@ -86,7 +89,7 @@ cdef class Integers(Kernel):
         if block.array[0] or block.array[1]:
             return self
         cdef uint64_t span = span_of(block)
-        if span < 1 << 24:
+        if span < FEW_VALUES:
             return FEW
         if span & (span + 1) == 0:
             return POWER_OF_TWO

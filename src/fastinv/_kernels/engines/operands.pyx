@@ -2,11 +2,15 @@
 
 cimport numpy as cnp
 from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
 
 from ..vector.kernel cimport MAX_PARAMETERS, PADDING, Block, Kernel, Parameter, Place, pad
 from .blocks cimport widen
 
 cnp.import_array()
+
+cdef enum:
+    SHORT_RUN = 16  # elements, which are copied sooner than a loop for their type is chosen
 
 
 cdef tuple as_tuple(const Shape* shape):
@@ -117,15 +121,21 @@ cdef const double* read(
     start = index[0]
     if ready and strides[0] == 8 and n % PADDING == 0 and start + n <= dims[0]:
         return <const double*>row + start
+    cdef Py_ssize_t fresh = n  # after these, an array that is broadcast along its rows repeats
+    if last == 1 and strides[1] == 0:
+        fresh = min(n, dims[0])
     while True:
-        run = min(n - done, dims[0] - start)
-        if ready and run < 16:
+        run = min(fresh - done, dims[0] - start)
+        if ready and run < SHORT_RUN:
             for i in range(run):
                 buffer[done + i] = (<const double*>(row + (start + i) * strides[0]))[0]
         else:
             read_run(operand, row + start * strides[0], buffer + done, run)
         done += run
-        if done == n:
+        if done == fresh:
+            while done < n:
+                memcpy(buffer + done, buffer, min(done, n - done) * sizeof(double))
+                done *= 2
             pad(buffer, n)
             return buffer
         start, axis = 0, 1

@@ -10,6 +10,7 @@ from ..engines.formula cimport lower_probability, parameter, upper_probability
 from ..engines.normal cimport normal_quantiles
 from ..special.cornish_fisher cimport TERMS, cornish_fisher
 from ..special.elementary cimport absolute
+from ..special.ordinals cimport choose
 from ..vector.kernel cimport BLOCK, Block, all_scalar
 from ..vector.simd cimport (
     WIDTH, all_of, any_of, at_most, below, from_bits, from_integer, less, load, load_bits, maximum,
@@ -61,10 +62,6 @@ cdef inline vd count_one(vd x, const vd* p) noexcept nogil:
 
 cdef inline vd largest_count(vd x, const vd* p) noexcept nogil:
     return from_bits(splat_bits(INT64_MAX))
-
-
-cdef inline vu choose(vmask mask, vu a, vu b) noexcept nogil:
-    return to_bits(where(mask, from_bits(a), from_bits(b)))
 
 
 cdef inline vu answer(vu count, vmask sure) noexcept nogil:

@@ -7,7 +7,7 @@ shape is served by a surface, two scalar shapes by a curve, and two arrays by th
 cimport cython
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
-from libc.stdint cimport uint64_t
+from libc.string cimport memset
 
 from ..engines.curve cimport MAX_DENSITY, new_curve
 from ..engines.formula cimport apply_to_output, apply_twice, parameter
@@ -16,18 +16,16 @@ from ..engines.table cimport Finish, lazy_table
 from ..special.elementary cimport absolute, flip_sign, vexp, vlog
 from ..special.incomplete cimport Shapes
 from ..vector.kernel cimport BLOCK, WORD_PAIRS, Block, Kernel, all_scalar
-from ..vector.simd cimport (
-    WIDTH, equal, from_bits, lane, less, load, load_pairs, maximum, minimum, splat, store, vd, vu,
-    where,
-)
+from ..vector.simd cimport WIDTH, equal, lane, less, load, maximum, minimum, splat, store, vd, where
 from .beta_solver cimport solve
 from .gamma_beta_tails cimport (
     BETA_VARIABLE, F_VARIABLE, GAMMA_VARIABLE, T_VARIABLE, Variable, log_density_at, log_height,
     shapes_for, signed_tail_at,
 )
+from .surface cimport BULK_SIZE, Surface, new_surface
+from .word_pairs cimport split_words
 
 from .beta_solver import SOLVER
-from .beta_surface import Surface
 from ..vector.kernel import NON_NEGATIVE, POSITIVE, Domain, Parameter, spread
 
 cdef enum:
@@ -35,15 +33,15 @@ cdef enum:
     DRAWS_PER_CELL = 20  # with fewer, most values would need a cell of a curve to themselves
 
 cdef double LARGEST_SMOOTH = 1e100  # beyond this parameter, the coefficients of x could overflow
+cdef double MINUTE = 1e-170  # of two such shapes only the ratio matters, which the solver loses
 
 ctypedef double Buffers[3][BLOCK]
 
-cdef Kernel GAMMA_SURFACE = Surface()
+cdef Surface GAMMA_SURFACE = new_surface(solve)
 
 
 cdef inline vd lift(vd a, vd b) noexcept nogil:
-    # Only the ratio of two minute shapes matters, and the solver would clamp it away.
-    return where(less(maximum(a, b), splat(1e-170)), splat(1e120), splat(1))
+    return where(less(maximum(a, b), splat(MINUTE)), splat(1e120), splat(1))
 
 
 cdef inline void read_shapes(
@@ -70,6 +68,7 @@ cdef class GammaRatio(Law):
     """Its `finish` turns w into x."""
 
     cdef Kernel source  # of w, for any shapes
+    cdef Kernel in_bulk  # for a large call with an array of its one shape
     cdef Variable variable
     cdef double shape_per_parameter
     cdef double fixed_b  # 0 if the second parameter sets b
@@ -142,6 +141,11 @@ cdef class GammaRatio(Law):
             1 if self.variable == BETA_VARIABLE else INFINITY,
         )
 
+    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
+        if size >= BULK_SIZE and self.fixed_b and block.array[0]:
+            return self.in_bulk
+        return Law.plan(self, block, size)
+
     cdef Engine ladder(self, const Block* block, Py_ssize_t size, double* key) noexcept:
         cdef int which, cells
         if block.array[0] or (block.array[1] and not self.fixed_b):
@@ -168,9 +172,7 @@ cdef class GammaRatio(Law):
     cdef Kernel build(self, Engine engine, const Block* block):
         cdef Buffers unused
         cdef Block inner
-        cdef Planned planned = Planned.__new__(Planned)
-        planned.family, planned.cost = self, 2
-        planned.source = self.source
+        cdef Planned planned = with_source(self, self.source, 2)
         if not self.fixed_b:
             planned.source = new_curve(solve, self.cells_per_unit(block))
         if engine == TABLE:
@@ -193,9 +195,21 @@ cdef class Planned(Kernel):
         return self.family.map_through(self.source, block)
 
 
-cdef inline vd word_to_tail(vu word) noexcept nogil:
-    cdef vd u = from_bits(word >> 12 | 0x3FF0000000000000ULL) - (1.0 - 2.0 ** -53)
-    return where(less(splat(0.5), u), u - 1.0, u)
+cdef Planned with_source(GammaRatio family, Kernel source, double cost):
+    cdef Planned planned = Planned.__new__(Planned)
+    planned.family, planned.source, planned.cost = family, source, cost
+    return planned
+
+
+cdef Kernel plan_log_gamma(bint varies, double shape, Py_ssize_t size):
+    if varies or shape < MINUTE:  # which may be lifted in some lanes only
+        return GAMMA_SURFACE.in_bulk if size >= BULK_SIZE else GAMMA_SURFACE
+    if size < TABLE_SIZE:
+        return GAMMA_SURFACE
+    cdef Block block
+    memset(&block, 0, sizeof(block))
+    block.scalar[0] = shape
+    return (<Planned?>(<Kernel>ALPHA_LOG_GAMMA).plan(&block, size)).source
 
 
 @cython.final
@@ -203,31 +217,35 @@ cdef class TwoGammas(Kernel):
     """Draws of a two-shape family that invert two gamma laws, which is quicker for arrays."""
 
     cdef GammaRatio family
+    cdef Kernel top, bottom  # sources of w
 
     def __init__(self, GammaRatio family):
         Kernel.__init__(self, *family.parameters, cost=10.0)
         self.family, self.input = family, WORD_PAIRS
+        self.top = self.bottom = GAMMA_SURFACE
 
     cdef Kernel plan(self, const Block* block, Py_ssize_t size):
-        return self.family.plan(block, size) if all_scalar(block) else self
+        if size < BULK_SIZE:
+            return self
+        cdef TwoGammas planned = TwoGammas(self.family)
+        cdef double share = self.family.shape_per_parameter
+        planned.top = plan_log_gamma(block.array[0] != NULL, share * block.scalar[0], size)
+        planned.bottom = plan_log_gamma(block.array[1] != NULL, share * block.scalar[1], size)
+        return planned
 
     cdef int map(self, const Block* block) except -1 nogil:
         cdef Buffers buffers
         cdef double[2][BLOCK] tails
-        cdef vu[2] words
-        cdef Block gamma
+        cdef Block shapes
         cdef Py_ssize_t i
-        cdef int which
-        for i from 0 <= i < block.n by WIDTH:
-            load_pairs(<const uint64_t*>block.x + 2 * i, words)
-            for which in range(2):
-                store(tails[which] + i, word_to_tail(words[which]))
-        self.family.set_shapes(block, &gamma, buffers)
-        gamma.array[1], gamma.scalar[1] = NULL, INFINITY
-        for which in range(2):
-            gamma.x, gamma.array[0] = tails[which], buffers[which]
-            gamma.out = &buffers[2][0] if which else block.out
-            GAMMA_SURFACE.map(&gamma)
+        split_words(block, tails[0], tails[1], NULL)
+        self.family.set_shapes(block, &shapes, buffers)
+        cdef Block gamma = shapes
+        gamma.x, gamma.array[1], gamma.scalar[1] = tails[0], NULL, INFINITY
+        self.top.map(&gamma)
+        gamma.x, gamma.out = tails[1], buffers[2]
+        gamma.array[0], gamma.scalar[0] = shapes.array[1], shapes.scalar[1]
+        self.bottom.map(&gamma)
         for i from 0 <= i < block.n by WIDTH:
             store(block.out + i, load(block.out + i) - load(buffers[2] + i))
         return self.family.finish(block)
@@ -316,7 +334,9 @@ cdef GammaRatio family(
     if variable == GAMMA_VARIABLE:
         law.source, law.fixed_b = GAMMA_SURFACE, INFINITY
     elif variable == T_VARIABLE:
-        law.source, law.fixed_b = Surface(), 0.5
+        law.source, law.fixed_b = new_surface(solve), 0.5
+    if has_one_shape:
+        law.in_bulk = with_source(law, (<Surface>law.source).in_bulk, law.cost)
     return law
 
 
@@ -339,5 +359,5 @@ STUDENT = family(T_VARIABLE, (shape("df"),), finish_student, 0.5, (0.5, 0))
 # These serve the Generator, and only draw.
 ALPHA_GAMMA = family(GAMMA_VARIABLE, (ALPHA,), finish_gamma_of_mean, 1, (0.15, 0))
 ALPHA_LOG_GAMMA = family(GAMMA_VARIABLE, (ALPHA,), finish_log_gamma, 1, (INFINITY, 0))
-BETA_DRAWS = TwoGammas(BETA)
-FISHER_DRAWS = TwoGammas(FISHER)
+BETA_OF_ARRAYS = TwoGammas(BETA)
+FISHER_OF_ARRAYS = TwoGammas(FISHER)

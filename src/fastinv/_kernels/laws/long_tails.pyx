@@ -15,13 +15,14 @@ from ..engines.law cimport DIRECT, Engine
 from ..engines.table cimport Table, lazy_table
 from ..special.elementary cimport absolute, vexp, vexpm1, vlog, vlog1p
 from ..special.stirling cimport deviance
+from ..special.ordinals cimport choose
 from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel
 from ..vector.simd cimport (
     WIDTH, any_of, equal, less, load, maximum, minimum, round_down, splat, splat_bits, square_root,
     store, store_bits, vd, vmask, vu, where,
 )
 from .count_estimates cimport (
-    Walk, answer, as_count, choose, clear_of_steps, count_one, from_gamma, largest_count,
+    Walk, answer, as_count, clear_of_steps, count_one, from_gamma, largest_count,
     upward_walk, walk, within_int64,
 )
 from .counts cimport CountLaw

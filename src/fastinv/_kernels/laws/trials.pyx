@@ -10,13 +10,14 @@ from ..special.incomplete cimport (
     lower_tail, tail_at, upper_tail,
 )
 from ..special.poisson_mass cimport count_deviance, log_peak
+from ..special.ordinals cimport choose
 from ..vector.kernel cimport BLOCK, Block, Kernel, all_scalar, integer_parameter, real_parameter
 from ..vector.simd cimport (
     HAS_FMA, WIDTH, any_of, equal, less, load, load_bits, maximum, minimum, mul_add, round_down,
     splat, square_root, store, store_bits, to_bits, vd, vmask, vu, where,
 )
 from .count_estimates cimport (
-    REACH, Exact, Moments, Walk, choose, count_one, count_zero, exactly, expand, from_gamma,
+    REACH, Exact, Moments, Walk, count_one, count_zero, exactly, expand, from_gamma,
     is_nearly_normal, largest_count, load_parameters, upward_walk, walk, within_int64,
 )
 from .counts cimport CountLaw

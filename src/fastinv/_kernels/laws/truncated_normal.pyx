@@ -5,7 +5,7 @@ where Phi underflows, where the interval is narrow, and where loc + scale z canc
 beside a bound at zero. Those values are solved for their offset from a bound or from the mode.
 """
 
-from libc.math cimport INFINITY, NAN
+from libc.math cimport INFINITY, NAN, nextafter
 
 from ..engines.curve cimport solve_missed_with
 from ..engines.formula cimport (
@@ -26,13 +26,13 @@ from ..vector.simd cimport (
 )
 
 from ..engines import normal
-from ..vector.kernel import FINITE, FINITE_POSITIVE, Domain, Parameter
+from ..vector.kernel import FINITE, FINITE_NON_NEGATIVE, FINITE_POSITIVE, Domain, Parameter
 
 cdef Kernel NORMAL_TAIL = normal.NORMAL_TAIL
 BOUND = Domain("a number", -INFINITY, INFINITY)
 PARAMETERS = (
     Parameter("low", BOUND), Parameter("high", BOUND),
-    Parameter("loc", FINITE), Parameter("scale", FINITE_POSITIVE),
+    Parameter("loc", FINITE), Parameter("scale", FINITE_POSITIVE, FINITE_NON_NEGATIVE),
 )
 
 
@@ -215,6 +215,7 @@ cdef class TruncatedNormal(Law):
             # z is good to about 1e-15 (|z| + 1/2).
             room = minimum(128.0 * absolute(x), 1e5 * (p[1] - p[0]))
             unsure = less(room, p[3] * (absolute(z) + 0.5)) | less(splat(9), absolute(z))
+            unsure = unsure & less(splat(0), p[3])  # or else x is the point nearest to loc
             store(block.out + i, where(unsure, splat(NAN), clipped(x, p)))
             missed = missed | unsure
         return solve_missed_with(solve_exactly, block) if any_of(missed) else 0
@@ -236,8 +237,9 @@ cdef class TruncatedNormal(Law):
             low, high = parameter(block, 0, i), parameter(block, 1, i)
             loc, scale = parameter(block, 2, i), parameter(block, 3, i)
             lanes = mask_bits(
-                ~at_most(scale, 1e280 * (high - low))
-                | less(1e280 * scale, maximum(low - loc, loc - high))
+                ~less(low, high)
+                | ~at_most(scale, 1e280 * (high - low))
+                | (less(1e280 * scale, maximum(low - loc, loc - high)) & less(splat(0), scale))
             )
             if lanes:
                 return i + trailing_zeros(lanes)
@@ -253,4 +255,5 @@ cdef class TruncatedNormal(Law):
 
 cdef Law law = TruncatedNormal(*PARAMETERS, cost=3.0, has_joint_rule=True, plan_from=100_000)
 law.exact, law.finish = ExactQuantile(), clip
+law.steep, law.gentle[0] = 3, nextafter(0, 1)  # a scale of 0 needs no table
 TRUNCATED_NORMAL = law

@@ -2,8 +2,10 @@
 
 An angle y is a distance from the mode, so the density exp(-2 kappa sin(y / 2)**2) falls as y goes
 from 0 to pi. Every mass is an integral over such a falling arc, which keeps it relatively accurate.
+The quantiles of y have one shape, so a surface serves them.
 """
 
+cimport cython
 from libc.math cimport INFINITY, M_PI, atan2, cos, fabs, sin
 
 from ..engines.formula cimport LARGEST_DIRECT_TAIL, apply, apply_to_output, parameter, signed_tail
@@ -14,11 +16,12 @@ from ..special.extended cimport Extended, extend, multiply, multiply_add, recipr
 from ..special.special_polynomials cimport (
     bessel_high_series, bessel_low_series, coarse_rule, fine_rule, sine_series,
 )
-from ..vector.kernel cimport BLOCK, Block, all_scalar
+from ..vector.kernel cimport BLOCK, Block, Kernel, all_scalar
 from ..vector.simd cimport (
     WIDTH, all_of, any_of, at_most, equal, lane, less, load, maximum, minimum, mul_add, round_down,
     splat, square_root, store, vd, vmask, where,
 )
+from .surface cimport BULK_SIZE, Surface, new_surface
 
 from ..vector.kernel import location, spread
 
@@ -27,6 +30,14 @@ cdef double PI_REST = 1.2246467991473532e-16  # pi less M_PI
 
 cdef enum:
     MAX_STEPS = 40
+    VECTORS = BLOCK // WIDTH
+    TABLE_SIZE = 16_000  # from here on a new table pays for itself
+
+# The surface's 1 / sqrt(a) is LAST_ROOT / (1 + kappa / KNEE). That spends most of its bands on
+# kappa below 20, where the density opposite the mode shapes the quantiles.
+cdef double LAST_ROOT = 15.75, KNEE = 0.25
+cdef double NORMAL_KAPPA = 1e30  # from here on, the law is normal to rounding
+cdef double LARGEST_KAPPA = 8e307  # twice this is still a double
 
 cdef struct Rule:
     int count
@@ -55,7 +66,6 @@ cdef struct Iterate:
     vd y, target
     vmask inner  # whether `target` is the probability from the mode to y, or from y to pi
     vmask active
-    vd origin, direction
 
 
 cdef inline vd sine(vd x) noexcept nogil:
@@ -167,25 +177,28 @@ cdef vd reduced(vd mu, vd* rest) noexcept nogil:
 
 
 cdef inline void describe(Circle* circle, vd mu, vd kappa) noexcept nogil:
-    circle.mu, circle.kappa = reduced(mu, &circle.mu_rest), minimum(splat(8e307), kappa)
+    circle.mu, circle.kappa = reduced(mu, &circle.mu_rest), minimum(splat(LARGEST_KAPPA), kappa)
     circle.total = whole_circle(circle.kappa)
 
 
-cdef inline void pose(Iterate* lanes, const Circle* circle, vd wrapped, vd t) noexcept nogil:
-    # `wrapped` is the probability carried past the cut at pi.
+cdef inline vd pose(vd given_mu, vd wrapped, vd t, vd* origin, vd* direction) noexcept nogil:
+    """Return the signed tail of the distance y, for which the quantile is origin + direction y.
+
+    `wrapped` is the probability carried past the cut at pi.
+    """
     # An upper tail is a lower one of the mirrored circle.
-    cdef vd v = absolute(t), mu = flip_sign(circle.mu, t), shift = flip_sign(wrapped, mu)
+    cdef vd v = absolute(t), mu = flip_sign(given_mu, t), shift = flip_sign(wrapped, mu)
     cdef vd from_antipode = v - shift
     cdef vmask beyond = less(from_antipode, splat(0))
     cdef vd to_mode = where(beyond, 0.5 + from_antipode, (0.5 - v) + shift)
-    cdef vmask past_mode = less(to_mode, splat(0))
-    lanes.kappa, lanes.total = circle.kappa, circle.total
-    lanes.inner = less(absolute(to_mode), splat(0.25))
+    cdef vmask past_mode = less(to_mode, splat(0)), inner = less(absolute(to_mode), splat(0.25))
     cdef vd outer = where(past_mode, 0.5 + to_mode, absolute(from_antipode))
-    outer = maximum(outer, splat(5e-324))  # also in place of NaN, which the normal table refuses
-    lanes.target = where(lanes.inner, absolute(to_mode), outer)
-    lanes.origin = flip_sign(where(beyond, mu - 2.0 * M_PI, mu), t)
-    lanes.direction = flip_sign(where(beyond | past_mode, splat(1), splat(-1)), t)
+    origin[0] = flip_sign(where(beyond, mu - 2.0 * M_PI, mu), t)
+    direction[0] = flip_sign(where(beyond | past_mode, splat(1), splat(-1)), t)
+    direction[0] = where(equal(to_mode, splat(0)), splat(0), direction[0])
+    # The least tail also stands in for NaN, which the normal table refuses.
+    cdef vd tail = maximum(2.0 * where(inner, absolute(to_mode), outer), splat(1e-323))
+    return where(inner, tail, -minimum(tail, splat(0.5)))
 
 
 cdef inline vd first_guess(const Iterate* lanes, vd z) noexcept nogil:
@@ -230,6 +243,74 @@ cdef void converge(Iterate* state, Py_ssize_t count, const Rule* rule) noexcept 
                 again = True
 
 
+cdef int solve_distances(const Block* block, double* slopes) except -1 nogil:
+    """Map signed tails to y, with kappa as parameter 0. Unless `slopes` is NULL, it gets dy/du."""
+    cdef Iterate[VECTORS] state
+    cdef double[BLOCK] normals
+    cdef Py_ssize_t count = (block.n + WIDTH - 1) // WIDTH, k
+    cdef vd t, s
+    for k in range(count):
+        t = load(block.x + k * WIDTH)
+        state[k].kappa = minimum(splat(LARGEST_KAPPA), parameter(block, 0, k * WIDTH))
+        state[k].total = whole_circle(state[k].kappa)
+        state[k].inner, state[k].target = less(splat(0), t), 0.5 * absolute(t)
+        store(block.out + k * WIDTH, where(state[k].inner, splat(0.25), state[k].target))
+    normal_quantiles(block.out, normals, block.n)
+    for k in range(count):
+        state[k].y = first_guess(state + k, load(normals + k * WIDTH))
+    converge(state, count, &COARSE)
+    converge(state, count, &FINE)
+    for k in range(count):
+        store(block.out + k * WIDTH, state[k].y)
+        if slopes:
+            s = sine(0.5 * state[k].y)
+            store(slopes + k * WIDTH, 0.5 * state[k].total * vexp(2.0 * state[k].kappa * s * s))
+    return 0
+
+
+cdef inline vd shape_of(vd x, const vd* p) noexcept nogil:
+    # The margin keeps a kappa of 0 inside the last band.
+    cdef vd root = p[0] * (1 / (KNEE * LAST_ROOT)) + (1 + 2.0 ** -51) / LAST_ROOT
+    return root * root
+
+
+cdef inline vd kappa_of(vd x, const vd* p) noexcept nogil:
+    cdef vd kappa = KNEE * (LAST_ROOT * square_root(p[0]) - 1.0)
+    return minimum(splat(NORMAL_KAPPA), maximum(splat(0), kappa))
+
+
+cdef int solve_surface(const Block* block, double* slopes) except -1 nogil:
+    """Solve for w = log(y sqrt(1 + kappa)), given the surface's shape."""
+    cdef double[BLOCK] kappa
+    cdef Block inner = block[0]
+    cdef Py_ssize_t i
+    inner.out = kappa
+    apply(kappa_of, &inner)
+    inner.array[0], inner.out = kappa, block.out
+    solve_distances(&inner, slopes)
+    for i from 0 <= i < block.n by WIDTH:
+        if slopes:
+            store(slopes + i, load(slopes + i) / load(block.out + i))
+        store(block.out + i, vlog(load(block.out + i) * square_root(1.0 + load(kappa + i))))
+    return 0
+
+
+cdef inline vd distance_of(vd w, const vd* p) noexcept nogil:
+    return vexp(w) / square_root(1.0 + p[0])
+
+
+cdef int read_distances(Kernel surface, const Block* block) except -1 nogil:
+    """As `solve_distances`, from a surface."""
+    cdef double[BLOCK] shapes
+    cdef Block inner = block[0]
+    inner.out, shapes[0] = shapes, 0
+    apply(shape_of, &inner)
+    inner.out, inner.scalar[0] = block.out, shapes[0]
+    inner.array[0] = &shapes[0] if block.array[0] else NULL
+    surface.map(&inner)
+    return apply_to_output(distance_of, block)
+
+
 cdef inline vd clipped(vd x, const vd* p) noexcept nogil:
     return maximum(splat(-M_PI), minimum(splat(M_PI), x))
 
@@ -242,14 +323,16 @@ cdef vd cdf(vd x, vd given_mu, vd kappa) noexcept nogil:
     # The arcs toward the mode, away from it, and across the cut at pi.
     cdef Circle circle
     describe(&circle, given_mu, kappa)
-    cdef vd mu = circle.mu, end = clipped(x, NULL), zero = splat(0)
-    cdef vd nearest = minimum(end, mu), shift = maximum(mu, zero)
-    cdef vd total = mass(&circle, mu - nearest, pi_minus(-nearest) - shift, zero)
-    total = total + mass(&circle, zero, minimum(end - mu, splat(M_PI)), zero)
+    # With a large kappa, each start must be right to a few ulp of itself, however small it is.
+    cdef vd mu = circle.mu, rest = circle.mu_rest, end = clipped(x, NULL), zero = splat(0)
+    cdef vd offset = (end - mu) - rest
+    cdef vd length = pi_minus(-minimum(end, mu)) - maximum(mu, zero)
+    cdef vd total = mass(&circle, maximum(-offset, zero), length, zero)
+    total = total + mass(&circle, zero, minimum(offset, splat(M_PI)), zero)
     cdef vmask positive = less(zero, mu)
     cdef vd across = where(positive, minimum(pi_minus(-end), mu), -pi_minus(end - mu))
-    cdef vd start = pi_minus(where(positive, mu, maximum(across, zero)))
-    total = total + mass(&circle, start, across, zero)
+    cdef vd start = where(positive, pi_minus(mu) - rest, pi_minus(end) + (pi_minus(-mu) + rest))
+    total = total + mass(&circle, minimum(maximum(start, zero), splat(M_PI)), across, zero)
     total = minimum(splat(1), total)
     return where(at_most(x, splat(-M_PI)), zero, where(less(x, splat(M_PI)), total, splat(1)))
 
@@ -275,28 +358,37 @@ cdef inline vd von_mises_log_density(vd x, const vd* p) noexcept nogil:
 
 
 cdef class VonMises(Law):
+    cdef Kernel surface  # or None, to solve for each value
+
+    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
+        return IN_BULK if size >= BULK_SIZE and block.array[1] else Law.plan(self, block, size)
+
     cdef int map(self, const Block* block) except -1 nogil:
-        cdef Iterate[BLOCK] state
-        cdef double[BLOCK] normals
+        cdef double[BLOCK] tails, origins, directions
         cdef Circle circle
-        cdef Py_ssize_t count = (block.n + WIDTH - 1) // WIDTH, k
-        cdef vd y, kappa, wrapped = splat(0)
-        for k in range(count):
-            if k == 0 or not all_scalar(block):
-                describe(&circle, parameter(block, 0, k * WIDTH), parameter(block, 1, k * WIDTH))
+        cdef Py_ssize_t i
+        cdef vd y, kappa, origin, direction, wrapped = splat(0)
+        cdef bint is_centred = not block.array[0] and block.scalar[0] == 0
+        circle.mu = wrapped
+        for i from 0 <= i < block.n by WIDTH:
+            if not is_centred and (i == 0 or not all_scalar(block)):
+                describe(&circle, parameter(block, 0, i), parameter(block, 1, i))
                 wrapped = wrapped_mass(&circle)
-            pose(state + k, &circle, wrapped, load(block.x + k * WIDTH))
-            store(block.out + k * WIDTH, where(state[k].inner, splat(0.25), state[k].target))
-        normal_quantiles(block.out, normals, block.n)
-        for k in range(count):
-            state[k].y = first_guess(state + k, load(normals + k * WIDTH))
-        converge(state, count, &COARSE)
-        converge(state, count, &FINE)
-        for k in range(count):
-            kappa = parameter(block, 1, k * WIDTH)
-            y = where(less(kappa, splat(INFINITY)), state[k].y, splat(1) / kappa)  # 0 or NaN
-            store(block.out + k * WIDTH, state[k].origin + state[k].direction * y)
-        return clip(block)
+            store(tails + i, pose(circle.mu, wrapped, load(block.x + i), &origin, &direction))
+            store(origins + i, origin)
+            store(directions + i, direction)
+        cdef Block inner = block[0]
+        inner.x, inner.array[1] = tails, NULL
+        inner.array[0], inner.scalar[0] = block.array[1], block.scalar[1]
+        if self.surface is None:
+            solve_distances(&inner, NULL)
+        else:
+            read_distances(self.surface, &inner)
+        for i from 0 <= i < block.n by WIDTH:
+            kappa = parameter(block, 1, i)
+            y = where(less(kappa, splat(INFINITY)), load(block.out + i), splat(1) / kappa)
+            store(block.out + i, clipped(load(origins + i) + load(directions + i) * y, NULL))
+        return 0
 
     cdef int tail(self, const Block* block) except -1 nogil:
         return apply(von_mises_tail, block)
@@ -308,6 +400,47 @@ cdef class VonMises(Law):
         return fill_ends(block, high, -M_PI, M_PI)
 
 
-cdef Law law = VonMises(*PARAMETERS, cost=40.0, plan_from=4_000)
-law.finish = clip
-VON_MISES = law
+cdef inline vd turned(vd angle, const vd* p) noexcept nogil:
+    cdef vd rest, x = reduced(p[0], &rest) + angle
+    return where(less(splat(M_PI), absolute(x)), x - flip_sign(splat(2.0 * M_PI), x), x)
+
+
+@cython.final
+cdef class Turned(Kernel):
+    """Draws that add mu to one inversion of the centred law, and wrap the sum."""
+
+    cdef Kernel centred
+
+    def __init__(self, Kernel centred):
+        Kernel.__init__(self, *PARAMETERS, cost=centred.cost + 0.5)
+        self.centred = centred
+
+    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
+        cdef Block inner = without_mu(block)
+        cdef Kernel planned = self.centred.plan(&inner, size)
+        return self if planned is self.centred else Turned(planned)
+
+    cdef int map(self, const Block* block) except -1 nogil:
+        cdef Block inner = without_mu(block)
+        self.centred.map(&inner)
+        return apply_to_output(turned, block)
+
+
+cdef inline Block without_mu(const Block* block) noexcept nogil:
+    cdef Block centred = block[0]
+    centred.array[0], centred.scalar[0] = NULL, 0
+    return centred
+
+
+cdef VonMises new_law(Kernel surface, double cost):
+    cdef VonMises law = VonMises(*PARAMETERS, cost=cost, plan_from=TABLE_SIZE)
+    law.surface, law.finish = surface, clip
+    if surface is not None:
+        law.exact = new_law(None, 40)
+    return law
+
+
+cdef Surface SURFACE = new_surface(solve_surface)
+cdef Kernel IN_BULK = new_law(SURFACE.in_bulk, 6)
+VON_MISES = new_law(SURFACE, 6)
+VON_MISES_OF_ARRAYS = Turned(VON_MISES)

@@ -26,6 +26,7 @@ PARAMETERS = (
 
 cdef enum:
     MAX_STEPS = 40
+    VECTORS = BLOCK // WIDTH
 
 cdef struct Iterate:
     vd y, r, log_target
@@ -85,7 +86,7 @@ cdef inline vd wald_log_density(vd x, const vd* p) noexcept nogil:
 
 cdef class Wald(Law):
     cdef int map(self, const Block* block) except -1 nogil:
-        cdef Iterate[BLOCK] state
+        cdef Iterate[VECTORS] state
         cdef Iterate* lanes = state
         cdef Iterate* end
         cdef Py_ssize_t i

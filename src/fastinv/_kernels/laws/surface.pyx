@@ -1,0 +1,280 @@
+"""A solver's w for every shape a, as polynomials in 1 / sqrt(a) and the normal quantile z.
+
+Surfaces serve the gamma, t and von Mises laws with no set-up for a new shape. Coarse cells of
+degree 15 are few, so a new process soon has all that it needs. Fine cells of degree 7 are quicker
+to read, and are cut from the coarse ones. Either kind serves where the other fails its check.
+
+Cells are fitted on first use, by any thread, and are kept: 8 MB if all are ever needed.
+"""
+
+cimport cython
+from libc.math cimport M_SQRT1_2, NAN, erfc, fabs, isnan
+from libc.stdint cimport uint64_t
+
+from ..engines.cells cimport evaluate
+from ..engines.curve cimport (
+    LARGEST_W, NODES, TOLERANCE, Solve, fit, fit_values, place_nodes, solve_missed_with, value_node,
+)
+from ..engines.formula cimport parameter
+from ..engines.normal cimport normal_quantiles
+from ..engines.table cimport TERMS, interpolate, node_argument
+from ..special.elementary cimport absolute
+from ..special.long_rows cimport evaluate_long
+from ..vector.intrinsics cimport ACQUIRE, as_double, atomic_load, compare_and_swap
+from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, pad
+from ..vector.memory cimport allocate_aligned, free_aligned
+from ..vector.simd cimport (
+    WIDTH, any_of, from_bits, is_nan, load, maximum, minimum, mul_add, splat, square_root, store,
+    store_bits, to_bits, vd, vmask, vu, where,
+)
+
+
+cdef enum:
+    # A band is a part of a binade of 1/4 + 1 / sqrt(a), which runs up to 16, near a = 0.004.
+    FINE_SHIFT = 48  # a sixteenth
+    COARSE_SHIFT = 51  # a half
+    # A band's cells are centred on the multiples of 1 / density in z. The outermost stay unfit.
+    FINE_DENSITY = 8
+    FINE_REACH = 75
+    COARSE_REACH = 9
+    COARSE_TERMS = 2 * TERMS
+    SIDE = TERMS + 2  # the nodes of a fine cell, and two points to check, along each axis
+    CHUNK = 64  # lanes whose rows are held at once
+
+cdef extern from *:
+    const uint64_t FIRST_BAND "0x3FD0000000000000ULL"  # the bits of 1/4
+
+# Row i of a cell holds the coefficients, in z, of power i of the band's argument.
+cdef double[COARSE_TERMS * COARSE_TERMS] UNFIT
+UNFIT[0] = NAN
+
+
+cdef inline void collapse(const double* cell, int terms, double r, double* row) noexcept nogil:
+    """Fix the band's argument, which leaves a polynomial in z."""
+    cdef vd even, odd, square = splat(r * r)
+    cdef int i, j
+    for j from 0 <= j < terms by WIDTH:
+        even, odd = load(cell + (terms - 2) * terms + j), load(cell + (terms - 1) * terms + j)
+        for i in range(terms - 4, -1, -2):
+            even = mul_add(even, square, load(cell + i * terms + j))
+            odd = mul_add(odd, square, load(cell + (i + 1) * terms + j))
+        store(row + j, mul_add(odd, splat(r), even))
+
+
+cdef double shape_in(uint64_t band, int shift, double share) noexcept nogil:
+    """Return the shape that lies this share of the way across a band."""
+    cdef double start = as_double(FIRST_BAND + (band << shift))
+    cdef double width = as_double(FIRST_BAND + ((band + 1) << shift)) - start
+    cdef double root = (start - 0.25) + width * share
+    return 1 / (root * root)
+
+
+cdef Block nodes_like(
+    const Block* block, double* tails, double* shapes, Py_ssize_t n, double* w
+) noexcept nogil:
+    cdef Block nodes = block[0]
+    cdef int which
+    for which in range(MAX_PARAMETERS):
+        nodes.array[which] = NULL
+    pad(tails, n)
+    pad(shapes, n)
+    nodes.x, nodes.array[0], nodes.out, nodes.n, nodes.place.shape = tails, shapes, w, n, NULL
+    return nodes
+
+
+cdef int fit_coarse(
+    Surface surface, const Block* block, int band, int centre, double* cell
+) except -1 nogil:
+    """Interpolate the cells of sixteen curves, and return whether the result passes."""
+    cdef double[COARSE_TERMS * NODES] tails, shapes, w, dw_du
+    cdef double[COARSE_TERMS] powers
+    cdef double[NODES] du_ds
+    cdef double shape
+    cdef int i, j
+    place_nodes(centre, 1, tails, du_ds)
+    for i in range(COARSE_TERMS):
+        shape = shape_in(band, COARSE_SHIFT, 0.5 + 0.5 * value_node(i))
+        for j in range(NODES):
+            tails[i * NODES + j], shapes[i * NODES + j] = tails[j], shape
+    cdef Block nodes = nodes_like(block, tails, shapes, COARSE_TERMS * NODES, w)
+    surface.solve(&nodes, dw_du)
+    for j from 0 <= j < NODES by NODES - 1:  # at both ends of the cell
+        if not fit_values(w + j, NODES, powers):
+            return False
+    for i in range(COARSE_TERMS):
+        if not fit(w + i * NODES, dw_du + i * NODES, du_ds, centre, 1, cell + i * COARSE_TERMS):
+            return False
+    for j in range(COARSE_TERMS):
+        fit_values(cell + j, COARSE_TERMS, powers)
+        for i in range(COARSE_TERMS):
+            cell[i * COARSE_TERMS + j] = powers[i]
+    return True
+
+
+cdef bint passes(const double* cell, const double* w) noexcept nogil:
+    cdef double[TERMS] row
+    cdef double value
+    cdef int i, j, k
+    for i in range(SIDE):
+        collapse(cell, TERMS, node_argument(i), row)
+        for j in range(TERMS if i < TERMS else 0, SIDE):
+            value = 0
+            for k in range(TERMS - 1, -1, -1):
+                value = value * node_argument(j) + row[k]
+            if not (fabs(value - w[i * SIDE + j]) < TOLERANCE and fabs(value) < LARGEST_W):
+                return False
+    return True
+
+
+cdef int fit_fine(
+    Surface surface, const Block* block, int band, int centre, double* cell
+) except -1 nogil:
+    """Interpolate a grid of values, and return whether the result passes."""
+    cdef double[BLOCK >> 1] tails, shapes, w
+    cdef double[TERMS] column, powers
+    cdef double z, shape
+    cdef int i, j
+    for j in range(SIDE):
+        z = (centre + 16 * node_argument(j)) / <double>FINE_DENSITY
+        tails[j] = (0.5 if z < 0 else -0.5) * erfc(fabs(z) * M_SQRT1_2)
+    for i in range(SIDE):
+        shape = shape_in(band, FINE_SHIFT, 16 * node_argument(i) + 0.5)
+        for j in range(SIDE):
+            tails[i * SIDE + j], shapes[i * SIDE + j] = tails[j], shape
+    cdef Block nodes = nodes_like(block, tails, shapes, SIDE * SIDE, w)
+    if read_coarse(surface, &nodes, False):
+        surface.solve(&nodes, NULL)
+    for i in range(TERMS):
+        interpolate(w + i * SIDE, cell + i * TERMS)
+    for j in range(TERMS):
+        for i in range(TERMS):
+            column[i] = cell[i * TERMS + j]
+        interpolate(column, powers)
+        for i in range(TERMS):
+            cell[i * TERMS + j] = powers[i]
+    return passes(cell, w)
+
+
+cdef size_t settle(Surface surface, bint fine, const Block* block, size_t index) except 0 nogil:
+    """Fit a cell, publish it unless another thread was first, and return its address."""
+    cdef size_t* slot = &surface.fine[index] if fine else &surface.coarse[index]
+    cdef int reach = FINE_REACH if fine else COARSE_REACH, terms = TERMS if fine else COARSE_TERMS
+    cdef int band = index // BAND_SLOTS, centre = <int>(index % BAND_SLOTS) - reach
+    cdef double* cell = NULL
+    cdef bint passed = False
+    if band < (<int>FINE_BANDS if fine else <int>COARSE_BANDS) and -reach < centre < reach:
+        cell = <double*>allocate_aligned(terms * terms * sizeof(double))
+        if cell == NULL:
+            raise MemoryError
+        if fine:
+            passed = fit_fine(surface, block, band, centre, cell)
+        else:
+            passed = fit_coarse(surface, block, band, centre, cell)
+    if not (passed and compare_and_swap(slot, 0, <size_t>cell)):
+        free_aligned(cell)
+        compare_and_swap(slot, 0, <size_t>UNFIT)
+    return atomic_load(slot, ACQUIRE)
+
+
+cdef inline void locate(
+    bint fine, const Block* block, double* z, double* r, uint64_t* indices
+) noexcept nogil:
+    """Find each lane's cell and its arguments there. `z` holds the normal quantiles at first."""
+    cdef int shift = FINE_SHIFT if fine else COARSE_SHIFT
+    cdef double reach = FINE_REACH if fine else COARSE_REACH, density = FINE_DENSITY if fine else 1
+    # The arguments of a fine cell run to 1/32 either way, and those of a coarse one to 1.
+    cdef double width = 2.0 ** (shift - 52), span = 1.0 / 16 if fine else 2
+    cdef vd s, centre, across = splat(0)
+    cdef vu bits, first = to_bits(across)
+    cdef Py_ssize_t i
+    for i from 0 <= i < block.n by WIDTH:
+        if i == 0 or block.array[0]:
+            s = 0.25 + splat(1) / square_root(absolute(parameter(block, 0, i)))  # of -0.0 too
+            bits = to_bits(minimum(s, splat(16)))
+            first = ((bits - FIRST_BAND) >> shift) * <uint64_t>BAND_SLOTS
+            across = from_bits((bits & ((1ULL << shift) - 1)) | to_bits(splat(1)))
+            across = (across - (1 + 0.5 * width)) * (span / width)
+        s = minimum(maximum(density * load(z + i), splat(-reach)), splat(reach))
+        centre = s + (2.0 ** 52 + reach)
+        store_bits(indices + i, first + (to_bits(centre) & (BAND_SLOTS - 1)))
+        store(r + i, across)
+        store(z + i, span * (s - (centre - (2.0 ** 52 + reach))))
+
+
+cdef inline int read_cells(
+    Surface surface, bint fine, const Block* block, bint only_missed
+) except -1 nogil:
+    """Fill block.out, or only its lanes that are NaN. Return whether any is NaN then."""
+    cdef double[BLOCK] z, r
+    cdef uint64_t[BLOCK] indices
+    cdef uint64_t[CHUNK] rows
+    cdef double[(CHUNK + 1) * COARSE_TERMS] memory
+    cdef double* collapsed = <double*>((<size_t>memory + 63) & ~<size_t>63)
+    cdef size_t* cells = &surface.fine[0] if fine else &surface.coarse[0]
+    cdef int terms = TERMS if fine else COARSE_TERMS
+    cdef bint shares_rows = not fine and not block.array[0]  # among the lanes of a cell
+    cdef uint64_t done = 0
+    cdef size_t cell, place
+    cdef Py_ssize_t start, n, i
+    cdef vmask missed = is_nan(splat(0))
+    cdef vd w
+    normal_quantiles(block.x, z, block.n)
+    locate(fine, block, z, r, indices)
+    for start from 0 <= start < block.n by CHUNK:
+        n = min(block.n - start, <Py_ssize_t>CHUNK)
+        for i in range(n):
+            place = indices[start + i] % BAND_SLOTS if shares_rows else <size_t>i
+            rows[i] = <size_t>(collapsed + place * terms)
+            if shares_rows and done >> place & 1:
+                continue
+            if only_missed and not isnan(block.out[start + i]):
+                rows[i] = <size_t>UNFIT
+                continue
+            cell = atomic_load(cells + indices[start + i], ACQUIRE)
+            cell = cell or settle(surface, fine, block, indices[start + i])
+            collapse(<double*>cell, terms, r[start + i], collapsed + place * terms)
+            done |= 1ULL << place
+        pad(<double*>rows, n)
+        for i from 0 <= i < n by WIDTH:
+            if fine:
+                w = evaluate(rows + i, load(z + start + i))
+            else:
+                w = evaluate_long(rows + i, load(z + start + i))
+            if only_missed:
+                w = where(is_nan(load(block.out + start + i)), w, load(block.out + start + i))
+            missed = missed | is_nan(w)
+            store(block.out + start + i, w)
+    return any_of(missed)
+
+
+cdef int read_coarse(Surface surface, const Block* block, bint only_missed) except -1 nogil:
+    return read_cells(surface, False, block, only_missed)
+
+
+cdef int read_fine(Surface surface, const Block* block, bint only_missed) except -1 nogil:
+    return read_cells(surface, True, block, only_missed)
+
+
+@cython.final
+cdef class Surface(Kernel):
+    cdef int map(self, const Block* block) except -1 nogil:
+        if read_coarse(self, block, False) and read_fine(self, block, True):
+            solve_missed_with(self.solve, block)
+        return 0
+
+
+@cython.final
+cdef class FineFirst(Kernel):
+    cdef Surface surface
+
+    cdef int map(self, const Block* block) except -1 nogil:
+        if read_fine(self.surface, block, False) and read_coarse(self.surface, block, True):
+            solve_missed_with(self.surface.solve, block)
+        return 0
+
+
+cdef Surface new_surface(Solve solve):
+    cdef Surface surface = Surface()
+    cdef FineFirst in_bulk = FineFirst()
+    surface.solve, surface.in_bulk, in_bulk.surface = solve, in_bulk, surface
+    return surface
