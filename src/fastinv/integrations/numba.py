@@ -69,7 +69,7 @@ _REAL_LAW, _INTEGER_LAW = LawType(types.float64), LawType(types.int64)
 
 @extending.typeof_impl.register(Distribution)
 def _type_of(law: Distribution, context: Any) -> LawType:
-    return _INTEGER_LAW if law._is_integer else _REAL_LAW
+    return _INTEGER_LAW if law._kernel.integer else _REAL_LAW
 
 
 @extending.register_model(LawType)
@@ -185,7 +185,7 @@ def _look_up(builder: Any, bound: Any, bits: Any, out: Any, otherwise: Any) -> N
     require(read("ahead.words", k), "==", read("stream.buffer", used))
     builder.store(builder.add(used, word(1)), place("stream.used"))
     builder.store(builder.add(read("ahead.draws"), word(1)), place("ahead.draws"))
-    builder.store(builder.bitcast(read("ahead.values", k), out.allocated_type), out)
+    builder.store(read("ahead.values", k), builder.bitcast(out, word.as_pointer()))
 
 
 @extending.intrinsic
