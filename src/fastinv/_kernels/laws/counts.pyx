@@ -335,7 +335,8 @@ cdef int at_counts(CountLaw law, const Block* block, bint masses) except -1 nogi
             y = where(inside, splat(0), splat(-INFINITY))
         else:
             served, y = inside, where(under, splat(0), splat(-0.0))
-        first, any_served = exactly(load(lower + i)), any_served | served
+        first = exactly(load(lower + i))
+        any_served = any_served | served
         store(block.out + i, where(served, splat(NAN), y))
         store(counts + i, where(served, k, first.high))
         store(rest + i, where(served, splat(0), first.rest))

@@ -121,7 +121,8 @@ cdef int shift_by_nonc(
     cdef Block counts = block_of(block.n, tails, squares, 0, shapes)
     for i from 0 <= i < block.n by WIDTH:
         normal = has_normal_part(block, i)
-        any_normal, all_normal = any_normal | normal, all_normal & normal
+        any_normal = any_normal | normal
+        all_normal = all_normal & normal
     if not all_of(all_normal):
         for i from 0 <= i < block.n by WIDTH:
             store(squares + i, where(
