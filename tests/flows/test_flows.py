@@ -191,13 +191,11 @@ def test_small_samples(size):
 @pytest.mark.parametrize(
     "data",
     [
-        [0.0] * 999 + [1.0],
-        [0.0] * 500 + list(range(500)),
         [1.0] * 300 + [1 + 2.0**-52] * 300 + list(np.linspace(0, 0.9, 100)),
         np.random.default_rng(0).beta(0.02, 0.02, 5000),
         2.0**53 + 2 * np.random.default_rng(0).poisson(3, 5000),
     ],
-    ids=["one outlier", "half zeros", "adjacent doubles", "piled on both ends", "coarse doubles"],
+    ids=["adjacent doubles", "piled on both ends", "coarse doubles"],
 )
 def test_heavily_tied_data(data):
     flow = fi.Flow.fit(data, 0, progress=False)
@@ -210,6 +208,8 @@ def test_heavily_tied_data(data):
     [
         ([1, 2, np.nan], ValueError, r"data\[2\] is nan"),
         ([np.inf, 2], ValueError, r"data\[0\] is inf"),
+        ([0.0] * 999 + [1.0], ValueError, "99.9% of the data are 0.0"),
+        ([0.0] * 500 + list(range(500)), ValueError, "50.1% of the data are 0.0"),
         ([4, 4, 4], ValueError, "every value is 4"),
         ([1], ValueError, "2 or more"),
         (np.eye(3), ValueError, r"shape \(3, 3\)"),
@@ -228,7 +228,7 @@ def test_progress(capsys, monkeypatch):
     fi.Flow.fit(data, progress=True)
     assert "knots on 500 points" in capsys.readouterr().err
     for seconds, progress, shown in [(np.inf, None, False), (0, None, True), (0, False, False)]:
-        monkeypatch.setattr(_fit, "QUIET_SECONDS", seconds)
+        monkeypatch.setattr("fastinv._analysis.progress.QUIET_SECONDS", seconds)
         fi.Flow.fit(data, progress=progress)
         assert bool(capsys.readouterr().err) == shown
 
@@ -236,3 +236,40 @@ def test_progress(capsys, monkeypatch):
 def test_fit_needs_no_torch():
     code = "import sys, fastinv; fastinv.Flow.fit(range(99)); sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+PRICES = np.round(100 + np.cumsum(np.random.default_rng(0).normal(0, 0.1, 3000)), 2)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [np.diff(PRICES), np.diff(PRICES.astype(np.float32)), np.diff(PRICES + 1e6) * 3 / 3.0000001],
+    ids=["float64", "float32", "large and scaled"],
+)
+def test_near_ties_are_ties(changes):
+    score = fi.Flow.fit(changes[:2000], 0).logpdf(changes[2000:]).mean()
+    assert score == pytest.approx(stats.norm.logpdf(changes[2000:], 0, 0.1).mean(), abs=0.02)
+
+
+def test_narrow_modes_are_not_ties():
+    rng = np.random.default_rng(0)
+    centres = rng.integers(5, size=4000)
+    data = np.round(centres + rng.normal(0, 2e-4, 4000), 4)
+    assert fi.Flow.fit(data, 0, progress=False).logpdf(data).mean() > 4
+
+
+@pytest.mark.parametrize("decimals", [1, 15])
+def test_zero_inflated_data_are_refused_with_a_call_that_works(decimals):
+    rng = np.random.default_rng(0)
+    data = np.round(rng.gamma(1.5, 4, 3000), decimals) * (rng.random(3000) < 0.4)
+    with pytest.raises(ValueError, match="no atoms") as caught:
+        fi.Flow.fit(data, 0)
+    law = eval(str(caught.value).partition("mix it in: ")[2], {"fastinv": fi, "data": data})
+    draws = law.sample(20_000, 1)
+    assert np.mean(draws == 0) == pytest.approx(np.mean(data == 0), abs=0.01)
+    assert np.mean(draws < 0) < 0.005
+
+
+def test_zeros_among_counts_are_not_spread_below_zero():
+    counts = np.random.default_rng(0).negative_binomial(1, 0.3, 5000)
+    assert fi.Flow.fit(counts, 0, progress=False).cdf(0) < 0.005

@@ -2,6 +2,7 @@
 
 import pickle
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -161,3 +162,65 @@ def test_text_is_refused():
 def test_none_is_no_number():
     with pytest.raises(TypeError, match=r"data\[1\] is None"):
         fi.from_samples([1, None])
+
+
+def test_weighted_samples():
+    law = fi.from_samples([5, 7, 5, 9], weights=pd.Series([1, 2, 1, 0]))
+    assert_array_equal(law.pmf([5, 7, 9]), [0.5, 0.5, 0])
+    assert (law.support(), law.mean(), law.sample(3, 0).dtype) == ((5, 7), 6, np.int64)
+    assert_array_equal(pickle.loads(pickle.dumps(law)).sample(99, 1), law.sample(99, 1))
+    for weights, message in [([1], "2 items"), ([0, 0], "all be zero"), ([1, np.nan], "is nan")]:
+        with pytest.raises(ValueError, match=message):
+            fi.from_samples([1, 2], weights=weights)
+
+
+OBSERVED, UNEVEN = [1, 2, 3, 5, 8, 20, 50], [0, 2, 10, 100]
+HEIGHTS = np.histogram(OBSERVED, UNEVEN, density=True)[0]
+
+
+@pytest.mark.parametrize(
+    ("counts", "density"),
+    [
+        (HEIGHTS, None),
+        (HEIGHTS.astype(np.float32), None),
+        (pickle.loads(pickle.dumps(HEIGHTS)), None),
+        (HEIGHTS * 1e306, True),
+        ([1, 4, 2], None),
+        (np.array([1, 4, 2]) / 7, None),
+        (np.array([1, 4, 2]) / 214, False),
+    ],
+)
+def test_counts_or_densities(counts, density):
+    law = fi.from_histogram(counts, UNEVEN, density=density)
+    for each in (law, pickle.loads(pickle.dumps(law))):
+        assert each.cdf(10) == pytest.approx(5 / 7)
+
+
+@pytest.mark.parametrize(
+    ("counts", "edges"),
+    [(HEIGHTS.round(4), UNEVEN), ([2, 1], [0, 0.25, 0.75]), ([0.5, 0.5], [0, 0.5, 2])],
+)
+def test_values_that_may_be_either_are_refused(counts, edges):
+    with pytest.raises(ValueError, match="pass density=True or density=False"):
+        fi.from_histogram(counts, edges)
+
+
+@pytest.mark.parametrize("protocol", [2, 4, 5])
+def test_a_stored_histogram_keeps_its_meaning(protocol):
+    class AsFirstReleased:
+        def __reduce__(self):
+            return partial(fi.from_histogram, HEIGHTS, np.array(UNEVEN, float)), ()
+
+    law = pickle.loads(pickle.dumps(AsFirstReleased(), protocol))
+    assert law.cdf(2) == pytest.approx(HEIGHTS[0] / HEIGHTS.sum())
+    assert partial(fi.from_histogram, HEIGHTS, UNEVEN)().cdf(10) == pytest.approx(5 / 7)
+
+
+def test_intervals_for_edges():
+    counts = pd.cut(pd.Series(OBSERVED), UNEVEN, right=False).value_counts()  # heaviest first
+    for edges in (counts.index, pd.IntervalIndex(counts.index)):
+        assert_allclose(fi.from_histogram(counts, edges).cdf([2, 10]), [1 / 7, 5 / 7])
+    apart = fi.from_histogram([1, 3], pd.IntervalIndex.from_tuples([(0, 1), (2, 3)]))
+    assert_allclose(apart.cdf([1, 2, 2.5]), [0.25, 0.25, 0.625])
+    with pytest.raises(ValueError, match="must increase"):
+        fi.from_histogram([1, 3], pd.IntervalIndex.from_tuples([(0, 2), (1, 3)]))

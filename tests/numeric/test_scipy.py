@@ -119,3 +119,50 @@ def test_pickle_gives_the_same_draws():
 def test_refusals(dist, kind, message):
     with pytest.raises(kind, match=message):
         fi.from_scipy(dist)
+
+
+@pytest.mark.parametrize("means", [(1, 1), (0.1, 30), (300, 200)])
+def test_masses_that_are_garbage_far_out(means):
+    class Skellam(type(stats.skellam)):
+        pass
+
+    for family in (stats.skellam, Skellam(a=-np.inf, name="skellam")):
+        assert_array_equal(fi.from_scipy(family(*means)).ppf(U), stats.skellam.ppf(U, *means))
+
+
+def test_nan_in_a_far_tail():
+    class Logistic(stats.rv_continuous):
+        def _pdf(self, x):
+            return np.exp(x) / (1 + np.exp(x)) ** 2
+
+    class Geometric(stats.rv_discrete):
+        def _pmf(self, k):
+            return 2.0**k / 4.0**k / 2
+
+    assert u_error(fi.from_scipy(Logistic()), stats.logistic.cdf) < 1e-12
+    assert fi.from_scipy(Geometric()).mean() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f4"])
+def test_listed_values_do_not_wrap_around(dtype):
+    dist = stats.rv_discrete(values=(np.array([1, 100, 250], dtype), [0.2, 0.5, 0.3]))
+    assert fi.from_scipy(dist(loc=32_760)).support() == (32_761, 33_010)
+
+
+@pytest.mark.parametrize("method", ["_pdf", "_logpdf", "_cdf"])
+@pytest.mark.parametrize("parent", ["expon", "vonmises_line", "levy"])
+def test_a_subclass_is_read_through_what_it_overrides(parent, method):
+    truth = stats.gamma(3)
+    body = {method: lambda self, x, *shapes: getattr(truth, method[1:])(x)}
+    family = type("Mine", (type(getattr(stats, parent)),), body)
+    shapes = getattr(stats, parent).shapes
+    dist = family(a=0, b=np.inf, name="kstwo", shapes=shapes)(*[1] * bool(shapes))
+    assert u_error(fi.from_scipy(dist), truth.cdf) < 1e-12
+
+
+@pytest.mark.parametrize("method", ["_pmf", "_logpmf", "_cdf"])
+def test_a_subclass_of_poisson(method):
+    truth = stats.binom(9, 0.3)
+    body = {method: lambda self, k, mu: getattr(truth, method[1:])(k)}
+    dist = type("Mine", (type(stats.poisson),), body)(name="poisson")(2.0)
+    assert_allclose(fi.from_scipy(dist).pmf(np.arange(12)), truth.pmf(np.arange(12)), atol=1e-15)

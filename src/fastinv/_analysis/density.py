@@ -6,9 +6,12 @@ import numpy as np
 
 from .._types import Array
 from .callbacks import UserFunction
-from .doubles import LARGEST, ordinals, subdivide
+from .doubles import LARGEST
 
 TINY = float(np.finfo(np.float64).tiny)  # nothing nearer to zero is read, except zero
+NEGLIGIBLE = 1e-12  # the share of the mass that may be undefined or out of range
+# A negative value is taken for rounding up to these shares of a typical value, and of the mass.
+_NEGATIVE_VALUE, _NEGATIVE_MASS = 1e-13, 1e-9
 
 
 class Density:
@@ -29,9 +32,14 @@ class Density:
         self._typical = 0.0  # a scaled value where there is much mass
 
     @property
-    def quantum(self) -> float:
-        """What the least subnormal value of the source amounts to."""
-        return max(5e-324 * self._factor * self._factor, 5e-324)
+    def least_value(self) -> float:
+        """What the source's least subnormal number amounts to, when scaled."""
+        kind = np.float32 if self.source.is_coarse and not self.log else np.float64
+        return max(float(np.finfo(kind).smallest_subnormal) * self._factor * self._factor, 5e-324)
+
+    def end_at(self, x: float) -> None:
+        """Read nothing further from zero than x, on its side."""
+        self.low, self.high = (self.low, x) if x > 0 else (x, self.high)
 
     def raw(self, x: Array) -> Array:
         """Return the source's own values during set-up."""
@@ -42,12 +50,12 @@ class Density:
         )
 
     def anywhere(self, x: Array) -> Array:
-        """Return the source's own values, but no mass where it is not to be read or is NaN."""
-        inside = (self.domain[0] <= x) & (x <= self.domain[1]) & np.isfinite(x)
+        """Return the source's own values, but no mass where it is not to be read."""
+        inside = (self.low <= x) & (x <= min(self.high, self.domain[1]))
         if self.lattice:
             inside &= x == np.floor(x)
         raw = np.full(x.shape, self.nothing)
-        raw[inside] = np.fmax(self.source(x[inside]), self.nothing)
+        raw[inside] = np.maximum(self.source(x[inside]), self.nothing)
         return raw
 
     def defined(self, raw: Array) -> Array:
@@ -80,7 +88,8 @@ class Density:
 
     def choose_scale(self, x: Array, raw: Array) -> None:
         top = int(np.argmax(raw))
-        peak, sample = float(raw[top]), np.r_[max(top, 1), 1 : x.size : 1 + x.size // 1024]
+        peak, sample = float(raw[top]), np.arange(0, x.size, 1 + x.size // 1024)
+        sample[0] = max(top, 1)
         relative = np.exp(raw[sample] - peak) if self.log else raw[sample] / peak
         relative[0] = 1
         masses = relative * (x[sample] - x[sample - 1])
@@ -98,10 +107,16 @@ class Density:
             self.refuse_divergence(float(x.flat[values.argmax()]))
         if values.min() >= 0:
             return values
-        wrong = (values < -1e-13 * self._typical) | (values * abs(x) < -1e-9)
+        wrong = (values < -_NEGATIVE_VALUE * self._typical) | (values * abs(x) < -_NEGATIVE_MASS)
         if wrong.any():
             self.refuse_negative(float(x[wrong][np.argmin(abs(x[wrong]))]))
         return np.maximum(values, 0)
+
+    def check_underflow(self, width: float, total: float, faintest: float) -> None:
+        """Refuse values so small that their rounding, over this width, is a share of the mass."""
+        allowed = np.finfo(np.float32).eps if self.source.is_coarse else NEGLIGIBLE
+        if self.least_value * min(width, LARGEST) > allowed * total > 0:
+            self.refuse_out_of_range("underflows", faintest)
 
     def refuse_negative(self, x: float) -> NoReturn:
         value = self.source(np.array([x]))[0]
@@ -109,11 +124,28 @@ class Density:
 
     def refuse_undefined(self, x: float) -> NoReturn:
         if np.isnan(self.source(np.array([x]))[0]):
-            self.source.refuse_nan(x)
+            self.source.refuse_nan(x, f". If a part of it overflows there, {self._remedy}")
         raise ValueError(
             f"{self.source.name} is infinite at {self.at(x)}: "
-            "it overflows there, or has no finite total"
+            f"it has no finite total, or it overflows there. In that case {self._remedy}"
         )
+
+    def refuse_out_of_range(self, fault: str, x: float) -> NoReturn:
+        raise ValueError(
+            f"{self.source.name} {fault} near {self.at(x)}, where it still has mass; {self._remedy}"
+        )
+
+    def refuse_noise(self, x: float) -> NoReturn:
+        raise ValueError(
+            f"{self.source.name} turns to rounding noise near {self.at(x)}, where it still has "
+            "mass; rewrite it so that it does not cancel, or pass a domain that ends before there"
+        )
+
+    @property
+    def _remedy(self) -> str:
+        logarithms = "add up the logarithms of its factors"
+        rewrite = logarithms if self.log else f"{logarithms} and pass log=True"
+        return f"{rewrite}, or pass a domain that ends before there"
 
     def refuse_empty(self, x: Array, raw: Array) -> NoReturn:
         if raw.min() < self.nothing:
@@ -121,17 +153,17 @@ class Density:
         probe = float(np.clip(1.0, self.low, self.domain[1]))
         if not self.source(np.array([probe]))[0] < np.inf:
             self.refuse_undefined(probe)
-        hint = "a domain around it" if self.lattice else "a place where it lies in `points`"
+        hint = "" if self.log else ", or its logarithm with log=True if it underflows"
         raise ValueError(
             f"{self.source.name} has no mass at any point searched in {self.domain}; "
-            f"if it has some, pass {hint}"
+            f"if it has some, pass a place where it lies in `points`{hint}"
         )
 
     def refuse_divergence(self, x: float) -> NoReturn:
         verb = "summable" if self.lattice else "integrable"
         raise ValueError(
             f"{self.source.name} is not {verb} in double precision: "
-            f"its mass does not settle near {self.at(x)}"
+            f"its mass does not settle near {self.at(x)}; is the domain right?"
         )
 
     def at(self, x: float) -> str:
@@ -142,18 +174,3 @@ class Density:
         if self.lattice:
             return np.rint(x)
         return np.where(small, np.sign(x) * TINY, x) if (small := abs(x) < TINY).any() else x
-
-    def cuts(self, low: Array, high: Array, parts: int) -> Array:
-        """Return rows of sorted points within intervals, of which some may coincide."""
-        x = subdivide(low, high, parts)
-        if self.lattice:  # no tiny numbers crowd in beside zero
-            beside_zero = (low == 0) | (high == 0)
-            x[beside_zero] = np.linspace(low, high, parts + 1, axis=1)[beside_zero, 1:-1]
-        return np.clip(self.snapped(x), low[:, None], high[:, None])
-
-    def grains(self, low: Array, high: Array) -> Array:
-        """Return how many steps from one readable point to the next make up each interval."""
-        count = (ordinals(high) - ordinals(low)).astype(np.float64)
-        if self.lattice:
-            return np.minimum(count, high - low)
-        return np.where(np.maximum(abs(low), abs(high)) <= TINY, 1.0, count)

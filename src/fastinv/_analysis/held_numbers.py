@@ -11,12 +11,28 @@ from typing import Any
 import numpy as np
 
 from .._types import Array
+from .doubles import LARGEST
 
 MOST_NUMBERS = 4096  # also the size of the largest array or container that is read
 _MOST_OBJECTS = 4 * MOST_NUMBERS
-_NUMBERS: Any = float, int, np.floating, np.integer, Fraction
 # Their code holds no user's numbers, though their objects may.
 _LIBRARIES = sys.stdlib_module_names | {"fastinv", "mpmath", "numpy", "pandas", "scipy", "torch"}
+_MOST_PAIRED = 16  # numbers whose sums, differences, products and ratios are searched
+_MOST_SURROUNDED = 256
+_NEARBY = 1 + np.outer([-1, 1], 2.0 ** -np.arange(12, 53, 4)).ravel()
+
+
+def held_places(function: Callable[..., Any]) -> Array:
+    """Return sorted places to search: at and beside the held numbers, and what a few make."""
+    held = abs(held_numbers(function))
+    few = held[:_MOST_PAIRED]
+    with np.errstate(all="ignore"):
+        made = [1 / few, np.sqrt(few), np.log(few), np.exp(few), np.exp(-few), 10**few, 10**-few]
+        made += [each.outer(few, few) for each in (np.add, np.subtract, np.multiply, np.divide)]
+        beside = held[:_MOST_SURROUNDED, None] * _NEARBY
+    x = np.unique(abs(np.concatenate([held, beside, *made], axis=None)))
+    x = x[(x > 0) & (x < np.inf)]
+    return np.concatenate([-x[::-1], x])
 
 
 def held_numbers(function: Callable[..., Any]) -> Array:
@@ -27,7 +43,7 @@ def held_numbers(function: Callable[..., Any]) -> Array:
     """
     numbers: dict[float, None] = {}
     for item in _reachable(function):
-        if isinstance(item, _NUMBERS) and abs(item) <= sys.float_info.max:
+        if isinstance(item, float | int | Fraction) and -LARGEST <= item <= LARGEST:
             numbers[float(item)] = None
             if len(numbers) == MOST_NUMBERS:
                 break
@@ -63,7 +79,7 @@ def _parts(item: Any) -> Iterable[Any]:
         return [*item, *item.values()] if len(item) <= MOST_NUMBERS else ()
     if isinstance(item, list | tuple | set | frozenset | range):
         return islice(item, MOST_NUMBERS)
-    if isinstance(item, np.ndarray):
+    if isinstance(item, np.ndarray | np.generic):
         is_readable = item.size <= MOST_NUMBERS and item.dtype.kind in "iufO"
         return np.asarray(item).ravel().tolist() if is_readable else ()
     if isinstance(item, ModuleType | type):

@@ -12,11 +12,14 @@ from .search import Scan
 from .singularities import settle
 from .support import support_end
 
+_TAIL_AT_END = 2.0**-60  # the most that rounding takes off the end of the support
+_POOR = 1e-3  # a tail with this relative error counts as unknown
+
 
 class Integral(Cumulative):
     def __init__(self, density: Density, scan: Scan, effort: Effort) -> None:
         panels = integrate(density, scan, effort)
-        panels = settle(density, panels)
+        panels = settle(density, panels, effort.least_tail)
         panels = panels[occupied_pieces(panels["mass"])]
         if not panels.size:
             x = density.at(scan.x[np.argmax(scan.values)])
@@ -26,7 +29,15 @@ class Integral(Cumulative):
         self.total = self.steps.total
         self.error = float(panels["error"].sum() / self.total)
         self._density = density
-        self.tail_noise = _tail_noise(panels) / self.total, _tail_noise(panels[::-1]) / self.total
+        self._panels, self._least_tail = panels, effort.least_tail
+
+    @property
+    def tail_noise(self) -> tuple[float, float]:
+        """The share of the mass that is unknown in the lower and in the upper tail."""
+        # By default the tails are followed as far as the doubles go, which is as good as exact.
+        least = self._least_tail if self._least_tail > Effort().least_tail else 0.0
+        lower, upper = (_tail_noise(self._panels[::step]) / self.total for step in (1, -1))
+        return max(lower, least), max(upper, least)
 
     def shares(self, piece: NDArray[np.intp], before: Array, after: Array) -> tuple[Array, Array]:
         share, s = np.zeros(before.shape), before - after
@@ -37,15 +48,15 @@ class Integral(Cumulative):
     def support(self, quantiles: Function) -> tuple[float, float]:
         """Return the ends, given the map from signed tails to quantiles."""
         low, high = self._density.domain
-        doubt = 0 if self._density.lattice else 2.0**-60
+        shortfall = 0 if self._density.lattice else _TAIL_AT_END
         last = float(self.edges[-1]) - self._density.lattice
         return (
-            support_end(quantiles, float(self.edges[0]), 1, low, doubt),
-            support_end(quantiles, last, -1, high, doubt),
+            support_end(quantiles, float(self.edges[0]), 1, low, shortfall),
+            support_end(quantiles, last, -1, high, shortfall),
         )
 
 
 def _tail_noise(panels: Panels) -> float:
     """Return the error of the first panels, as far as it leaves their mass under three digits."""
     error = np.cumsum(panels["error"])
-    return float(error[error > 1e-3 * np.cumsum(panels["mass"])].max(initial=0))
+    return float(error[error > _POOR * np.cumsum(panels["mass"])].max(initial=0))

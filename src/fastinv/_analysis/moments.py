@@ -14,7 +14,17 @@ _TO_CHEBYSHEV = np.linalg.inv(np.polynomial.chebyshev.chebvander(2 * _NODES - 1,
 _WEIGHTS = 1 / (1 - np.arange(0, 17, 2) ** 2) @ _TO_CHEBYSHEV[::2]
 
 _BAND = 4  # binades of tail probability that are integrated together
-_MOST_DOUBT = 1e-4  # the share of a moment that continuing a tail may get wrong
+_MOST_ERROR = 1e-4  # the share of a moment that continuing a tail may get wrong
+_TOLERANCE = 1e-14  # of a panel, or of a band that ends the sum, relative to the whole
+_SERIES_TOLERANCE = 1e-11  # of a geometric series that is taken although deeper bands could be read
+_STEADY = 1e-9  # bands that shrink by less than this share hold steady
+_SAME_GROWTH = 1e-4  # growing bands whose ratios agree so well follow a power
+_FALLING = 0.05  # bands whose logarithms fell by more than this have not held steady
+_FAR = 1e140  # times the size of the bulk, where a square soon overflows
+_ABOVE_NOISE = 2.0**10  # a tail is read down to this multiple of its noise
+_LEAST_TAIL = 2.0**-1000
+_LEAST_WIDTH = 2.0**-50  # of a panel, relative to its place: a few doubles
+_NOISE_OF_ONE = 1e-17  # a tail with more noise may come from 1 - cdf
 
 
 class HasQuantiles(Protocol):
@@ -60,7 +70,7 @@ class Moments:
 
     def _both_halves(self, g: Function, name: str) -> float:
         # Far enough out, formulas overflow and end a tail falsely. It is not read from there on.
-        far = min(1e140 * float(abs(self._law.ppf([0.01, 0.99])).max() or 1), LARGEST)
+        far = min(_FAR * float(abs(self._law.ppf([0.01, 0.99])).max() or 1), LARGEST)
 
         def integrand(side: int, unbounded: bool, tails: Array) -> Array:
             x = self._quantiles((-tails if side else tails).ravel()).reshape(tails.shape)
@@ -71,9 +81,9 @@ class Moments:
             noise = self._noise[side]
             half = _half(partial(integrand, side, unbounded), noise, unbounded, self._budget)
             if half is None:
-                reach = f"near probability {noise:.0e}" if noise > 1e-100 else "far out"
+                reach = f"near probability {noise:.0e}" if noise else "far out"
                 hint = "; if it comes from a CDF, pass an accurate sf" * bool(
-                    side and noise > 1e-17
+                    side and noise > _NOISE_OF_ONE
                 )
                 raise ValueError(
                     f"the {name} cannot be determined: the {('lower', 'upper')[side]} tail still "
@@ -85,7 +95,7 @@ class Moments:
 
 def _half(integrand: Function, noise: float, unbounded: bool, budget: int) -> float | None:
     """Integrate over tail probabilities in (0, 1/2), ever deeper until the rest is known."""
-    deepest = int(-np.log2(max(noise * 2.0**10 * unbounded, 2.0**-1000))) // _BAND
+    deepest = int(-np.log2(max(noise * _ABOVE_NOISE * unbounded, _LEAST_TAIL))) // _BAND
     bands = np.empty(0)
     for stop in (13, 32, 96, 250):
         stop = min(stop, max(deepest, 3))
@@ -93,40 +103,44 @@ def _half(integrand: Function, noise: float, unbounded: bool, budget: int) -> fl
         finite = np.isfinite(bands)
         if not bands.any() and stop < deepest and integrand(np.zeros(1)).any():
             continue  # a rare event lies deeper, since the support does not end here
-        if not finite[:3].all() or (finite.all() and abs(bands[-1]) <= 1e-14 * abs(bands).sum()):
+        has_settled = finite.all() and abs(bands[-1]) <= _TOLERANCE * abs(bands).sum()
+        if has_settled or not finite[:3].all():
             return float(bands.sum())
         if stop >= deepest or not finite.all() or (unbounded and stop > 13 and _is_power(bands)):
             break
     if not unbounded:
         return float(bands.sum())
     bands = bands[np.logical_and.accumulate(finite)]
-    if _diverges(bands, max(1e-9, noise * 2.0 ** (_BAND * len(bands)))):
+    if _diverges(bands, max(_STEADY, noise * 2.0 ** (_BAND * len(bands)))):
         return float(bands[-1] * np.inf)
     before, ratio = bands[-2:] / bands[-3:-1]
     if not 0 < ratio < 1:
         return None
     # The bands of a power tail form a geometric series.
-    rest, allowed = bands[-1] * ratio / (1 - ratio), _MOST_DOUBT * abs(bands).sum()
+    rest, allowed = bands[-1] * ratio / (1 - ratio), _MOST_ERROR * abs(bands).sum()
     is_light = ratio < max(1 / 8, min(0.95 * before, 0.5))
     if noise and is_light and abs(rest) * ratio**2 <= allowed:
         return _half(integrand, 0.0, False, budget)  # what the noise hides matters little
-    doubt = abs(bands[-1] * (ratio - before)) / (1 - ratio) ** 3
-    return float(bands.sum() + rest) if doubt <= allowed else None
+    error = abs(bands[-1] * (ratio - before)) / (1 - ratio) ** 3
+    return float(bands.sum() + rest) if error <= allowed else None
 
 
 def _diverges(bands: Array, noise: float) -> bool:
     """Return whether the bands hold steady or grow, with no sign of turning as a lognormal's do."""
     stride = max(len(bands) // 4, 1)
     earlier, later = np.diff(np.log(abs(bands[-1 - 2 * stride :: stride]))) / stride
-    return bool(later > -noise and earlier > -0.05 and earlier - later < stride / len(bands) / 2)
+    return bool(
+        later > -noise and earlier > -_FALLING and earlier - later < stride / len(bands) / 2
+    )
 
 
 def _is_power(bands: Array) -> bool:
     """Return whether the last bands are near enough to a geometric series to stand for the rest."""
     before, ratio = bands[-2:] / bands[-3:-1]
-    if ratio > 1 - 1e-9:
-        return bool(abs(ratio / before - 1) < 1e-4)
-    return bool(abs((ratio - before) * bands[-1]) < 1e-11 * (1 - ratio) ** 2 * abs(bands).sum())
+    if ratio > 1 - _STEADY:
+        return bool(abs(ratio / before - 1) < _SAME_GROWTH)
+    error = abs((ratio - before) * bands[-1]) / (1 - ratio) ** 2
+    return bool(error < _SERIES_TOLERANCE * abs(bands).sum())
 
 
 def _bands(integrand: Function, first: int, stop: int, size_so_far: float, budget: int) -> Array:
@@ -134,12 +148,13 @@ def _bands(integrand: Function, first: int, stop: int, size_so_far: float, budge
 
     def fitted(start: Array, width: Array, band: Array) -> Array:
         values = integrand(start[:, None] + width[:, None] * _NODES) * width[:, None]
-        doubt = np.nan_to_num(abs(values @ _TO_CHEBYSHEV[-3:].T).sum(axis=1), posinf=0)
-        return np.stack([start, width, band, values @ _WEIGHTS, doubt * (width > start * 2.0**-50)])
+        error = np.nan_to_num(abs(values @ _TO_CHEBYSHEV[-3:].T).sum(axis=1), posinf=0)
+        error *= width > start * _LEAST_WIDTH
+        return np.stack([start, width, band, values @ _WEIGHTS, error])
 
     start = np.ldexp(1.0, -np.arange(first * _BAND + 2, stop * _BAND + 2))
     panels = fitted(start, start, np.arange(start.size, dtype=np.float64) // _BAND)
-    tolerance = 1e-14 * (size_so_far + np.nan_to_num(abs(panels[3]), posinf=0).sum())
+    tolerance = _TOLERANCE * (size_so_far + np.nan_to_num(abs(panels[3]), posinf=0).sum())
     most_splits = budget // 32
     while budget > 0 and (rough := np.flatnonzero(panels[4] > tolerance)).size:
         rough = rough[np.argsort(-panels[4, rough])[:most_splits]]

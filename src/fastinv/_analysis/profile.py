@@ -7,14 +7,17 @@ import numpy as np
 from .._types import Array
 from .brackets import NotMonotone, solve
 from .callbacks import UserFunction
-from .differences import MOST_NOISE, PROBE_TAILS, roughness
+from .differences import MOST_NOISE, PROBE_TAILS, measured_noise
 from .doubles import ladder, ordinals, subdivide
 from .support import support_end
 
 _NEGLIGIBLE = 1e-13  # the mass that may lie where the function is NaN
-_MOST_ROUGHNESS = 1e-8
+_MOST_DOUBLE_NOISE = 1e-8  # in a function that returns float64
 _LEAST_ATOM = 2.0**-42  # smaller steps that lie close together are taken for rounding
 _SHORTFALL = 1e-9  # how far from 0 and 1 the function may end
+TAIL_AT_END = 2.0**-44  # the most that rounding takes off the end of the support
+_FAR = 1e6  # times the size of the last x with mass, a formula may break down
+_LEAST_HEAVY = 2.0**-60  # less mass between two points of the grid needs no more of them
 
 
 class Profile:
@@ -85,10 +88,13 @@ class Profile:
         tails = sign * np.outer([1, 0.98], PROBE_TAILS).ravel()
         x, further = self.quantiles(tails, abs(tails) * 1e-4).reshape(2, -1)
         span = abs(further - x)
-        rough = roughness(self, x, span / 64, np.inf if self.source.is_coarse else _LEAST_ATOM)
-        noise = np.where(span > 0, rough, 0)
-        grain = 0.02 * PROBE_TAILS * np.spacing(abs(x)) / span  # the effect of rounding x
-        if np.median((noise - 2 * grain)[:9]) > _MOST_ROUGHNESS and not self.source.is_coarse:
+        rounding = np.inf if self.source.is_coarse else _LEAST_ATOM
+        noise = np.where(span > 0, measured_noise(self, x, span / 64, rounding), 0)
+        from_rounding_x = 0.02 * PROBE_TAILS * np.spacing(abs(x)) / span
+        if (
+            np.median((noise - 2 * from_rounding_x)[:9]) > _MOST_DOUBLE_NOISE
+            and not self.source.is_coarse
+        ):
             raise ValueError(
                 f"{self.source.name} is too noisy: it strays from a smooth curve by "
                 f"{noise[:9].max():.0e} near x = {x[np.argmax(noise[:9])]}"
@@ -99,9 +105,9 @@ class Profile:
         """Return the lower (sign 1) or the upper end of the support."""
         edge = float(self.quantiles(np.array([sign * 5e-324]))[0])
         before, at, after = self(np.nextafter(edge, [-np.inf, edge, np.inf]))
-        atom = abs(edge) > 1e-300 and at - before > max(64 * (after - at), 2.0**-44)
-        doubt = 0 if atom else 2.0**-44
-        return support_end(self.quantiles, edge, sign, self.domain[sign < 0], doubt)
+        atom = abs(edge) > 1e-300 and at - before > max(64 * (after - at), TAIL_AT_END)
+        shortfall = 0 if atom else TAIL_AT_END
+        return support_end(self.quantiles, edge, sign, self.domain[sign < 0], shortfall)
 
     def check_order(self) -> None:
         falls = np.nan_to_num(self._levels - self._raw, nan=0.0)
@@ -127,7 +133,7 @@ class Profile:
         if not top.size:
             return x, raw
         start = np.flatnonzero(abs(level[: top[0]]) <= _SHORTFALL).max(initial=0)
-        far = abs(x) > 1e6 * max(abs(x[start]), abs(x[top[0]]))
+        far = abs(x) > _FAR * max(abs(x[start]), abs(x[top[0]]))
         falls = np.flatnonzero(~(np.diff(raw) >= 0) & (far[1:] | far[:-1]))
         first = falls[falls < start].max(initial=-1) + 1
         stop = falls[falls >= top[0]].min(initial=x.size) + 1
@@ -157,7 +163,9 @@ class Profile:
             ceiling = np.fmin.accumulate(np.fmin(raw, bottom + 1)[::-1])[::-1]
             doubtful = unknown & (ceiling - levels > _NEGLIGIBLE)
             tail = np.minimum(levels[:-1] - bottom, bottom + 1 - levels[1:])
-            heavy = np.diff(levels) > np.maximum(tail / 16, 2.0**-60 + 2.0**-50 * abs(levels[1:]))
+            heavy = np.diff(levels) > np.maximum(
+                tail / 16, _LEAST_HEAVY + 2.0**-50 * abs(levels[1:])
+            )
             cut = np.flatnonzero((heavy | np.diff(doubtful)) & (np.diff(ordinals(x)) > 1))
             if not cut.size:
                 break

@@ -1,5 +1,6 @@
 """The search for a density's mass: a dense scan at every scale, and a climb up each sharp peak."""
 
+import math
 from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
@@ -10,12 +11,18 @@ from numpy.typing import NDArray
 from .._driver.conversion import as_reals, finite_vector
 from .._driver.errors import require
 from .._types import Array, Values
+from .cancellation import without_false_modes
 from .density import Density
 from .doubles import LARGEST
+from .held_numbers import held_places
+from .splitting import cuts, merged
 
 MOST_POINTS = 10_000
 _MOST_PEAKS = 4096
 _WATCHED_PEAKS = 8  # whose surroundings are scanned again
+_SHARP = 1.5  # a peak that is this much higher than the next point has only been grazed
+_MOST_CLIMBS = 24  # each cuts in eight, so these reach a single double
+_FAINT = 1e-100  # a peak that is lower than the highest by this factor is no landmark
 
 
 class Scan(NamedTuple):
@@ -45,49 +52,63 @@ def _mirrored(parts: Iterable[Array]) -> Array:
 @cache
 def _standard_grid(dense: bool) -> Array:
     if not dense:
-        return _mirrored([_binades(-1022, 1024, 1)[::16], _binades(-44, 44, 2)])
+        return _mirrored([_binades(-1022, 1024, 1)[::64], _binades(-44, 44, 1)])
     round_numbers = np.array([float(f"{m}e{e}") for e in range(-13, 12) for m in range(10, 100)])
     scales = [(-1022, 1024, 1), (-44, 44, 256), (-4, 16, 2048)]
     return _mirrored([round_numbers, np.array([LARGEST]), *(_binades(*scale) for scale in scales)])
 
 
-def _around(centres: Array, per_binade: int) -> Array:
+@cache
+def _offsets(per_binade: int) -> Array:
+    return _mirrored([_binades(-53, 1, per_binade) if per_binade else _binades(-53, 1, 1)[1::2]])
+
+
+def _around(centres: Array, dense: bool = True) -> Array:
     """Return points at every distance from each centre, up to its own size."""
-    offsets = _mirrored([_binades(-53, 1, max(1, per_binade * 8 // max(centres.size, 8)))])
+    offsets = _offsets(max(1, 256 // max(centres.size, 8)) if dense else 0)
     size = np.ldexp(1.0, np.frexp(centres)[1]) * (centres != 0)
     return np.asarray((centres[:, None] + size[:, None] * offsets).ravel())
 
 
 def scan(density: Density, points: Array, *, dense: bool = True) -> Scan:
     """Search the domain, or with `dense` false just glance at it, and set the density's scale."""
-    ends = np.array([density.low, density.high])
-    anchors = np.concatenate([points, ends[np.isfinite(density.domain)]])
-    extra = [ends, _around(anchors, 32 if dense else 1)]
-    if np.isfinite(density.high - density.low) and np.isfinite(density.domain).all():
-        extra.append(np.linspace(density.low, density.high, 2**15 + 1 if dense else 65))
+    anchors = np.concatenate([points, [end for end in density.domain if math.isfinite(end)]])
+    extra = [np.array([density.low, density.high]), _around(anchors, dense)]
+    if math.isfinite(density.domain[1] - density.domain[0]):
+        extra.append(np.linspace(density.low, density.high, 2**15 + 1 if dense else 17))
     x = _readable(density, np.concatenate(extra), _standard_grid(dense))
     first = density.raw(x)
     x, raw = _without_empty_runs(density, x, density.defined(first))
-    if dense and not (raw != density.nothing).any() and not np.isnan(first).all():
-        x, raw = _with(density, x, raw, _mirrored([_binades(-44, 44, 2**14)]))
-    if not (raw > density.nothing).any():
-        density.refuse_empty(x, raw)
+    if dense:
+        held = held_places(density.source.function)
+        if density.lattice:
+            held = np.concatenate([held - 1, held, held + 1])
+        x, raw = _with(density, x, raw, held[(density.low <= held) & (held <= density.high)])
+    if not raw.max() > density.nothing:
+        if dense and not (raw != density.nothing).any() and not np.isnan(first).all():
+            x, raw = _with(density, x, raw, _mirrored([_binades(-44, 44, 2**14)]))
+        if not raw.max() > density.nothing:
+            density.refuse_empty(x, raw)
 
-    x, raw, peaks = _climbed(density, x, raw)
-    top = x[[np.argmax(raw)]]
-    narrow = np.concatenate([peaks[:_WATCHED_PEAKS], top[_is_narrow(density, x, raw)]])
-    if dense and narrow.size:
-        x, raw = _with(density, x, raw, _around(np.unique(narrow), 32))
+    x, raw, peaks = _climbed(density, *without_false_modes(density, x, raw))
+    top = x[[raw.argmax()]]
+    if dense and (peaks.size or _is_narrow(density, x, raw).any()):
+        narrow = np.concatenate([peaks[:_WATCHED_PEAKS], top[_is_narrow(density, x, raw)]])
+        x, raw = _with(density, x, raw, _around(np.unique(narrow)))
         x, raw, more = _climbed(density, x, raw)
         peaks = np.concatenate([peaks, more])
     density.choose_scale(x, raw)
-    landmarks = np.concatenate([ends, [0.0], points, peaks, top])
-    return Scan(x, density.positive(x, density.scaled(raw)), _readable(density, landmarks))
+    landmarks = np.concatenate([[density.low, 0.0, density.high], points, peaks, top])
+    return Scan(x, density.positive(x, density.scaled(raw)), _inside(density, landmarks))
+
+
+def _inside(density: Density, x: Array) -> Array:
+    return np.minimum(np.maximum(density.snapped(x), density.low), density.high)
 
 
 def _readable(density: Density, x: Array, grid: Array | None = None) -> Array:
     """Return the distinct points in the domain, merged into a sorted grid if there is one."""
-    x = np.unique(np.clip(density.snapped(x), density.low, density.high))
+    x = np.unique(_inside(density, x))
     if grid is None:
         return x
     grid = grid[np.searchsorted(grid, density.low) : np.searchsorted(grid, density.high, "right")]
@@ -96,9 +117,7 @@ def _readable(density: Density, x: Array, grid: Array | None = None) -> Array:
         uneven = grid + np.arange(grid.size) % 7
         origin = np.clip(0, density.low, density.high) + np.arange(-(2**15), 2**15)
         return _readable(density, np.concatenate([x, grid, uneven[grid < 2.0**53], origin]))
-    place = np.searchsorted(grid, x)
-    new = np.searchsorted(grid, x, "right") == place
-    return np.insert(grid, place[new], x[new]) if new.any() else grid
+    return merged(grid, grid, x, x)[0]
 
 
 def _without_empty_runs(density: Density, x: Array, raw: Array) -> tuple[Array, Array]:
@@ -108,27 +127,22 @@ def _without_empty_runs(density: Density, x: Array, raw: Array) -> tuple[Array, 
     if np.count_nonzero(keep) > 0.9 * keep.size:
         return x, raw
     # Slices copy faster than a mask, and there are usually few.
-    runs = np.flatnonzero(np.diff(keep, prepend=False, append=False)).reshape(-1, 2)
+    runs = np.concatenate([[0], (keep[1:] != keep[:-1]).nonzero()[0] + 1, [x.size]]).reshape(-1, 2)
     if len(runs) > 64:
         return x[keep], raw[keep]
     return np.concatenate([x[a:b] for a, b in runs]), np.concatenate([raw[a:b] for a, b in runs])
 
 
-def _merged(x: Array, raw: Array, new_x: Array, new_raw: Array) -> tuple[Array, Array]:
-    new_x, order = np.unique(new_x, return_index=True)
-    place = np.searchsorted(x, new_x)
-    new = x[place] != new_x
-    return np.insert(x, place[new], new_x[new]), np.insert(raw, place[new], new_raw[order][new])
-
-
 def _with(density: Density, x: Array, raw: Array, new_x: Array) -> tuple[Array, Array]:
     new_x = _readable(density, new_x)
-    x, raw = _merged(x, raw, new_x, density.defined(density.raw(new_x)))
+    x, raw = merged(x, raw, new_x, density.defined(density.raw(new_x)))
     return _without_empty_runs(density, x, raw)
 
 
 def _stands_out(density: Density, peak: Array, beside: Array) -> NDArray[np.bool_]:
-    return np.asarray(peak - beside > 0.4 if density.log else peak > 1.5 * np.maximum(beside, 0))
+    if density.log:
+        return np.asarray(peak - beside > math.log(_SHARP))
+    return np.asarray(peak > _SHARP * np.maximum(beside, 0))
 
 
 def _is_narrow(density: Density, x: Array, raw: Array) -> NDArray[np.bool_]:
@@ -150,7 +164,7 @@ def _climbed(density: Density, x: Array, raw: Array) -> tuple[Array, Array, Arra
     seen = []
     while climbing.size:
         top = tops[climbing]
-        sides = density.cuts(left, top, 8), density.cuts(top, right, 8)
+        sides = cuts(left, top, 8, density.lattice), cuts(top, right, 8, density.lattice)
         row = np.column_stack([left, sides[0], top, sides[1], right])
         values = density.defined(density.raw(row))
         seen.append((row.ravel(), values.ravel()))
@@ -160,9 +174,11 @@ def _climbed(density: Density, x: Array, raw: Array) -> tuple[Array, Array, Arra
         before = np.maximum((row < tops[climbing, None]).sum(axis=1) - 1, 0)
         after = np.minimum((row <= tops[climbing, None]).sum(axis=1), 16)
         beside = np.minimum(values[rows, before], values[rows, after])
-        again = _stands_out(density, heights[climbing], beside) & (len(seen) < 24)
+        again = _stands_out(density, heights[climbing], beside) & (len(seen) < _MOST_CLIMBS)
         again &= (row[rows, before] > left) | (row[rows, after] < right)
         left, right, climbing = row[rows, before][again], row[rows, after][again], climbing[again]
-    x, raw = _merged(x, raw, *map(np.concatenate, zip(*seen, strict=True)))
-    tall = heights > (raw.max() - 230 if density.log else raw.max() * 1e-100)
+    new_x, new_raw = map(np.concatenate, zip(*seen, strict=True))
+    new_x, order = np.unique(new_x, return_index=True)
+    x, raw = merged(x, raw, new_x, new_raw[order])
+    tall = heights > (raw.max() + math.log(_FAINT) if density.log else raw.max() * _FAINT)
     return x, raw, tops[tall][np.argsort(-heights[tall], kind="stable")]

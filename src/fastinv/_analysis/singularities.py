@@ -1,28 +1,44 @@
 """What panels cannot settle: poles, stretches of NaN, and tails that run out of doubles."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._kernels.engines.panels import fit
 from .._types import Array
-from .density import TINY, Density
-from .quadrature import Panels, nodes
+from .cliffs import lost_at_cliffs
+from .density import NEGLIGIBLE, TINY, Density
+from .doubles import LARGEST
+from .quadrature import Panels
+from .splitting import are_indivisible, nodes
 
-_NEGLIGIBLE = 1e-12  # the share of the mass that may be undefined or out of range
-_POLE_DOUBT = 1e-7  # and the share that may be uncertain beside a pole
+_POLE_ERROR = 1e-7  # the share of the mass that may be uncertain beside a pole
 _ENDS = "low", "high"
 _REACH = 4096  # doubles beside a pole, whose mass comes from a power law
+_LEAST_AT_POLE = 1e-18  # a smaller share of the mass between two doubles needs no correction
+# A pole falls by this share within a few reaches, with a power in this range.
+_LEAST_FALL, _LEAST_POWER, _MOST_POWER = 1e-6, 1e-3, 0.9999
+_FAINT_CLIFF = 1e20  # times the least tail: a cliff with less behind it is not looked into
 
 
-def settle(density: Density, panels: Panels) -> Panels:
-    """Correct the masses beside poles, and refuse what has no right answer."""
-    _check_far_tails(density, panels)
-    _check_undefined(density, panels)
-    single = density.grains(panels["low"], panels["high"]) == 1
+def settle(density: Density, panels: Panels, least_tail: float) -> Panels:
+    """Correct the masses beside poles, count what is lost as error, and refuse what is unknown."""
+    mass, most, widths = panels["mass"], panels["most"], panels["high"] - panels["low"]
+    total = float(mass.sum())
+    single = are_indivisible(panels["low"], panels["high"], density.lattice)
     panels["error"][single] = 0  # no finer position exists
+    _check_far_tails(density, panels, total)
+    (occupied,) = most.nonzero()
+    faintest = occupied[most[occupied].argmin()]
+    density.check_underflow(widths[occupied].sum(), total, panels["low"][faintest])
+    borders = (panels["least"] == 0) & (most > 0)
+    extents = np.maximum(abs(panels["low"]), abs(panels["high"]))
+    if (borders & (single | (most * extents > _FAINT_CLIFF * least_tail * total))).any():
+        _check_borders(density, panels, borders)
     if density.lattice:
         return panels
-    total = panels["mass"].sum()
-    heavy = single & (panels["most"] * (panels["high"] - panels["low"]) > 1e-18 * total)
+    heavy = single & (most * widths > _LEAST_AT_POLE * total)
+    if not heavy.any():
+        return panels
     replacements = {}
     for index in np.flatnonzero(heavy & (panels["least"] == 0)):
         near, finer = _fit_pole(density, panels, int(index), total)
@@ -31,47 +47,71 @@ def settle(density: Density, panels: Panels) -> Panels:
             replacements[index] = finer
     if heavy.any():
         index = np.argmax(panels["mass"] * heavy)
-        panels["error"][index] = _mass_hidden_by_spike(density, panels[index], total)
+        panels["error"][index] += _mass_hidden_by_spike(density, panels[index], total)
     for index, finer in reversed(replacements.items()):
         panels = np.concatenate([panels[:index], finer, panels[index + 1 :]])
     return panels
 
 
-def _check_far_tails(density: Density, panels: Panels) -> None:
-    """A formula that overflows far out looks like a law that ends there, but is none."""
-    occupied, total = panels[panels["most"] > 0], panels["mass"].sum()
+def _check_far_tails(density: Density, panels: Panels, total: float) -> None:
+    """Where reading stops short of the domain's end, the last binade stands for what is beyond."""
     for side, sign, field in ((0, -1, "low"), (1, 1, "high")):
-        x = float(occupied[field][-side])
-        if np.isinf(density.domain[side]) and sign * x > 1e30:
-            outermost = sign * occupied[field] > sign * x / 2
-            if not occupied["mass"][outermost].sum() <= _NEGLIGIBLE * total < np.inf:
-                density.refuse_divergence(x)
+        x = float(panels[field][-side])
+        if panels["most"][-side] and sign * x < sign * density.domain[side]:
+            outermost = panels["mass"][sign * panels[field] > sign * x / 2].sum()
+            if not outermost <= NEGLIGIBLE * total < np.inf:
+                (density.refuse_divergence if abs(x) == LARGEST else density.refuse_noise)(x)
+            panels["error"][-side] += outermost
 
 
-def _check_undefined(density: Density, panels: Panels) -> None:
-    """Refuse NaN or infinity unless the density beside it shows that it hides no mass."""
-    borders = panels[(panels["least"] == 0) & (panels["most"] > 0)]
-    x = nodes(density, borders["low"], borders["high"])
+def _check_borders(density: Density, panels: Panels, borders: NDArray[np.bool_]) -> None:
+    """Look at each place where the mass stops."""
+    x = nodes(panels["low"][borders], panels["high"][borders], density.lattice)
     raw = density.raw(x)
-    undefined = ~(raw < np.inf)
-    row, column = np.nonzero(np.diff(undefined, axis=1))
-    if not row.size:
-        return
-    starts = undefined[row, column + 1]
-    edge, inner = x[row, column + ~starts], x[row, column + starts]
-    occupied = panels[panels["mass"] > 0]
+    (occupied,) = panels["mass"].nonzero()
     if not occupied.size:
-        density.refuse_undefined(inner[0])
-    masses = np.cumsum(occupied["mass"])
+        if not (raw < np.inf).all():
+            density.refuse_undefined(x[~(raw < np.inf)][0])
+        return
+    lows, highs = panels["low"][occupied], panels["high"][occupied]
+    masses = np.cumsum(panels["mass"][occupied])
     quartiles = np.searchsorted(masses, masses[-1] * np.array([0.25, 0.75]))
-    spread = occupied["high"][quartiles[1]] - occupied["low"][quartiles[0]]
+    spread = highs[quartiles[1]] - lows[quartiles[0]]
+    _check_undefined(density, *_steps_into(x, ~(raw < np.inf)), spread, masses[-1])
+    inside, outside = _steps_into(x, density.defined(raw) <= density.nothing)
+    if not inside.size:
+        return
+    # A formula that fails on the way to zero has no more room than that to hide mass in.
+    rises = outside > inside
+    room = np.where(rises == (inside > 0), np.maximum(abs(inside), spread), abs(inside))
+    after = np.append(lows, density.high)[lows.searchsorted(outside)]
+    before = np.append(density.low, highs)[highs.searchsorted(outside, "right")]
+    room = np.minimum(room, np.where(rises, after - inside, inside - before))
+    lost = lost_at_cliffs(density, inside, outside, room, masses[-1])
+    nearest = np.minimum(highs.searchsorted(inside), occupied.size - 1)
+    np.add.at(panels["error"], occupied[nearest], lost)
+
+
+def _steps_into(x: Array, marked: NDArray[np.bool_]) -> tuple[Array, Array]:
+    """Return the pairs of neighbours in a row of which only the second is marked."""
+    row, column = np.nonzero(marked[:, 1:] != marked[:, :-1])
+    starts = marked[row, column + 1]
+    return x[row, column + ~starts], x[row, column + starts]
+
+
+def _check_undefined(
+    density: Density, edge: Array, inner: Array, spread: float, total: float
+) -> None:
+    """Refuse NaN or infinity, from `inner` on, unless the `edge` shows that it hides no mass."""
+    if not edge.size:
+        return
 
     def at(x: Array) -> Array:
         return np.clip(density.snapped(x), density.low, density.high)
 
     # How long the stretch may be, if the density stays as it is at its edge.
     value, step = density(edge), inner - edge
-    allowed = _NEGLIGIBLE * masses[-1] / value
+    allowed = NEGLIGIBLE * total / value
     across = at(inner + np.sign(step) * np.maximum(allowed, 2 * abs(step)))
     short = (density.raw(across) < np.inf) | np.isin(across, [density.low, density.high])
     harmless = allowed >= np.maximum(abs(edge), spread)
@@ -99,7 +139,7 @@ def _fit_pole(
     values = density(x)
     drops = -np.diff(values)
     powers = np.log2(drops[:-1] / drops[1:])
-    if not (drops.min() > 1e-6 * values[0] and powers.min() > 1e-3):
+    if not (drops.min() > _LEAST_FALL * values[0] and powers.min() > _LEAST_POWER):
         return slice(0), None
 
     def mass_within(distance: Array, power: float) -> Array:
@@ -107,8 +147,8 @@ def _fit_pole(
         singular = a * reach * (distance / reach) ** (1 - power) / (1 - power)
         return np.asarray(singular + (values[0] - a) * distance)
 
-    doubt = abs(np.subtract(*(mass_within(np.array(reach), power) for power in powers)))
-    if powers[0] > 0.9999 or not doubt <= _POLE_DOUBT * total:
+    error = abs(np.subtract(*(mass_within(np.array(reach), power) for power in powers)))
+    if powers[0] > _MOST_POWER or not error <= _POLE_ERROR * total:
         density.refuse_divergence(pole)
     low, high = sorted([pole, x[0]])
     near = slice(
@@ -116,19 +156,19 @@ def _fit_pole(
     )
     before, after = (mass_within(abs(panels[end][near] - pole), powers[0]) for end in _ENDS)
     panels["mass"][near] = abs(after - before)
-    panels["error"][index] = doubt
+    panels["error"][index] = error
     if pole != 0:
         return near, None
     finer = _subnormal_panels(density, sign, powers[0])
     finer["mass"] = abs(np.subtract(*(mass_within(abs(finer[end]), powers[0]) for end in _ENDS)))
-    finer["error"] = doubt * finer["mass"] / panels["mass"][index]
+    finer["error"] = error * finer["mass"] / panels["mass"][index]
     return near, finer
 
 
 def _subnormal_panels(density: Density, sign: float, power: float) -> Panels:
     """Return the shapes of a pole at zero in each binade of the subnormals, which are not read."""
     edges = np.sort(sign * np.r_[0, 2.0 ** np.arange(53)])  # in units of the least subnormal
-    x = nodes(density, edges[:-1], edges[1:])
+    x = nodes(edges[:-1], edges[1:], False)
     panels = fit(x, np.maximum(abs(x), 1) ** -power, np.empty(0), np.empty(0), 0.0, False)
     for end in _ENDS:
         panels[end] *= 5e-324
@@ -140,6 +180,6 @@ def _mass_hidden_by_spike(density: Density, panel: Panels, total: float) -> floa
     x = float(panel["low"])
     beside = np.clip(x + 64 * np.spacing(x) * np.array([-1, 1]), density.low, density.high)
     hidden = 2 * float(panel["mass"]) * (panel["most"] > 2 * density(beside).max())
-    if hidden > _POLE_DOUBT * total:
+    if hidden > _POLE_ERROR * total:
         density.refuse_divergence(x)
     return float(hidden)

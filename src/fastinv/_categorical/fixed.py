@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._distribution import Discrete, InPython, is_qmc_engine
-from .._driver.conversion import as_array, as_shape, as_vector
+from .._driver.conversion import as_array, as_floats, as_shape, as_vector
 from .._driver.lazy import lazy
 from .._driver.outputs import check_output, output_dtype
 from .._driver.seeds import source_for
@@ -20,6 +20,10 @@ from .._types import Array, DType, Out, Result, Seed, Size, Values
 from .distinct import draw_distinct
 from .items import are_numbers, as_items, in_value_order, look_up
 from .laws import given_law, masses_of, steps_of
+
+_NEAR_ONE = 1 - 2.0**-8  # up to here, the slack of a step covers the rounding of a probability
+_ROUNDING_NEAR_ONE = 2.0**-54
+_LEAST_RATIO = 1e-300  # a smaller one may have lost digits to underflow
 
 
 class Categorical(InPython, Discrete):
@@ -174,11 +178,28 @@ class Categorical(InPython, Discrete):
 
     def _quantiles(self, p: Values, side: Side, as_drawn: bool = False) -> Result:
         if self._labels is None:
-            return super()._quantiles(p, side, as_drawn)
+            x = super()._quantiles(p, side, as_drawn)
+            return x if as_drawn or side is Side.SIGNED else self._lowered_near_one(p, side, x)
         items = self._indices._quantiles(p, side)
         if np.isnan(items := np.asarray(items)).any():
             raise ValueError("labels have no quantile at NaN or at a probability outside [0, 1]")
         return self._labels[items.astype(np.intp)[()]]
+
+    def _lowered_near_one(self, p: Values, side: Side, x: Result) -> Result:
+        """Let a step meet p if it does within the rounding of p, which there exceeds its slack."""
+        if isinstance(p, float) and p <= _NEAR_ONE:
+            return x
+        p = as_floats(p, "p")
+        near = np.flatnonzero(p > _NEAR_ONE)
+        near = near[p.flat[near] < 1]
+        if not near.size:
+            return x
+        x, other_tail = np.asarray(x), 1 - p.flat[near]
+        if side is Side.LOWER:
+            x.flat[near] = super()._quantiles(other_tail + _ROUNDING_NEAR_ONE, Side.UPPER)
+        else:
+            x.flat[near] = super()._quantiles(other_tail - _ROUNDING_NEAR_ONE, Side.LOWER)
+        return x[()]
 
     def _require_numbers(self) -> None:
         if self._labels is not None:
@@ -252,8 +273,8 @@ class Categorical(InPython, Discrete):
         if self._name == "logits":
             relative = law - self._peak
         else:
-            ratio = law / self._peak
-            relative = np.where(ratio > 1e-300, np.log(ratio), np.log(law) - np.log(self._peak))
+            ratio, apart = law / self._peak, np.log(law) - np.log(self._peak)
+            relative = np.where(ratio > _LEAST_RATIO, np.log(ratio), apart)
         return relative - float(np.log1p(self._others))
 
     @lazy

@@ -1,11 +1,9 @@
-"""Distributions that a user writes down or measures.
-
-Other laws build on `tabulated` (a full law from a CDF or a quantile function), `doubles.invert`
-(the generalised inverse of a monotone function), `moments`, `differences` and `callbacks`.
-"""
+"""Distributions that a user writes down or measures."""
 
 from .cdf import from_cdf
-from .measured import from_grid, from_histogram, from_samples
+from .histogram import from_histogram
+from .kde import from_kde
+from .measured import from_grid, from_samples
 from .pdf import from_pdf
 from .pmf import from_pmf
 from .ppf import from_ppf
@@ -15,6 +13,7 @@ __all__ = [
     "from_cdf",
     "from_grid",
     "from_histogram",
+    "from_kde",
     "from_pdf",
     "from_pmf",
     "from_ppf",

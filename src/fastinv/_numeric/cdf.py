@@ -7,28 +7,47 @@ from typing import Any
 import numpy as np
 
 from .._analysis.callbacks import UserFunction, checked_domain
-from .._analysis.differences import derivative
+from .._analysis.differences import slope_within
 from .._analysis.moments import Moments
+from .._analysis.progress import Progress
 from .._distribution import Continuous
 from .._types import Array
 from .rebuilt import Rebuilt, public
-from .tabulated import Tabulated, by_side
+from .tabulated import Tabulated, by_side, check_u_error, measured_u_error
+
+_CHECKED_TAILS = 256  # at which the u-error is measured during set-up
+_LEAST_JUMP = 1e-6  # a CDF that rises by more from one double to the next has no slope there
+_SLOPE_SLACK = 0.01  # a `pdf` is checked for a wrong formula, not for its last digits
 
 
 @public
 def from_cdf(
     cdf: Callable[..., Any],
-    domain: tuple[float, float] = (-np.inf, np.inf),
+    domain: tuple[float | None, float | None] = (-np.inf, np.inf),
     *,
     sf: Callable[..., Any] | None = None,
     pdf: Callable[..., Any] | None = None,
 ) -> "FromCdf":
     """Return the law with this CDF. Its jumps are exact atoms, and its flats are never drawn.
 
-    `sf`, which is 1 - cdf, keeps the upper tail accurate. `pdf` serves the method of that name,
-    which otherwise differentiates the CDF. Each may be vectorised or take one float.
+    Parameters
+    ----------
+    cdf : callable
+        It may be vectorised or take one float, as may the other two.
+    domain : (low, high)
+        Where the functions may be called. None is an open end.
+    sf : callable, optional
+        1 - cdf, to keep the upper tail accurate.
+    pdf : callable, optional
+        Serves the method of that name, which otherwise differentiates the CDF.
+
+    Examples
+    --------
+    >>> float(fastinv.from_cdf(lambda x: x * x, (0, 1)).ppf(0.25))
+    0.5
     """
-    return FromCdf(cdf, checked_domain(domain), sf, pdf)
+    with Progress("from_cdf"):
+        return FromCdf(cdf, checked_domain(domain), sf, pdf)
 
 
 class FromCdf(Rebuilt, Tabulated, Continuous):
@@ -42,6 +61,7 @@ class FromCdf(Rebuilt, Tabulated, Continuous):
         self._call = partial(from_cdf, cdf, domain, sf=sf, pdf=pdf)
         self._density = None if pdf is None else UserFunction(pdf, "pdf")
         self._lower, self._upper = self._invert(cdf, sf, domain)
+        check_u_error(measured_u_error(self, _CHECKED_TAILS), self._lower.source)
         if self._density is not None:
             self._check_density(self._density)
 
@@ -55,7 +75,9 @@ class FromCdf(Rebuilt, Tabulated, Continuous):
         inside = (self._ends[0] <= x) & (x <= self._ends[1]) & np.isfinite(x)
         density = np.zeros(x.shape)
         density[inside] = (self._density or self._slope)(x[inside])
-        return np.fmax(density, 0)  # NaN arises only where there is no mass
+        if (unknown := np.isnan(density)).any():  # as 0 / 0 at an end
+            density[unknown] = self._slope(x[unknown])
+        return np.fmax(density, 0)
 
     def _logpdf(self, x: Array) -> Array:
         return np.log(self._pdf(x))
@@ -72,15 +94,18 @@ class FromCdf(Rebuilt, Tabulated, Continuous):
         for side, profile in enumerate((self._lower, self._upper)):
             here = (x > self.median()) == side
             span = 4 * profile.spacing(x[here])
-            slope[here] = derivative(profile, x[here], span, self._noise.absolute[side] / 8)
+            noise = self._noise.absolute[side] / 8
+            slope[here] = slope_within(profile, x[here], span, noise, self._ends, self._reach)
         return slope
 
     def _check_density(self, density: UserFunction) -> None:
         x = self.ppf(np.linspace(0.03, 0.96, 15))
         with np.errstate(all="ignore"):
             given, slope = density(x), self._slope(x)
-            smooth = (abs(self._cdf(x) - self._cdf(np.nextafter(x, -np.inf))) < 1e-6) & (slope > 0)
-            wrong = np.flatnonzero(smooth & ~(abs(given / slope - 1) < 0.01))
+            smooth = (abs(self._cdf(x) - self._cdf(np.nextafter(x, -np.inf))) < _LEAST_JUMP) & (
+                slope > 0
+            )
+            wrong = np.flatnonzero(smooth & ~(abs(given / slope - 1) < _SLOPE_SLACK))
         if wrong.size > max(2, np.count_nonzero(smooth) / 2):
             k = wrong[0]
             raise ValueError(

@@ -1,4 +1,4 @@
-"""Laws from data: a histogram, a density on a grid, or a sample."""
+"""Laws from data: a density on a grid or a sample, and the pieces that a histogram has too."""
 
 from functools import partial
 
@@ -15,21 +15,7 @@ from .atoms import Atoms
 from .rebuilt import Rebuilt, public
 from .tabulated import Numeric
 
-
-@public
-def from_histogram(counts: Values, edges: Values) -> "Piecewise":
-    """Return the law that spreads counts[i] evenly from edges[i] to edges[i + 1].
-
-    Bins may be uneven or empty, and counts need not be whole.
-    """
-    counts, edges = _weights(counts, "counts", 1), _positions(edges, "edges", repeats=False)
-    if edges.size != counts.size + 1:
-        raise ValueError(
-            f"edges must have one item more than the {counts.size} counts, but has {edges.size}"
-        )
-    law = Piecewise(edges, counts, None)
-    law._call = partial(from_histogram, counts, edges)
-    return law
+_LARGEST_MASS = 1e290  # of a piece, so that the total is finite
 
 
 @public
@@ -37,8 +23,13 @@ def from_grid(x: Values, density: Values) -> "Piecewise":
     """Return the law whose density is proportional to the straight lines through these points.
 
     A repeated x makes a jump.
+
+    Examples
+    --------
+    >>> float(fastinv.from_grid([0, 1], [0, 2]).cdf(0.5))
+    0.25
     """
-    x, density = _positions(x, "x", repeats=True), _weights(density, "density", 2)
+    x, density = checked_positions(x, "x", repeats=True), checked_weights(density, "density", 2)
     if density.size != x.size:
         raise ValueError(f"density must have {x.size} items, as x has, but has {density.size}")
     heights = np.ldexp(density, -np.frexp(density.max())[1] - 1)
@@ -51,10 +42,16 @@ def from_grid(x: Values, density: Values) -> "Piecewise":
 
 
 @public
-def from_samples(data: Values) -> Atoms:
+def from_samples(data: Values, *, weights: Values | None = None) -> Atoms:
     """Return the empirical law, which gives each observation the same probability.
 
-    It draws int64 if the data are integers, and float64 otherwise.
+    With `weights`, one for each observation, the probabilities are in proportion to those. It draws
+    int64 if the data are integers, and float64 otherwise.
+
+    Examples
+    --------
+    >>> float(fastinv.from_samples([5, 7, 5], weights=[1, 2, 1]).pmf(5))
+    0.5
     """
     array = as_reals(data, "data")
     check_vector(array, "data")
@@ -63,13 +60,23 @@ def from_samples(data: Values) -> Atoms:
     else:
         require(array <= np.uint64(2**63 - 1), array, "data", "within int64")
         array = array.astype(np.int64)
-    values, counts = np.unique(array, return_counts=True)
+    given = sample_weights(weights, array.size)
+    values, counts = np.unique(array, return_counts=True) if given is None else (array, given)
     law = Atoms(counts, values=values)
-    law._call = partial(from_samples, array)
+    law._call = partial(from_samples, array, weights=given)
     return law
 
 
-def _weights(values: Values, name: str, least: int) -> Array:
+def sample_weights(weights: Values | None, count: int) -> Array | None:
+    if weights is None:
+        return None
+    array = checked_weights(weights, "weights", 1)
+    if array.size != count:
+        raise ValueError(f"weights must have {count} items, as data has, but has {array.size}")
+    return array
+
+
+def checked_weights(values: Values, name: str, least: int) -> Array:
     array = finite_vector(values, name, least)
     require(array >= 0, array, name, ">= 0")
     if not array.any():
@@ -77,7 +84,7 @@ def _weights(values: Values, name: str, least: int) -> Array:
     return array
 
 
-def _positions(values: Values, name: str, *, repeats: bool) -> Array:
+def checked_positions(values: Values, name: str, *, repeats: bool) -> Array:
     array = finite_vector(values, name, 2)
     wrong = array[1:] < array[:-1] if repeats else array[1:] <= array[:-1]
     if wrong.any():
@@ -119,7 +126,7 @@ class Piecewise(Rebuilt, Numeric, Continuous):
         pieces = occupied_pieces(masses)
         corners = slice(pieces.start, pieces.stop + 1)
         edges, masses = edges[corners], masses[pieces]
-        if masses.max() > 1e290:  # keeps the total finite
+        if masses.max() > _LARGEST_MASS:
             masses = masses * 2.0**-64
         heights = None if heights is None else heights[corners]
         self._lines, self._ends = _Lines(edges, masses, heights), (edges[0], edges[-1])

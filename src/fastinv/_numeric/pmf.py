@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._analysis.callbacks import UserFunction, checked_domain
+from .._analysis.cliffs import lost_at_cliffs
 from .._analysis.density import Density
 from .._analysis.differences import Noise
 from .._analysis.held_numbers import held_numbers, names_used
@@ -23,7 +24,7 @@ from .._kernels.vector.kernel import Kernel
 from .._types import Array, Values
 from .atoms import Atoms
 from .rebuilt import Rebuilt, public
-from .tabulated import Normalised, Numeric
+from .tabulated import Normalised, Numeric, check_u_error
 
 MOST_LISTED = 2**21  # integers that are read one by one
 _FIRST_TERMS = 2048  # read on either side of the origin before any large k
@@ -138,7 +139,23 @@ class ListedPmf(Atoms, Normalised):
             density.refuse_undefined(k[doubtful[0]])
         super().__init__(masses[masses > 0], values=k[masses > 0].astype(np.int64))
         self._total = density.unscaled(self._steps.total)
+        self._check_range(density, k, masses)
         self._density = density
+
+    def _check_range(self, density: Density, k: Array, masses: Array) -> None:
+        """Refuse masses that end through an overflow or an underflow, or count it as noise."""
+        has_mass, total = masses > 0, self._steps.total
+        values = self.params["values"]
+        density.check_underflow(values.size, total, values[self._vector.argmin()])
+        (steps,) = (has_mass[1:] != has_mass[:-1]).nonzero()
+        inside, outside = steps + has_mass[steps + 1], steps + has_mass[steps]
+        tall = masses[inside] > _FADED**2 * total
+        if tall.any():
+            inside, outside = k[inside[tall]], k[outside[tall]]
+            lost = lost_at_cliffs(density, inside, outside, np.maximum(abs(inside), 1), total)
+            upper = lost[outside > inside].sum() / total
+            self._noise = Noise(absolute=(lost[outside < inside].sum() / total, upper))
+            self._error_of_cdf = float(lost.sum() / total)
 
     def _support(self) -> tuple[float, float]:
         ends = np.array(super()._support(), np.float64)
@@ -148,7 +165,7 @@ class ListedPmf(Atoms, Normalised):
     def _logpmf(self, x: Array) -> Array:
         if not self._density.log:
             return super()._logpmf(x)
-        return self._density.log_share(x, self._steps.total)  # also where the masses underflow
+        return np.fmax(self._density.log_share(x, self._steps.total), -np.inf)  # past underflow
 
 
 class WidePmf(Rebuilt, Normalised, Numeric, Discrete):
@@ -159,6 +176,7 @@ class WidePmf(Rebuilt, Normalised, Numeric, Discrete):
         self._integral = integral = Integral(density, found, Effort())
         self._total = density.unscaled(integral.total)
         self._noise, self._error_of_cdf = Noise(absolute=integral.tail_noise), integral.error
+        check_u_error(integral.error, density.source)
         pieces = integral.steps, integral.edges, integral.polynomials
         self._floats = LatticePieces(*pieces, integer=False)
         self._ends = integral.support(lambda tails: quantiles(self._floats, tails, Side.SIGNED))
@@ -185,7 +203,7 @@ class WidePmf(Rebuilt, Normalised, Numeric, Discrete):
         return self._integral.above(np.floor(x) + 1)
 
     def _pmf(self, x: Array) -> Array:
-        return self._density.share(x, self._integral.total)
+        return np.fmax(self._density.share(x, self._integral.total), 0)  # NaN has no mass
 
     def _logpmf(self, x: Array) -> Array:
-        return self._density.log_share(x, self._integral.total)
+        return np.fmax(self._density.log_share(x, self._integral.total), -np.inf)

@@ -5,13 +5,14 @@ from functools import partial
 from typing import Any, TypeVar
 
 from .._distribution import Distribution
+from .._kernels.float_mode import in_default_mode
 
 Builder = TypeVar("Builder", bound=Callable[..., Any])
 
 
 def public(builder: Builder) -> Builder:
     builder.__module__ = "fastinv"  # the name in pickles
-    return builder
+    return in_default_mode(builder)
 
 
 class Rebuilt(Distribution):

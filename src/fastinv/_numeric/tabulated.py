@@ -19,6 +19,9 @@ from .._kernels.vector.kernel import Kernel
 from .._types import Array
 
 MAX_CELLS = 40_000
+MOST_U_ERROR = 1e-7  # of any law whose callback returns float64
+_LEAST_FALL = 1e-10  # a CDF may fall by this much, and by a hundred times its noise
+_NOISE_TO_AVERAGE = 2e-9
 _GOLDEN_RATIO = 0.6180339887498949  # its multiples fall in step with no grid of cells
 _LEAST_MEASURED_TAIL = 1e-16
 
@@ -36,6 +39,16 @@ def measured_u_error(law: Distribution, count: int = 8192) -> float:
         below, above = _two_doubles_around(law.isf(tails))
         upper = np.maximum(tails - law.sf(below), law.sf(above) - tails)
     return max(float(lower.max()), float(upper.max()), 0.0)
+
+
+def check_u_error(error: float, source: UserFunction) -> None:
+    """Refuse a law whose u-error would be above what is promised."""
+    allowed = MOST_NOISE if source.is_coarse else MOST_U_ERROR
+    if not error <= allowed:
+        raise ValueError(
+            f"{source.name} is too noisy or too rough: the quantiles would be off by "
+            f"{error:.0e} in probability, and at most {allowed:.0e} is allowed"
+        )
 
 
 class Normalised:
@@ -93,30 +106,17 @@ class Tabulated(Numeric):
     `__reduce__` by its constructor's arguments, which rebuild the same bits.
     """
 
-    def _tabulate(
-        self,
-        quantiles: Function,
-        support: tuple[float, float],
-        exact: Kernel | None = None,
-    ) -> None:
-        """Tabulate a function from 1-D arrays of signed tails to quantiles, good to `_noise`.
+    @property
+    def _reach(self) -> float:
+        """A step over which the density at an end can be measured."""
+        low, high = self.ppf([0.05, 0.95])
+        return float(high / 8 - low / 8)
 
-        Where the table has no cell, as at the edge of an atom or a gap, it calls `exact`, or by
-        default that function.
-        """
+    def _tabulate(
+        self, quantiles: Function, support: tuple[float, float], exact: Kernel | None = None
+    ) -> None:
         self._ends = support
-        with np.errstate(all="ignore"):
-            self._kernel = BoundedTable(
-                quantiles,
-                exact or Callback(quantiles),
-                *support,
-                rtol=2.0**-52,
-                atol=5e-324,
-                tail_rtol=self._noise.relative,
-                tail_atol=self._noise.absolute,
-                least_tail=2.0**-54,
-                max_cells=MAX_CELLS,
-            )
+        self._kernel = tabulate(quantiles, support, self._noise, exact)
 
     def _invert(
         self,
@@ -139,7 +139,7 @@ class Tabulated(Numeric):
             if sf is None:
                 noise = noise.at_least(0, 2.0**-51)
             for profile in (lower, upper):
-                profile.allowed_fall = min(1e-10 + 100 * max(noise.absolute), MOST_NOISE)
+                profile.allowed_fall = min(_LEAST_FALL + 100 * max(noise.absolute), MOST_NOISE)
                 profile.check_order()
             support = support or (lower.end(1), upper.end(-1))
 
@@ -152,6 +152,28 @@ class Tabulated(Numeric):
         self._noise = noise
         self._tabulate(partial(by_side, rough), support, Callback(partial(by_side, exact)))
         return lower, upper
+
+
+def tabulate(
+    quantiles: Function, support: tuple[float, float], noise: Noise, exact: Kernel | None = None
+) -> Kernel:
+    """Tabulate a function from 1-D arrays of signed tails to quantiles, good to `noise`.
+
+    Where the table has no cell, as at the edge of an atom or a gap, it calls `exact`, or by
+    default that function.
+    """
+    with np.errstate(all="ignore"):
+        return BoundedTable(
+            quantiles,
+            exact or Callback(quantiles),
+            *support,
+            rtol=2.0**-52,
+            atol=5e-324,
+            tail_rtol=noise.relative,
+            tail_atol=noise.absolute,
+            least_tail=2.0**-54,
+            max_cells=MAX_CELLS,
+        )
 
 
 def by_side(quantiles: Callable[[int, Array], Array], tails: Array) -> Array:
@@ -169,7 +191,7 @@ def _nodes(profile: Profile, tails: Array, relative: float, absolute: float) -> 
     slack *= size < 0.5  # the median has a cell to itself, which no check can fail
     x = profile.quantiles(tails, slack)
     profile.learn_atoms(x)
-    if absolute < 2e-9 or profile.source.is_coarse:
+    if absolute < _NOISE_TO_AVERAGE or profile.source.is_coarse:
         return x
     # Interpolation would triple the noise, so average it away.
     step = np.minimum(absolute, size / 1024) * (size < 0.5)

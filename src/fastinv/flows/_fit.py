@@ -7,8 +7,6 @@ for each bin; the last round uses every point.
 
 import itertools
 import math
-import sys
-import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,10 +15,12 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_ndtr, ndtri
 
+from .._analysis.progress import report
 from .._driver.conversion import as_reals, finite_vector
 from .._generator import default_rng
 from .._types import Array, Seed, Values
 from ._layers import Affine, Bins, HeavyTails, Layer, Spline
+from ._ties import refuse_atoms, tie_widths, tied_values
 
 Ranks = NDArray[np.intp]
 
@@ -30,20 +30,9 @@ MOST_ROUNDS = 24
 STAND_INS = 48  # for each bin
 SPLIT_EVIDENCE = 5.0  # a log-likelihood ratio that chance seldom reaches in a fitted bin
 CHUNK = 8192  # points whose temporaries stay in cache
-QUIET_SECONDS = 2.0
-
-
-class Progress:
-    """A line on stderr now and then: always, never, or (None) once the fit has run long."""
-
-    def __init__(self, shown: bool | None) -> None:
-        wait = {True: 0.0, False: math.inf, None: QUIET_SECONDS}[shown]
-        self._due = time.monotonic() + wait
-
-    def report(self, message: str) -> None:
-        if time.monotonic() >= self._due:
-            print(f"Flow.fit: {message}", file=sys.stderr, flush=True)
-            self._due = time.monotonic() + QUIET_SECONDS
+LARGEST_SCALE = 1e300
+FURTHEST = 1e150  # in typical spreads; a square must not overflow
+LEAST_MASS = 1e-300  # of a bin, so that its log is finite
 
 
 @dataclass(frozen=True)
@@ -52,22 +41,21 @@ class Model:
     spline: Spline
 
 
-def fit_layers(data: Values, rng: Seed, progress: bool | None) -> list[Layer]:
+def fit_layers(data: Values, rng: Seed) -> list[Layer]:
     x, affine = _standardised(_checked(data), rng)
     ranks = _first_ranks(x)
     if len(ranks) < 2:  # too few points for any shape but the normal's
         return [Affine(x.mean(), x.std()), affine]
-    log = Progress(progress)
     heaviest = HeavyTails(_heaviest_tail(x), _heaviest_tail(-x[::-1]))
     model = _first_guess(x, ranks, HeavyTails(heaviest.left / 4, heaviest.right / 4))
     for rounds_left in reversed(range(MOST_ROUNDS)):
-        model = _maximise(model, heaviest, *_stand_ins(x, ranks), log)
+        model = _maximise(model, heaviest, *_stand_ins(x, ranks))
         splits = _best_splits(model, x, ranks)[: MOST_KNOTS - len(ranks)]
         if not (splits and rounds_left):
             break
         ranks = np.sort([*ranks, *splits])
         model = _first_guess(x, ranks, model.tails)
-    model = _maximise(model, heaviest, x, np.ones_like(x), log)
+    model = _maximise(model, heaviest, x, np.ones_like(x))
     return [model.tails, model.spline, affine]
 
 
@@ -83,23 +71,26 @@ def _checked(data: Values) -> Array:
 
 def _standardised(data: Array, rng: Seed) -> tuple[Array, Affine]:
     """Return the data sorted, without ties and of moderate size, and the map back."""
-    values, counts = np.unique(data, return_counts=True)
+    values, counts = tied_values(data)
+    refuse_atoms(values, counts)
     # Shifting by the value nearest to zero keeps the digits of data that crowd around zero.
     loc = values[abs(values).argmin()]
     with np.errstate(over="ignore"):
         offsets = abs(values - loc)
-        affine = Affine(loc, min(np.median(offsets[offsets > 0]), 1e300))
+        affine = Affine(loc, min(np.median(offsets[offsets > 0]), LARGEST_SCALE))
         x = affine.inverse(values)[0]
-    if not abs(x).max() < 1e150:
+    if not abs(x).max() < FURTHEST:
         raise ValueError(
-            f"data must lie within 1e150 times their typical spread, {affine.scale}, "
+            f"data must lie within {FURTHEST} times their typical spread, {affine.scale}, "
             f"but reach {values[abs(x).argmax()]}"
         )
     if counts.max() > 1:
-        # A density could peak without bound on a tie, so a tie is taken for a rounded value.
-        gaps = np.diff(x, prepend=-np.inf, append=np.inf)
-        widths = np.where(counts > 1, np.minimum(gaps[:-1], gaps[1:]), 0)
+        widths = np.where(counts > 1, tie_widths(x), 0)
         noise = default_rng(rng).random(len(data)) - 0.5
+        if values[0] == 0:  # no value below zero was rounded to it
+            noise[: counts[0]] = abs(noise[: counts[0]])
+        if values[-1] == 0:
+            noise[-counts[-1] :] = -abs(noise[-counts[-1] :])
         x = np.sort(np.repeat(x, counts) + np.repeat(widths, counts) * noise)
     return x, affine
 
@@ -181,11 +172,11 @@ def _best_splits(model: Model, x: Array, ranks: Ranks) -> list[int]:
 def _log_normal_mass(low: Array, high: Array) -> Array:
     upper = log_ndtr(np.minimum(high, -low))  # mirrored into the lower tail
     lower = log_ndtr(np.minimum(low, -high))
-    mass: Array = upper + np.log(np.maximum(-np.expm1(lower - upper), 1e-300))
+    mass: Array = upper + np.log(np.maximum(-np.expm1(lower - upper), LEAST_MASS))
     return mass
 
 
-def _maximise(guess: Model, heaviest: HeavyTails, x: Array, weights: Array, log: Progress) -> Model:
+def _maximise(guess: Model, heaviest: HeavyTails, x: Array, weights: Array) -> Model:
     """Return the most likely model with the knots of `guess`, for sorted, weighted points."""
     knots, total = guess.spline.x, weights.sum()
     anchor = int(abs(guess.spline.z).argmin())
@@ -201,7 +192,7 @@ def _maximise(guess: Model, heaviest: HeavyTails, x: Array, weights: Array, log:
         chunks = (slice(i, i + CHUNK) for i in range(0, len(x), CHUNK))
         parts = [log_likelihood(model, anchor, x[chunk], weights[chunk]) for chunk in chunks]
         value, gradient = map(sum, zip(*parts, strict=True))
-        log.report(f"{len(knots)} knots on {total:,.0f} points, score {value / total:.6f}")
+        report("{} knots on {:,.0f} points, score {:.6f}", len(knots), total, value / total)
         return -value, -gradient * unit
 
     result = minimize(

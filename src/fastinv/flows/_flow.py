@@ -5,15 +5,19 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._analysis.progress import Progress
 from .._distribution import Continuous
 from .._families.location_scale import Normal
 from .._kernels.engines.blocks import Side
 from .._kernels.engines.table import Table
+from .._kernels.float_mode import in_default_mode
 from .._numeric.tabulated import MAX_CELLS, Numeric
 from .._types import Array, Result, Seed, Values
 from ._layers import Layer
 
 _NORMAL = Normal()
+_ROUNDING = 2.0**-40  # a layer's values may be out of order by this share
+_LAYER_SLACK = 0.01  # a layer is checked for a wrong formula, not for its last digits
 
 
 class Flow(Numeric, Continuous):
@@ -38,15 +42,18 @@ class Flow(Numeric, Continuous):
         )
 
     @classmethod
+    @in_default_mode
     def fit(cls, data: Values, rng: Seed = None, *, progress: bool | None = None) -> Self:
         """Fit heavy tails, a spline and an affine map to the data, by maximum likelihood.
 
         Tied values are taken as rounded: `rng` spreads them over the interval that they stand for.
+        An atom, as in zero-inflated data, is refused with the call that mixes it in.
         Progress goes to stderr if `progress`, and by default once a fit has run for two seconds.
         """
         from ._fit import fit_layers  # scipy.optimize is slow to import
 
-        return cls(fit_layers(data, rng, progress))
+        with Progress("Flow.fit", progress):
+            return cls(fit_layers(data, rng))
 
     @property
     def layers(self) -> tuple[Layer, ...]:
@@ -102,14 +109,14 @@ class Flow(Numeric, Continuous):
                 back, log_slope = layer.inverse(x)
                 chords = np.log(np.diff(z) / np.diff(x))
                 # Medians, because kinks and rounding excuse a few points.
-                telling = np.diff(x) > 2.0**-40 * abs(x[1:])
+                telling = np.diff(x) > _ROUNDING * abs(x[1:])
                 miss = abs(back - z)[1:] / np.diff(z)
                 slope_miss = abs(chords - (log_slope[1:] + log_slope[:-1]) / 2)
             name = f"layers[{index}], a {type(layer).__name__},"
-            if np.isnan(x).any() or np.any(x[1:] < x[:-1] - 2.0**-40 * abs(x[1:])):
+            if np.isnan(x).any() or np.any(x[1:] < x[:-1] - _ROUNDING * abs(x[1:])):
                 raise ValueError(f"{name} must have a forward that increases")
-            if telling.any() and not np.median(miss[telling]) < 0.01:
+            if telling.any() and not np.median(miss[telling]) < _LAYER_SLACK:
                 raise ValueError(f"{name} must have an inverse that undoes its forward")
-            if telling.any() and not np.median(slope_miss[telling]) < 0.01:
+            if telling.any() and not np.median(slope_miss[telling]) < _LAYER_SLACK:
                 raise ValueError(f"{name} must have an inverse that returns z and log(dz/dx)")
             z = x

@@ -13,24 +13,22 @@ import numpy as np
 
 cnp.import_array()
 
-cdef enum:
-    NODES = 13
-
 PANEL = np.dtype([
     ("low", "f8"),
     ("high", "f8"),
     ("mass", "f8"),
     ("error", "f8"),  # of the mass before any point in it
-    ("roughness", "f8"),  # the size of the last two Chebyshev terms, relative to the density
-    ("surprise", "f8"),  # width times the excess at a scanned point that the nodes did not predict
+    ("misfit", "f8"),  # the last two Chebyshev terms, relative to the density; 1: no fit
+    ("missed", "f8"),  # width times the excess at a scanned point that the nodes did not predict
+    ("is_noisy", "f8"),  # 1 if splitting its parent did not lower the misfit
     ("least", "f8"),  # the least and the greatest value at a node
     ("most", "f8"),
     ("share", "f8", NODES + 1),  # the fraction of the mass before s in [-1, 1], in powers of s
 ])
 
-cdef struct Panel:
-    double low, high, mass, error, roughness, surprise, least, most
-    double share[NODES + 1]
+cdef double MOST_MISFIT = 1e-4  # a worse polynomial might not even be positive
+# A scanned value is missed if it is off by this many misfits, and by more than rounding.
+cdef double MISFITS_TO_MISS = 16, ROUNDING = 1e-12
 
 # Bernoulli's numbers over their factorials, which turn an integral into a sum (Euler-Maclaurin).
 cdef double[8] BERNOULLI
@@ -110,7 +108,7 @@ cdef void spread_evenly(Panel* panel, const double* x, const double* y, bint lat
     for k in range(NODES + 1):
         panel.share[k] = 0.5 * (k < 2)
     panel.error = (panel.most - panel.least) * (panel.high - panel.low)
-    panel.roughness = 1
+    panel.misfit = 1
 
 
 cdef double worst_miss(
@@ -135,7 +133,7 @@ cdef double worst_miss(
 
 
 cdef void assess(
-    Panel* panel, const double* x, const double* y, double* c, double quantum, bint lattice
+    Panel* panel, const double* x, const double* y, double* c, double least_value, bint lattice
 ) noexcept:
     """Fill in a panel from its nodes and polynomial c, which is zeroed if it is no use."""
     cdef bint distinct = True
@@ -145,20 +143,20 @@ cdef void assess(
         panel.least, panel.most = min(panel.least, y[k]), max(panel.most, y[k])
         distinct &= x[k] > x[k - 1]
     cdef double width = panel.high - panel.low
-    panel.roughness = fabs(c[NODES - 1]) / 2048 + fabs(c[NODES - 2]) / 1024
-    if distinct and panel.roughness < 1e-4:
+    panel.misfit = fabs(c[NODES - 1]) / 2048 + fabs(c[NODES - 2]) / 1024
+    if distinct and panel.misfit < MOST_MISFIT:
         integrate(panel, c, 2 / width if lattice else 0)
         # The terms that were left out are smaller still, the more so the faster they fall.
-        panel.error = max(panel.roughness * panel.most - 4 * quantum, 0) * width
-        panel.error *= sqrt(sqrt(sqrt(panel.roughness)))
+        panel.error = max(panel.misfit * panel.most - 4 * least_value, 0) * width
+        panel.error *= sqrt(sqrt(sqrt(panel.misfit)))
     else:
         spread_evenly(panel, x, y, lattice)
         for k in range(NODES):
             c[k] = 0
 
 
-def fit(x, y, scan_x, scan_y, double quantum, bint lattice):
-    """Return a PANEL for each row of nodes x, with finite values y >= 0 in units of `quantum`.
+def fit(x, y, scan_x, scan_y, double least_value, bint lattice):
+    """Return a PANEL for each row of nodes x, with finite values y >= 0 in steps of `least_value`.
 
     Each is compared with the scanned points inside it. On a `lattice` its mass is the sum over
     the integers from `low` up to but not including `high`.
@@ -173,7 +171,7 @@ def fit(x, y, scan_x, scan_y, double quantum, bint lattice):
     cdef const double* scanned_values = doubles(scan_y)
     cdef double[NODES * 8] coefficients
     cdef double[NODES] c
-    cdef double miss
+    cdef double miss, allowed
     cdef Panel* panel
     for i in range(count):
         panel = <Panel*>cnp.PyArray_DATA(result) + i
@@ -181,11 +179,12 @@ def fit(x, y, scan_x, scan_y, double quantum, bint lattice):
             interpolate(nodes, values, lanes_from(i, count, NODES), coefficients)
         for k in range(NODES):
             c[k] = coefficients[k * WIDTH + i % WIDTH]
-        assess(panel, nodes + i * NODES, values + i * NODES, c, quantum, lattice)
+        assess(panel, nodes + i * NODES, values + i * NODES, c, least_value, lattice)
         first, inside = bound[2 * i], bound[2 * i + 1] - bound[2 * i]
         miss = worst_miss(panel, c, scanned_points + first, scanned_values + first, inside)
-        if miss > (16 * panel.roughness + 1e-12) * panel.most + 64 * quantum * (panel.most > 0):
-            panel.surprise = miss * (panel.high - panel.low)
+        allowed = (MISFITS_TO_MISS * panel.misfit + ROUNDING) * panel.most
+        if miss > allowed + 64 * least_value * (panel.most > 0):
+            panel.missed = miss * (panel.high - panel.low)
     return result
 
 
@@ -206,6 +205,6 @@ def tail_cuts(x, y, double least_tail):
             i += step
         cuts.append(i)
         at[side], mass[side], level[side] = i, total, M_E * total
-        if not total < 1e300:
+        if not total < 1e300:  # the next goal would overflow
             break
     return cuts

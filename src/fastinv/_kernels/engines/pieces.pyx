@@ -1,5 +1,6 @@
 """Quantiles of a density in pieces: find the piece by its mass, then invert within it."""
 
+cimport cython
 cimport numpy as cnp
 from libc.math cimport ceil, fabs, fmax
 from libc.stdint cimport int64_t, uint64_t
@@ -11,7 +12,8 @@ from ..vector.simd cimport (
     WIDTH, all_of, at_most, from_bits, gather, less, load, load_bits, maximum, minimum, mul_add,
     splat, square_root, store, to_bits, vd, vmask, vu, where,
 )
-from .formula cimport is_upper
+from .formula cimport STEP_SLACK, is_upper
+from .keys cimport mirrored
 from .steps cimport Steps
 
 import numpy as np
@@ -21,6 +23,11 @@ cnp.import_array()
 cdef enum:
     TERMS = 14  # of a polynomial piece's CDF
     MOST_STEPS = 64
+    LEAST_FOR_A_TABLE = 1 << 15  # values that take as long to solve as a table takes to build
+
+cdef double LEAST_DIVISOR = 1e-300
+cdef double BRACKET_SLACK = 1e-14  # rounding may put a root this far outside its bracket
+cdef double LAST_STEP = 1e-8  # Newton's error is then about its square
 
 # The fractions of a piece's mass, or of its width, that lie before and after a point. Each is
 # accurate where it is small.
@@ -30,11 +37,14 @@ cdef struct Parts:
 ctypedef Parts (*Shape)(const double* data, vu piece, Parts mass) noexcept nogil
 
 
-cdef inline vd level(vd key, vmask upper) noexcept nogil:
-    """An edge of Steps, as a signed tail on the given side."""
-    cdef vd mirrored = from_bits(2 * <uint64_t>as_int64(0.5) - to_bits(key))
+cdef inline vd level(vd key, uint64_t slack, vmask upper) noexcept nogil:
+    """An edge of Steps, without its slack, as a signed tail on the given side."""
+    cdef vd top = mirrored(splat(0))
+    cdef vmask is_raised = less(splat(0), key) & less(key, top)
+    key = where(is_raised, from_bits(to_bits(key) - slack), key)
+    cdef vd rest = mirrored(key)
     cdef vmask high = less(splat(0.5), key)
-    return where(upper, where(high, -mirrored, key - 1.0), where(high, 1.0 - mirrored, key))
+    return where(upper, where(high, -rest, key - 1.0), where(high, 1.0 - rest, key))
 
 
 cdef inline Parts flat(const double* data, vu piece, Parts mass) noexcept nogil:
@@ -47,8 +57,8 @@ cdef inline Parts sloped(const double* heights, vu piece, Parts mass) noexcept n
     cdef vd scale = splat(1) / (left + right)
     left, right = left * scale, right * scale
     cdef vd height = square_root(left * left * mass.after + right * right * mass.before)
-    mass.before = mass.before / maximum(left + height, splat(1e-300))
-    mass.after = mass.after / maximum(right + height, splat(1e-300))
+    mass.before = mass.before / maximum(left + height, splat(LEAST_DIVISOR))
+    mass.after = mass.after / maximum(right + height, splat(LEAST_DIVISOR))
     return mass
 
 
@@ -67,10 +77,10 @@ cdef inline Parts curved(const double* rows, vu piece, Parts mass) noexcept nogi
             value = mul_add(value, s, c[k])
         low = where(less(value, mass.before), s, low)
         high = where(less(value, mass.before), high, s)
-        step = (mass.before - value) / maximum(slope, splat(1e-300))
-        inside = at_most(low - 1e-14, s + step) & at_most(s + step, high + 1e-14)
+        step = (mass.before - value) / maximum(slope, splat(LEAST_DIVISOR))
+        inside = at_most(low - BRACKET_SLACK, s + step) & at_most(s + step, high + BRACKET_SLACK)
         s = where(done, s, where(inside, s + step, 0.5 * (low + high)))
-        done = done | (inside & less(absolute(step), splat(1e-8)))
+        done = done | (inside & less(absolute(step), splat(LAST_STEP)))
         if all_of(done):
             break
     s = maximum(splat(-1), minimum(s, splat(1)))
@@ -84,6 +94,7 @@ cdef inline int invert(
     cdef const double* keys = <const double*>pieces.steps.keys
     cdef const double* edges = pieces.edges
     cdef const double* data = pieces.data
+    cdef uint64_t slack = pieces.steps.slack
     cdef vd tail, start, end, scale, low, high
     cdef vu piece
     cdef Parts parts
@@ -91,9 +102,10 @@ cdef inline int invert(
     pieces.steps.search(t, found, n)
     for i from 0 <= i < n by WIDTH:
         tail, piece = load(t + i), load_bits(found + i)
-        start = level(gather(keys, piece), is_upper(tail))
-        end = level(gather(keys + 1, piece), is_upper(tail))
+        start = level(gather(keys, piece), slack, is_upper(tail))
+        end = level(gather(keys + 1, piece), slack, is_upper(tail))
         low, high = gather(edges, piece), gather(edges + 1, piece)
+        tail = minimum(tail, end)  # it may lie within the slack beyond
         scale = maximum(end - start, splat(5e-324))
         parts.before, parts.after = (tail - start) / scale, (end - tail) / scale
         parts = shape(data, piece, parts)
@@ -148,6 +160,30 @@ cdef class CurvedPieces(Pieces):
         return self.solve(block.x, found, block.out, block.n)
 
 
+cdef class DeferredTable(CurvedPieces):
+    """Small calls are solved. The first large one gets a table from `tabulate`, for all such."""
+
+    cdef object tabulate
+    cdef Kernel table
+
+    def __init__(self, Steps steps, edges, data, tabulate):
+        Pieces.__init__(self, steps, edges, data)
+        self.tabulate = tabulate
+
+    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
+        if size < LEAST_FOR_A_TABLE:
+            return self
+        with cython.critical_section(self):
+            table = self.table
+        if table is None:
+            table = self.tabulate()
+            with cython.critical_section(self):
+                if self.table is None:  # another thread may have been quicker
+                    self.table = table
+                table = self.table
+        return table
+
+
 cdef class LatticePieces(CurvedPieces):
     """The integer k has the mass between k and k + 1. It is an int64 if `integer`."""
 
@@ -163,7 +199,7 @@ cdef class LatticePieces(CurvedPieces):
         cdef Py_ssize_t i
         for i from 0 <= i < block.n by WIDTH:
             # A little low, so that rounding does not take cdf(k) past k.
-            store(tails + i, load(block.x + i) - absolute(load(block.x + i)) * 2.0 ** -42)
+            store(tails + i, load(block.x + i) - absolute(load(block.x + i)) * STEP_SLACK)
             store(tails + i, maximum(load(tails + i), splat(-0.5)))
         pad(tails, block.n)
         self.solve(tails, found, block.out, block.n)

@@ -11,8 +11,8 @@ from .guide cimport Guide
 
 # Which item a u that lies on an edge belongs to.
 cpdef enum Rule:
-    # The first whose CDF is >= u. Upper edges move by about 2**-42 of their tail, to where the
-    # CDF rounds to, so that ppf(cdf(x)) is x for all but the last 2**-11 of the mass.
+    # The first whose CDF is >= u, within STEP_SLACK of the tail. Upper edges first move to where
+    # the CDF rounds to, so that ppf(cdf(x)) is x for all but the last 2**-11 of the mass.
     ATOMS
     BINS  # the same with no edge moved, for interpolating between edges
     CHOICE  # the first whose CDF is > u, with the CDF added up and rounded as numpy's `choice` does
@@ -26,6 +26,7 @@ cdef class Steps(Kernel):
     cdef Kernel beyond
     cdef Rule rule
     cdef int64_t* keys  # of the edges
+    cdef int64_t slack  # what the rule added to each key but those of 0 and 1
     cdef Guide guides[2]  # none, and the real one that `drawn` values have paid for
     cdef size_t is_guided
     cdef Py_ssize_t drawn
@@ -49,7 +50,12 @@ cdef Steps new_steps(
 )
 
 
-cdef inline double edge(Steps steps, Py_ssize_t i) noexcept nogil:
-    # The signed tail of edge i, for 0 <= i <= count. It is 0.0 at the bottom and -0.0 at the top.
-    cdef int64_t key = steps.keys[i] + (steps.rule == CHOICE), half = as_int64(0.5)
+cdef inline double tail_of_key(int64_t key) noexcept nogil:
+    cdef int64_t half = as_int64(0.5)
     return as_double(key) if key <= half else -as_double(2 * half - key)
+
+
+cdef inline double edge(Steps steps, Py_ssize_t i) noexcept nogil:
+    # The signed tail at which the search passes edge i, for 0 <= i <= count. It is 0.0 at the
+    # bottom and -0.0 at the top.
+    return tail_of_key(steps.keys[i] + (steps.rule == CHOICE))

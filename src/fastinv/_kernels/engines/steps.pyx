@@ -13,9 +13,10 @@ from ..special.sums cimport RUN, Total, add, add_up
 from ..vector.intrinsics cimport ACQUIRE, RELEASE, as_int64, atomic_load, atomic_store
 from ..vector.kernel cimport BLOCK, Block, Kernel, pad
 from ..vector.simd cimport (
-    WIDTH, any_of, below as is_less, less, load, load_bits, maximum, minimum, splat, splat_bits,
-    store_bits, vd, vmask, vu, where,
+    WIDTH, any_of, below as is_less, from_bits, less, load, load_bits, maximum, minimum, splat,
+    splat_bits, store_bits, to_bits, vd, vmask, vu, where,
 )
+from .formula cimport STEP_SLACK
 from .guide cimport LINE, best_cells, fill_guide, find_items, set_no_guide
 from .keys cimport key_of
 from .lanes cimport solve_missed
@@ -107,9 +108,13 @@ cdef probabilities(Steps steps, items, bint upper):
     cdef const int64_t* wanted = <const int64_t*>cnp.PyArray_DATA(index)
     cdef double* out = <double*>cnp.PyArray_DATA(result)
     cdef double tail
+    cdef int64_t key
     cdef Py_ssize_t i
     for i in range(cnp.PyArray_SIZE(index)):
-        tail = edge(steps, max(0, min(wanted[i], steps.count)))
+        key = steps.keys[max(0, min(wanted[i], steps.count))] + (steps.rule == CHOICE)
+        if 0 < key < 2 * as_int64(0.5):
+            key -= steps.slack
+        tail = tail_of_key(key)
         out[i] = abs(tail) if (as_int64(tail) < 0) == upper else 1 - abs(tail)
     return result
 
@@ -221,24 +226,31 @@ cdef double sum_as_numpy(
     return total
 
 
-cdef inline vu key_of_sum(vd sum, vd total, Rule rule) noexcept nogil:
+cdef inline vu key_of_sum(vd sum, vd total, Rule rule, uint64_t slack) noexcept nogil:
     # Upper sums are negative, down to the -0.0 of the top edge.
     cdef vd tail = maximum(splat(-0.5), sum / total), far = splat(-2.0 ** -11), rounded
     if rule == CHOICE:
         return key_of(where(less(splat(0.5), tail), flip_sign(1.0 - tail, far), tail)) - 1
-    if rule == ATOMS:
-        # Take in the CDF as it rounds from either sum: 0.93 as well as 1 - 0.07.
-        rounded = maximum((total + sum) / total, 1.0 + tail) - 1.0
-        tail = where(less(tail, far), minimum(far, maximum(tail, rounded)), tail)
-    return key_of(tail)
+    if rule == BINS:
+        return key_of(tail)
+    # Take in the CDF as it rounds from either sum: 0.93 as well as 1 - 0.07.
+    rounded = maximum((total + sum) / total, 1.0 + tail) - 1.0
+    tail = where(less(tail, far), minimum(far, maximum(tail, rounded)), tail)
+    # Keys compare as doubles too.
+    cdef vd key = from_bits(key_of(tail)), top = from_bits(splat_bits(2 * as_int64(0.5)))
+    cdef vd raised = minimum(from_bits(to_bits(key) + slack), top)
+    return to_bits(where(less(splat(0), key), raised, key))
 
 
 cdef void sums_to_keys(Steps steps, double total) noexcept nogil:
     cdef int64_t* keys = steps.keys
     cdef Py_ssize_t edges = steps.count + 1, i
     cdef Rule rule = steps.rule
+    # In units of the last place, so that it can be taken off again exactly.
+    cdef uint64_t slack = <uint64_t>(STEP_SLACK * 2.0 ** 52) if rule == ATOMS else 0
+    steps.slack = slack
     pad(<double*>keys, edges)
     for i from 0 <= i < edges by WIDTH:
-        store_bits(keys + i, key_of_sum(load(<double*>keys + i), splat(total), rule))
+        store_bits(keys + i, key_of_sum(load(<double*>keys + i), splat(total), rule, slack))
     for i in range(edges, edges + LINE):
         keys[i] = 2 * as_int64(0.5)
