@@ -1,4 +1,4 @@
-"""Regenerate src/fastinv/_kernels/special/polynomials.pxd: ``python tools/make_polynomials.py``.
+"""Regenerate polynomials.pxd and gauss_rules.pxd: ``python tools/make_polynomials.py``.
 
 Each polynomial interpolates its function at Chebyshev nodes, at 60 digits, which is within a
 small factor of the minimax error. It is written out in Estrin's form, for short dependency chains.
@@ -104,7 +104,25 @@ def exp2_source(degree: int) -> str:
     return "\n    ".join(lines) + "\n"
 
 
+def rule_source(name: str, count: int, meaning: str) -> str:
+    """Return the positive nodes of a Gauss rule, and their weights."""
+    pairs = sorted(zip(*mp.gauss_quadrature(count, name), strict=True))
+    pairs = [(float(node), float(weight)) for node, weight in pairs if node > 0]
+    lines = [
+        f"cdef inline void {name}_rule(double* nodes, double* weights) noexcept nogil:",
+        f"# {meaning}",
+        *(f"nodes[{i}], weights[{i}] = {x!r}, {w!r}" for i, (x, w) in enumerate(pairs)),
+    ]
+    size = f"cdef enum:\n    {name.upper()}_NODES = {len(pairs)}\n\n\n"
+    return size + "\n    ".join(lines) + "\n"
+
+
 if __name__ == "__main__":
     header = "# Written by tools/make_polynomials.py; change that script, not this file.\n\n"
     parts = [header + "from ..vector.simd cimport splat, vd\n", *(source(*fit) for fit in FITS)]
     OUTPUT.write_text("\n\n".join([*parts, exp2_source(9)]))
+    rules = [
+        rule_source("legendre", 24, "For the integral of an even function from 0 to 1."),
+        rule_source("laguerre", 28, "For the integral of f(x) exp(-x) from 0 to infinity."),
+    ]
+    OUTPUT.with_name("gauss_rules.pxd").write_text(header + "\n\n".join(rules))

@@ -3,120 +3,62 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from ._calibration import calibration, pit
-from ._categorical import Categorical, DynamicCategorical
-from ._distribution import Continuous, Discrete, Distribution
-from ._families.closed_forms import LogNormal, Pareto, Power, Triangular, Uniform, Weibull
-from ._families.discrete import (
-    Binomial,
-    Geometric,
-    Hypergeometric,
-    LogSeries,
-    NegativeBinomial,
-    Poisson,
-    Zipf,
-)
-from ._families.gamma_beta import Beta, ChiSquare, F, Gamma, StudentT
-from ._families.location_scale import (
-    Cauchy,
-    Exponential,
-    Gumbel,
-    Laplace,
-    Logistic,
-    Normal,
-    Rayleigh,
-)
-from ._families.special import NoncentralChiSquare, NoncentralF, TruncatedNormal, VonMises, Wald
-from ._generator import Generator, default_rng
-from ._kernels import TARGET
-from .bit_generator import Xoshiro256x16
+from ._kernels import TARGET as TARGET
+from ._kernels.float_mode import DefaultMode, in_default_mode
 
 __version__ = "0.1.0"
-__all__ = [
-    "TARGET",
-    "Beta",
-    "Binomial",
-    "Categorical",
-    "Cauchy",
-    "ChiSquare",
-    "Continuous",
-    "Discrete",
-    "Distribution",
-    "DynamicCategorical",
-    "Exponential",
-    "F",
-    "Flow",
-    "Gamma",
-    "Generator",
-    "Geometric",
-    "Gumbel",
-    "Hypergeometric",
-    "Laplace",
-    "LogNormal",
-    "LogSeries",
-    "Logistic",
-    "Mixture",
-    "NegativeBinomial",
-    "NoncentralChiSquare",
-    "NoncentralF",
-    "Normal",
-    "Pareto",
-    "Poisson",
-    "Power",
-    "Rayleigh",
-    "StudentT",
-    "TokenSampler",
-    "Triangular",
-    "TruncatedNormal",
-    "Uniform",
-    "VonMises",
-    "Wald",
-    "Weibull",
-    "Xoshiro256x16",
-    "Zipf",
-    "calibration",
-    "default_rng",
-    "from_cdf",
-    "from_grid",
-    "from_histogram",
-    "from_pdf",
-    "from_pmf",
-    "from_ppf",
-    "from_samples",
-    "from_scipy",
-    "pit",
-    "speculative_accept",
-]
 
 if TYPE_CHECKING:
     from . import bench as bench
     from . import flows as flows
     from . import plot as plot
     from . import random as random
-    from ._numeric import (
-        from_cdf,
-        from_grid,
-        from_histogram,
-        from_pdf,
-        from_pmf,
-        from_ppf,
-        from_samples,
-        from_scipy,
-    )
-    from ._tokens import TokenSampler, speculative_accept
-    from ._transforms import Mixture
-    from .flows import Flow
+    from ._calibration import Calibration as Calibration
+    from ._calibration import calibration as calibration
+    from ._calibration import pit as pit
+    from ._categorical import Categorical as Categorical
+    from ._categorical import DynamicCategorical as DynamicCategorical
+    from ._distribution import Continuous as Continuous
+    from ._distribution import Discrete as Discrete
+    from ._distribution import Distribution as Distribution
+    from ._families import *  # noqa: F403
+    from ._generator import Generator as Generator
+    from ._generator import default_rng as default_rng
+    from ._joint import Dirichlet as Dirichlet
+    from ._joint import Joint as Joint
+    from ._numeric import *  # noqa: F403
+    from ._tokens import *  # noqa: F403
+    from ._transforms import Mixture as Mixture
+    from .bit_generator import Xoshiro256x16 as Xoshiro256x16
+    from .flows import Flow as Flow
 else:
-    # The same names load on first use, which keeps `import fastinv` quick.
-    _HOMES = {
-        "TokenSampler": "_tokens",
-        "sample_tokens": "_tokens",
-        "from_kde": "_numeric",
-        "speculative_accept": "_tokens",
-        "Mixture": "_transforms",
-        "Flow": "flows",
-    } | {name: "_numeric" for name in __all__ if name.startswith("from_")}
+    with DefaultMode():  # some constants are subnormal, and the caller may be flushing those
+        from ._families.base import FAMILIES as _FAMILIES
+        from ._generator import Generator, default_rng
+        from .bit_generator import Xoshiro256x16
 
+    globals().update(_FAMILIES)
+
+    # These load on first use, which keeps `import fastinv` quick.
+    _EXPORTS = {
+        "_calibration": "Calibration calibration pit",
+        "_categorical": "Categorical DynamicCategorical",
+        "_distribution": "Continuous Discrete Distribution",
+        "_joint": "Dirichlet Joint",
+        "_numeric": "from_cdf from_grid from_histogram from_pdf from_pmf from_ppf "
+        "from_samples from_scipy",
+        "_tokens": "TokenSampler speculative_accept",
+        "_transforms": "Mixture",
+        "flows": "Flow",
+    }
+    _HOMES = {name: home for home, names in _EXPORTS.items() for name in names.split()}
+    __all__ = ["TARGET", "Generator", "Xoshiro256x16", "default_rng", *_FAMILIES, *_HOMES]
+    _HOMES |= dict.fromkeys(
+        ["TokenRequest", "TokenLogprobs", "TokenScores", "sample_tokens"], "_tokens"
+    )
+    _HOMES["from_kde"] = "_numeric"
+
+    @in_default_mode
     def __getattr__(name):
         if name in ("bench", "flows", "plot", "random"):
             return importlib.import_module(f".{name}", __name__)

@@ -10,14 +10,28 @@ from ._distribution import Distribution
 from ._driver.conversion import as_reals
 from ._driver.errors import require
 from ._generator import default_rng
+from ._kernels.float_mode import in_default_mode
 from ._types import Array, Result, Seed, Values
 
 
+@in_default_mode
 def pit(X: Distribution, observations: Values, rng: Seed = None) -> Result:
     """Return X.cdf(observations), which is uniform if the observations follow X.
 
-    At an atom the value is drawn from within the jump of the CDF, so that this holds for discrete
-    and mixed laws too. Array parameters give each observation a law of its own.
+    Parameters
+    ----------
+    X : Distribution
+        The forecast. Array parameters give each observation a law of its own.
+    observations : array_like
+        What happened.
+    rng : seed or Generator, optional
+        At an atom the value is drawn from within the jump of the CDF, so that it is uniform for
+        discrete and mixed laws too.
+
+    Examples
+    --------
+    >>> print(fi.pit(fi.Uniform(0, 4), [1, 3]))
+    [0.25 0.75]
     """
     if not isinstance(X, Distribution):
         raise TypeError(f"X must be a fastinv distribution, but is {X!r}; see fastinv.from_scipy")
@@ -34,7 +48,19 @@ def pit(X: Distribution, observations: Values, rng: Seed = None) -> Result:
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """A Kolmogorov-Smirnov test that the PIT `values` are uniform, and their histogram."""
+    """A Kolmogorov-Smirnov test that the PIT `values` are uniform, and their histogram.
+
+    Attributes
+    ----------
+    statistic, pvalue : float
+        The largest gap between their empirical CDF and the uniform one, and its p-value.
+    counts, edges : ndarray
+        Their histogram on [0, 1].
+    values : ndarray
+        The values themselves, in the shape of the observations.
+    """
+
+    __module__ = "fastinv"  # the name in pickles
 
     statistic: float
     pvalue: float
@@ -43,10 +69,25 @@ class Calibration:
     values: Array = field(repr=False)
 
 
+@in_default_mode
 def calibration(
     X: Distribution, observations: Values, rng: Seed = None, *, bins: int = 10
 ) -> Calibration:
-    """Test whether independent observations follow X, by the uniformity of their `pit`."""
+    """Test whether independent observations follow X, by the uniformity of their `pit`.
+
+    Parameters
+    ----------
+    X, observations, rng
+        As for `pit`.
+    bins : int
+        The number of bins of the histogram.
+
+    Examples
+    --------
+    >>> x = fi.Normal(0, 2).sample(1000, rng=0)
+    >>> fi.calibration(fi.Normal(0, 1), x).pvalue < 1e-6
+    True
+    """
     from scipy.stats import ks_1samp, uniform
 
     if not isinstance(bins, Integral) or bins < 1:

@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Values: TypeAlias = ArrayLike
-Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
+Number: TypeAlias = float | np.floating[Any] | np.integer[Any]
+Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+Size: TypeAlias = Shape | None
 DType: TypeAlias = DTypeLike | None
 Out: TypeAlias = NDArray[Any] | None
 Array: TypeAlias = NDArray[np.float64]

@@ -1,7 +1,10 @@
 """One battery over every named family."""
 
 import copy
+import inspect
 import pickle
+import re
+import sys
 
 import numpy as np
 import pytest
@@ -10,8 +13,17 @@ from scipy import special, stats
 
 import fastinv as fi
 from fastinv._families.base import Family
+from fastinv._families.scipy_twins import family_of
 
-from .records import ORDINARY, draw, method_arguments, method_name, ordinary, read_reference
+from .records import (
+    ORDINARY,
+    RECORDS,
+    draw,
+    method_arguments,
+    method_name,
+    ordinary,
+    read_reference,
+)
 
 pytestmark = pytest.mark.kernels
 
@@ -19,7 +31,7 @@ REFERENCE = read_reference()
 # A call picks its path by its size, so each check runs on both sides of every threshold.
 SIZES = [40, 3_000, 300_000]
 
-every_family = pytest.mark.parametrize("family", ORDINARY)
+every_family = pytest.mark.parametrize("family", RECORDS)
 every_reference_law = pytest.mark.parametrize(
     "law", REFERENCE, ids=lambda law: f"{law[0]}({','.join(f'{v:.3g}' for v in law[1])})"
 )
@@ -47,8 +59,8 @@ def assert_within(got, expected, bound):
 
 def test_every_public_family_is_in_the_battery():
     public = {name for name in fi.__all__ if Family in getattr(getattr(fi, name), "__mro__", ())}
-    assert public == set(ORDINARY)
-    assert {family for family, _ in REFERENCE} >= set(ORDINARY) - {"Uniform"}
+    assert public == set(RECORDS)
+    assert {family for family, _ in REFERENCE} >= set(RECORDS)
 
 
 @every_reference_law
@@ -64,9 +76,8 @@ def test_reference_quantiles(law):
 @pytest.mark.parametrize("family", sorted({family for family, _ in REFERENCE}))
 @pytest.mark.parametrize("side", ["ppf", "isf"])
 def test_reference_quantiles_with_a_parameter_set_per_element(family, side):
-    defaults = (0.0, 1.0) if family == "TruncatedNormal" else ()
     rows = [
-        (*row, *(parameters + defaults)[: len(ORDINARY[family][0])])
+        (*row, *make((name, parameters))._arguments)
         for (name, parameters), sides in REFERENCE.items()
         if name == family
         for row in sides[side].T
@@ -124,18 +135,22 @@ def test_a_draw_is_the_quantile_of_one_uniform(family, bits, size):
 
 @every_family
 def test_a_million_draws_fit_the_law(family):
-    x, truth = draw(fi.default_rng(3), family, size=10**6), ORDINARY[family][1]
+    x, truth = draw(fi.default_rng(3), family, size=10**6), RECORDS[family].twin
     edges = np.unique(truth.ppf([1e-4, 1e-3, *np.linspace(0.01, 0.99, 50), 0.999, 0.9999]))
+    edges = edges[truth.sf(edges) > 0]
     counts = np.diff(np.searchsorted(np.sort(x), edges, "right"), prepend=0, append=x.size)
     expected = x.size * np.diff(truth.cdf(edges), prepend=0, append=1)
     assert stats.chisquare(counts, expected).pvalue > 1e-3
 
 
-@pytest.mark.parametrize("family", [f for f in ORDINARY if method_arguments(f)])
+@pytest.mark.parametrize("family", [f for f in RECORDS if method_arguments(f)])
 def test_array_parameters_give_the_same_law(family):
-    n, truth = 200_000, ORDINARY[family][1]
+    n, truth = 200_000, RECORDS[family].twin
     arrays = [np.full(n, value) for value in method_arguments(family)]
-    x = getattr(fi.default_rng(4), method_name(family))(*arrays)
+    if family in ORDINARY:
+        x = getattr(fi.default_rng(4), method_name(family))(*arrays)
+    else:
+        x = getattr(fi, family)(*arrays).sample(rng=4)
     points = truth.ppf(np.linspace(0.005, 0.995, 60))
     gap = np.searchsorted(np.sort(x), points, "right") / n - truth.cdf(points)
     assert abs(gap).max() < 2 / np.sqrt(n)
@@ -143,7 +158,7 @@ def test_array_parameters_give_the_same_law(family):
 
 @every_family
 def test_densities_and_moments_match_scipy(family):
-    X, truth = ordinary(family), ORDINARY[family][1]
+    X, truth = ordinary(family), RECORDS[family].twin
     low, high = X.support()
     x = np.append(truth.ppf(np.linspace(0.001, 0.999, 41)), [max(low, -50) - 1, min(high, 50) + 1])
     names = ("pmf", "logpmf") if isinstance(X, fi.Discrete) else ("pdf", "logpdf")
@@ -158,7 +173,7 @@ def test_densities_and_moments_match_scipy(family):
 def test_ends_and_invalid_probabilities(family):
     X = ordinary(family)
     low, high = X.support()
-    expected = ORDINARY[family][1].support()
+    expected = RECORDS[family].twin.support()
     assert (low, high) == expected or (family, low, high) == ("Zipf", 1, 2.0**63)
     u = [0.0, -0.0, 1.0, np.nan, -1e-300, 1 + 2e-16, np.inf]
     assert_array_equal(X.ppf(u), [low, low, high] + 4 * [np.nan])
@@ -199,13 +214,31 @@ def test_odd_lengths_and_offsets_write_only_their_part(family, size):
 
 
 @every_family
-def test_a_value_ignores_its_neighbours_and_the_cache(family):
+def test_a_value_ignores_its_neighbours(family):
     X, u = ordinary(family), np.random.default_rng(6).random(300) ** 9
-    first = X.ppf(u)
-    for shape in np.linspace(1, 9, 300):  # pushes every table out of the cache
-        fi.Gamma(shape).ppf(np.full(SIZES[-1] if shape > 8.9 else 1, 0.3))
     order = np.random.default_rng(7).permutation(u.size)
-    assert_array_equal(X.ppf(u[order]), first[order])
+    assert_array_equal(X.ppf(u[order]), X.ppf(u)[order])
+
+
+def flood_the_cache():
+    """Fill every entry of the cache of engines, many times over, with those of one family."""
+    u = np.full(1000, 0.3)
+    for p in np.linspace(0.5, 0.9, 1000):
+        fi.Binomial(5, p).ppf(u)
+
+
+@pytest.mark.parametrize("family", ["Gamma", "Beta", "Wald", "Poisson", "GEV", "SkewNormal"])
+def test_a_value_is_the_same_after_its_table_is_evicted(family):
+    X, u = ordinary(family), np.random.default_rng(6).random(SIZES[-1]) ** 9
+    flood_the_cache()
+    unheld = sys.getrefcount(X._law)  # an entry of the cache holds its law
+    first = X.ppf(u)
+    held, warm = sys.getrefcount(X._law), X.ppf(u)
+    flood_the_cache()
+    evicted = sys.getrefcount(X._law)
+    assert held > evicted == unheld
+    assert_array_equal(warm, first)
+    assert_array_equal(X.ppf(u[::-1]), first[::-1])  # a new table, filled in another order
 
 
 @every_family
@@ -215,14 +248,14 @@ def test_distributions_are_immutable_values(family):
         assert twin == X
         assert hash(twin) == hash(X)
         assert_array_equal(twin.sample(9, 0), X.sample(9, 0))
-    assert tuple(X.params.values()) == ORDINARY[family][0]
+    assert tuple(X.params.values()) == RECORDS[family].ordinary
     with pytest.raises(AttributeError, match="immutable"):
         X.params = {}
 
 
 @every_family
 def test_parameters_broadcast_in_every_method(family):
-    X, (first, *rest) = ordinary(family), ORDINARY[family][0]
+    X, (first, *rest) = ordinary(family), RECORDS[family].ordinary
     column = np.full((3, 1), first)
     Y = getattr(fi, family)(column, *rest)
     column[:] = -5  # Y keeps its own copy
@@ -244,7 +277,64 @@ def test_parameters_broadcast_in_every_method(family):
 @every_family
 def test_a_class_refuses_nan_and_names_the_place(family):
     for which, name in enumerate(ordinary(family).params):
-        parameters = list(ORDINARY[family][0])
+        parameters = list(RECORDS[family].ordinary)
         parameters[which] = [parameters[which], np.nan]
         with pytest.raises(ValueError, match=rf"{name}\[1\] is nan"):
             getattr(fi, family)(*parameters)
+
+
+@every_family
+def test_shape_and_entropy_match_an_integral_or_a_sum(family):
+    X, truth = ordinary(family), RECORDS[family].twin
+    if isinstance(X, fi.Discrete):
+        x = np.arange(-200.0, 10**5 if family == "Zipf" else 1200)
+        x = x[truth.pmf(x) > 0]
+        weights, logs = truth.pmf(x), truth.logpmf(x)
+    else:  # the tanh-sinh rule, over SciPy's density and our own cuts
+        t = np.arange(-5, 5, 1 / 32)
+        tails = special.expit(np.pi * np.sinh(t)) / 2
+        weights = np.tile(tails * special.expit(-np.pi * np.sinh(t)) * np.pi * np.cosh(t) / 32, 2)
+        x = np.concatenate([X.ppf(tails), X.isf(tails)])
+        with np.errstate(all="ignore"):
+            logs = np.nan_to_num(truth.logpdf(x), neginf=0)
+    loose = 1e-4 if family == "Triangular" else 1e-9  # its kink slows the rule down
+    assert_allclose(X.entropy(), -weights @ logs, rtol=loose)
+    for order, letter in [(3, "s"), (4, "k")]:
+        with np.errstate(all="ignore"):
+            expected = float(truth.stats(letter))
+        if np.isfinite(expected):
+            assert_allclose(X.stats(letter), expected, rtol=1e-7, atol=1e-12)
+            raw = truth.moment(order) if family == "Zipf" else weights @ x**order
+            assert_allclose(X.moment(order), raw, rtol=10 * loose, atol=1e-12)
+        elif family != "Zipf":  # which ends at 2**63
+            assert not np.isfinite(X.stats(letter))
+
+
+@every_family
+def test_log_tails_match_the_tails_and_go_on_beyond_them(family):
+    X, p = ordinary(family), np.array([1e-200, 1e-20, 0.3, 0.9])
+    for log_tail, tail, other, x in [
+        (X.logcdf, X.cdf, X.sf, np.append(X.ppf(p), X.isf(p))),
+        (X.logsf, X.sf, X.cdf, np.append(X.ppf(p), X.isf(p))),
+    ]:
+        near_one, positive = tail(x) > 0.5, tail(x) > 1e-300
+        assert_allclose(log_tail(x[near_one]), np.log1p(-other(x[near_one])), rtol=1e-14)
+        assert_allclose(np.exp(log_tail(x[positive])), tail(x[positive]), rtol=1e-12)
+    assert_array_equal(X.logcdf([-np.inf, np.inf, np.nan]), [-np.inf, 0, np.nan])
+    assert_array_equal(X.logsf([-np.inf, np.inf, np.nan]), [0, -np.inf, np.nan])
+
+
+@pytest.mark.parametrize("family", [f for f in RECORDS if getattr(fi, f)._twin])
+def test_the_twin_in_scipy_is_recognised(family):
+    X = family_of(RECORDS[family].twin)
+    assert type(X) is getattr(fi, family)
+    assert_allclose(X._arguments, ordinary(family)._arguments, rtol=1e-15)
+
+
+@every_family
+def test_the_docstring_names_every_parameter(family):
+    cls = getattr(fi, family)
+    names = list(inspect.signature(cls).parameters)
+    facts = cls._facts(names)
+    assert re.findall(r"\w+", " ".join(re.findall(r"(?m)^(.*) : ", facts["Parameters"]))) == names
+    assert all(facts[section] for section in ("Summary", "Notes", "Examples"))

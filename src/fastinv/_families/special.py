@@ -1,4 +1,4 @@
-"""The truncated normal, Wald, von Mises and non-central families."""
+"""The truncated and skew-normal, Wald, von Mises and non-central families."""
 
 import math
 from collections.abc import Callable
@@ -9,8 +9,10 @@ import numpy as np
 
 from .._distribution import Continuous
 from .._kernels.laws import noncentral, truncated_normal, von_mises, wald
+from .._kernels.laws.skew_normal import SKEW_NORMAL
 from .._types import Array, Values
-from .base import Family
+from .base import Family, LocationScale, Twin
+from .moments import Summary
 
 _DEPTH = 45.0  # a density that has fallen by this many e-folds adds nothing to a moment
 
@@ -32,9 +34,30 @@ def _moments(density: Callable[[Array], Array], start: Any, end: Any) -> Array:
 
 
 class TruncatedNormal(Family, Continuous):
-    """Normal(loc, scale) conditioned on [low, high]. The bounds are in units of x."""
+    """A normal law, given that it lies in an interval.
+
+    Parameters
+    ----------
+    low, high : array_like
+        The ends, in units of x, with low < high. Either may be infinite.
+    loc, scale : array_like
+        The mean and the standard deviation before truncation.
+
+    Notes
+    -----
+    The density is in proportion to that of Normal(loc, scale), on [low, high].
+
+    Examples
+    --------
+    >>> print(fi.TruncatedNormal(8, np.inf).mean().round(4))
+    8.1214
+    """
 
     _law = truncated_normal.TRUNCATED_NORMAL
+    _twin = Twin(
+        "truncnorm",
+        lambda a, b, loc, scale: (loc + a * scale, loc + b * scale, loc, scale),
+    )
 
     def __init__(self, low: Values, high: Values, loc: Values = 0.0, scale: Values = 1.0) -> None:
         super().__init__(low, high, loc, scale)
@@ -63,9 +86,27 @@ class TruncatedNormal(Family, Continuous):
 
 
 class Wald(Family, Continuous):
-    """The Wald (inverse Gaussian) law, whose variance is mean**3 / scale."""
+    """The Wald (inverse Gaussian) law, whose variance is mean**3 / scale.
+
+    Parameters
+    ----------
+    mean : array_like
+        The mean, > 0.
+    scale : array_like
+        The shape, > 0, which is often called lambda.
+
+    Notes
+    -----
+    The density is sqrt(scale / (2 pi x**3)) exp(-scale (x - mean)**2 / (2 mean**2 x)), for x > 0.
+
+    Examples
+    --------
+    >>> print(fi.Wald(4, 16).std())
+    2.0
+    """
 
     _law = wald.WALD
+    _twin = Twin("invgauss", lambda mu, scale: (mu * scale, scale))
 
     def __init__(self, mean: Values, scale: Values) -> None:
         super().__init__(mean, scale)
@@ -77,11 +118,33 @@ class Wald(Family, Continuous):
         mean, scale = self._values
         return mean * (np.sqrt(mean) / np.sqrt(scale))
 
+    def _skew_and_kurtosis(self) -> tuple[Any, Any]:
+        mean, scale = self._values
+        return 3 * np.sqrt(mean / scale), 15 * (mean / scale)
+
 
 class NoncentralChiSquare(Family, Continuous):
-    """The sum of `df` squared unit normals whose squared means add up to `nonc`."""
+    """The sum of `df` squared unit normals whose squared means add up to `nonc`.
+
+    Parameters
+    ----------
+    df : array_like
+        The degrees of freedom, > 0.
+    nonc : array_like
+        The non-centrality, >= 0.
+
+    Notes
+    -----
+    It is ChiSquare(df + 2 J), for a Poisson J with mean nonc / 2.
+
+    Examples
+    --------
+    >>> print(fi.NoncentralChiSquare(3, 2).mean())
+    5.0
+    """
 
     _law = noncentral.NONCENTRAL_CHI_SQUARE
+    _twin = Twin("ncx2")
 
     def __init__(self, df: Values, nonc: Values) -> None:
         super().__init__(df, nonc)
@@ -94,11 +157,34 @@ class NoncentralChiSquare(Family, Continuous):
         df, nonc = self._values
         return 2 * np.sqrt(df / 2 + nonc)
 
+    def _skew_and_kurtosis(self) -> tuple[Any, Any]:
+        df, nonc = self._values
+        half = df + 2 * nonc  # of the variance
+        return np.sqrt(8 / half) * (1 + nonc / half), 12 / half * (1 + 2 * nonc / half)
+
 
 class NoncentralF(Family, Continuous):
-    """NoncentralChiSquare(dfnum, nonc) / dfnum over an independent ChiSquare(dfden) / dfden."""
+    """The non-central F law.
+
+    Parameters
+    ----------
+    dfnum, dfden : array_like
+        The degrees of freedom of the numerator and the denominator, > 0.
+    nonc : array_like
+        The non-centrality of the numerator, >= 0.
+
+    Notes
+    -----
+    It is NoncentralChiSquare(dfnum, nonc) / dfnum over an independent ChiSquare(dfden) / dfden.
+
+    Examples
+    --------
+    >>> print(fi.NoncentralF(2, 4, 2).mean())
+    4.0
+    """
 
     _law = noncentral.NONCENTRAL_F
+    _twin = Twin("ncf")
 
     def __init__(self, dfnum: Values, dfden: Values, nonc: Values) -> None:
         super().__init__(dfnum, dfden, nonc)
@@ -115,12 +201,28 @@ class NoncentralF(Family, Continuous):
 
 
 class VonMises(Family, Continuous):
-    """The von Mises law with mode `mu` and concentration `kappa`, on [-pi, pi] for every `mu`.
+    """The von Mises law of an angle, on [-pi, pi] for every `mu`.
 
-    The CDF starts at -pi. `mean` and `std` are those of that number, not circular ones.
+    Parameters
+    ----------
+    mu : array_like
+        The mode.
+    kappa : array_like
+        The concentration, >= 0.
+
+    Notes
+    -----
+    The density is exp(kappa cos(x - mu)) / (2 pi I0(kappa)). The CDF starts at -pi, and the moments
+    are those of that number, not circular ones.
+
+    Examples
+    --------
+    >>> print(fi.VonMises(0, 4).cdf(0).round(4))
+    0.5
     """
 
     _law = von_mises.VON_MISES
+    _twin = Twin("vonmises_line", lambda kappa: (0.0, kappa))
 
     def __init__(self, mu: Values, kappa: Values) -> None:
         super().__init__(mu, kappa)
@@ -154,3 +256,41 @@ class VonMises(Family, Continuous):
 
     def _std(self) -> Any:
         return self._mean_and_std()[1]
+
+
+class SkewNormal(LocationScale):
+    """The skew-normal law.
+
+    Parameters
+    ----------
+    shape : array_like
+        The slant. Above 0 the upper tail is the longer; 0 gives the normal law.
+    loc : array_like
+        The location.
+    scale : array_like
+        The scale, > 0.
+
+    Notes
+    -----
+    With z = (x - loc) / scale, the density is 2 phi(z) Phi(shape z) / scale, where phi and Phi are
+    the standard normal density and CDF.
+
+    Examples
+    --------
+    >>> print(fi.SkewNormal(1).cdf(0).round(4))
+    0.25
+    """
+
+    _law = SKEW_NORMAL
+    _twin = Twin("skewnorm", example=(3.0,))
+
+    def __init__(self, shape: Values, loc: Values = 0.0, scale: Values = 1.0) -> None:
+        super().__init__(shape, loc, scale)
+
+    @property
+    def _standard(self) -> Summary:
+        shape = self._values[0]
+        mean = math.sqrt(2 / math.pi) * shape / np.hypot(1, shape)
+        std = np.sqrt(1 - mean * mean)
+        lean = mean / std
+        return Summary(mean, std, (2 - math.pi / 2) * lean**3, 2 * (math.pi - 3) * lean**4)

@@ -1,20 +1,29 @@
 """The other families with closed forms, each written so that neither tail cancels."""
 
+from libc.float cimport DBL_MAX, DBL_MIN
 from libc.math cimport INFINITY, isfinite
+from libc.stdint cimport int64_t, uint64_t
 
 from ..engines.formula cimport (
-    apply, apply_to_output, apply_twice, is_upper, lower_probability, minus_log_lower,
-    minus_log_upper, smaller_tail, tail_of_hazard, upper_probability,
+    STEP_SLACK, apply, apply_to_output, apply_twice, is_upper, lower_probability, minus_log_lower,
+    minus_log_upper, parameter, smaller_tail, tail_of_hazard, upper_probability,
 )
 from ..engines.law cimport Law, fill_ends
 from ..engines.normal cimport normal_quantiles
-from ..special.elementary cimport LOG_ROOT_TWO_PI, normal_tail, vexp, vexpm1, vlog, vlog1p, vpow
-from ..vector.kernel cimport Block, real_parameter
-from ..vector.simd cimport (
-    at_most, equal, less, maximum, minimum, splat, square_root, vd, vmask, where,
+from ..special.elementary cimport (
+    LOG_ROOT_TWO_PI, absolute, normal_tail, vexp, vexpm1, vlog, vlog1p, vpow,
 )
+from ..vector.kernel cimport Block, all_scalar, integer_parameter, real_parameter
+from ..vector.simd cimport (
+    WIDTH, any_of, at_most, equal, from_bits, from_integer, less, load, maximum, minimum,
+    round_down, splat, square_root, store, to_bits, vd, vmask, where,
+)
+from .count_estimates cimport as_count
+from .location_scale cimport times_log
 
-from ..vector.kernel import FINITE_POSITIVE, NON_NEGATIVE, POSITIVE, Parameter, location, spread
+from ..vector.kernel import (
+    FINITE, FINITE_POSITIVE, NON_NEGATIVE, POSITIVE, Domain, Parameter, location, spread,
+)
 
 SHAPE = Parameter("a", FINITE_POSITIVE, POSITIVE)
 
@@ -33,10 +42,6 @@ cdef inline vd second(vd x, const vd* p) noexcept nogil:
 
 cdef inline vd third(vd x, const vd* p) noexcept nogil:
     return p[2]
-
-
-cdef inline vd times_log(vd factor, vd x) noexcept nogil:
-    return where(equal(factor, splat(0)), factor, factor * vlog(x))  # 0 log 0 is 0
 
 
 cdef inline vd uniform(vd t, const vd* p) noexcept nogil:
@@ -202,7 +207,8 @@ cdef inline vd triangular(vd t, const vd* p) noexcept nogil:
     cdef vd per_mass = where(rising, splat(1) / left_mass, splat(1) / right_mass)
     cdef vd root = square_root(outside * per_mass)
     cdef vd from_mode = mode + past_mode * (right - left) / (1.0 + root)
-    return where(less(root, splat(0.5)), end + (mode - end) * root, from_mode)
+    cdef vd x = where(less(root, splat(0.5)), end + (mode - end) * root, from_mode)
+    return where(equal(left, splat(-INFINITY)), left + right, x)  # as in numpy
 
 
 cdef inline vd mass_below(vd x, vd left, vd mode, vd right) noexcept nogil:
@@ -223,20 +229,7 @@ cdef inline vd triangular_density(vd x, const vd* p) noexcept nogil:
     return 2.0 * where(equal(x, mode), splat(1), maximum(height, splat(0))) / (right - left)
 
 
-cdef class Triangular(Law):
-    cdef int map(self, const Block* block) except -1 nogil:
-        return apply(triangular, block)
-
-    cdef int tail(self, const Block* block) except -1 nogil:
-        return apply(triangular_tail, block)
-
-    cdef int density(self, const Block* block) except -1 nogil:
-        return apply(triangular_density, block)
-
-    cdef int log_density(self, const Block* block) except -1 nogil:
-        self.density(block)
-        return apply_to_output(logarithm, block)
-
+cdef class ModeBetween(Law):
     cdef int ends(self, const Block* block, double* high) except -1 nogil:
         return apply_twice(first, third, block, high)
 
@@ -253,7 +246,24 @@ cdef class Triangular(Law):
         return -1
 
     cdef tuple conflict(self, const Block* block, Py_ssize_t i, bint strict):
-        return ValueError, "left <= mode <= right must hold, with right - left finite and > 0"
+        low, mode, high = [each.name for each in self.parameters]
+        rule = f"{low} <= {mode} <= {high} must hold, with {high} - {low} finite and > 0"
+        return ValueError, rule
+
+
+cdef class Triangular(ModeBetween):
+    cdef int map(self, const Block* block) except -1 nogil:
+        return apply(triangular, block)
+
+    cdef int tail(self, const Block* block) except -1 nogil:
+        return apply(triangular_tail, block)
+
+    cdef int density(self, const Block* block) except -1 nogil:
+        return apply(triangular_density, block)
+
+    cdef int log_density(self, const Block* block) except -1 nogil:
+        self.density(block)
+        return apply_to_output(logarithm, block)
 
 
 TRIANGULAR = Triangular(location("left"), location("mode"), location("right"), has_joint_rule=True)
@@ -301,3 +311,139 @@ cdef class LogNormal(Law):
 
 
 LOGNORMAL = LogNormal(location("mean"), spread("sigma"), gentle=(1, 0, 4))
+
+
+cdef inline vd log_quotient(vd large, vd small) noexcept nogil:
+    cdef vd y = vlog1p((large - small) / small)
+    cdef vmask overflows = equal(y, splat(INFINITY))
+    return where(overflows, vlog(large) - vlog(small), y) if any_of(overflows) else y
+
+
+cdef inline vd log_uniform(vd t, vd low, vd high, vd log_range) noexcept nogil:
+    return where(is_upper(t), high, low) * vexp(t * log_range)
+
+
+cdef inline vd log_uniform_tail(vd x, const vd* p) noexcept nogil:
+    x = minimum(maximum(x, p[0]), p[1])
+    cdef vd below = log_quotient(x, p[0]), above = log_quotient(p[1], x)
+    return smaller_tail(below / (below + above), above / (below + above))
+
+
+cdef inline vd log_uniform_log_density(vd x, const vd* p) noexcept nogil:
+    cdef vd y = -vlog(x) - vlog(log_quotient(p[1], p[0]))
+    return where(at_most(p[0], x) & at_most(x, p[1]), y, splat(-INFINITY))
+
+
+cdef class LogUniform(Law):
+    cdef int map(self, const Block* block) except -1 nogil:
+        cdef vd low = splat(0), high = low, log_range = low
+        cdef Py_ssize_t i
+        for i from 0 <= i < block.n by WIDTH:
+            if i == 0 or not all_scalar(block):
+                low, high = parameter(block, 0, i), parameter(block, 1, i)
+                log_range = log_quotient(high, low)
+            store(block.out + i, log_uniform(load(block.x + i), low, high, log_range))
+        return 0
+
+    cdef int tail(self, const Block* block) except -1 nogil:
+        return apply(log_uniform_tail, block)
+
+    cdef int log_density(self, const Block* block) except -1 nogil:
+        return apply(log_uniform_log_density, block)
+
+    cdef int ends(self, const Block* block, double* high) except -1 nogil:
+        return apply_twice(first, second, block, high)
+
+    cdef Py_ssize_t first_conflict(self, const Block* block, bint strict) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(block.n):
+            if real_parameter(block, 0, i) >= real_parameter(block, 1, i):
+                return i
+        return -1
+
+    cdef tuple conflict(self, const Block* block, Py_ssize_t i, bint strict):
+        return ValueError, "low must be < high"
+
+
+# The square root of a ratio of two of these is in range.
+NORMAL_DOUBLES = Domain(f"finite and >= {DBL_MIN}", DBL_MIN, DBL_MAX)
+LOG_UNIFORM = LogUniform(
+    Parameter("low", NORMAL_DOUBLES), Parameter("high", NORMAL_DOUBLES), has_joint_rule=True
+)
+
+
+# The parameters of the discrete uniform law are int64, and `high` is left out.
+
+
+cdef inline vd item_count(const vd* p) noexcept nogil:
+    return from_bits((to_bits(p[1]) - to_bits(p[0]) - 1) | to_bits(splat(2.0 ** 52))) - (
+        2.0 ** 52 - 1
+    )
+
+
+cdef inline vd discrete_uniform(vd t, const vd* p) noexcept nogil:
+    # The quantile is `steps` - 1 past low, or in the upper tail past high.
+    cdef vd steps = -round_down((absolute(t) * STEP_SLACK - t) * item_count(p))
+    return from_bits(to_bits(where(is_upper(t), p[1], p[0])) + (as_count(steps) - 1))
+
+
+cdef inline vd past_low(vd x, const vd* p) noexcept nogil:
+    # x - low, with low in two parts that are doubles.
+    return (x - from_integer(to_bits(p[0]) >> 11 << 11)) - from_integer(to_bits(p[0]) & 2047)
+
+
+cdef inline vd discrete_uniform_tail(vd x, const vd* p) noexcept nogil:
+    cdef vd count = item_count(p)
+    cdef vd reached = minimum(maximum(past_low(round_down(x), p) + 1.0, splat(0)), count)
+    return smaller_tail(reached / count, (count - reached) / count)
+
+
+cdef inline vd discrete_uniform_log_mass(vd x, const vd* p) noexcept nogil:
+    cdef vd count = item_count(p), k = past_low(x, p)
+    cdef vmask inside = equal(x, round_down(x)) & at_most(splat(0), k) & less(k, count)
+    return where(inside, -vlog(count), splat(-INFINITY))
+
+
+cdef inline vd first_item(vd x, const vd* p) noexcept nogil:
+    return from_integer(to_bits(p[0]))
+
+
+cdef inline vd last_item(vd x, const vd* p) noexcept nogil:
+    return from_integer(to_bits(p[1]) - 1)
+
+
+cdef uint64_t MOST_ITEMS = 1ULL << 52  # the values that a draw's uniform can take
+
+
+cdef class DiscreteUniform(Law):
+    cdef int map(self, const Block* block) except -1 nogil:
+        return apply(discrete_uniform, block)
+
+    cdef int tail(self, const Block* block) except -1 nogil:
+        return apply(discrete_uniform_tail, block)
+
+    cdef int log_mass(self, const Block* block) except -1 nogil:
+        return apply(discrete_uniform_log_mass, block)
+
+    cdef int ends(self, const Block* block, double* high) except -1 nogil:
+        return apply_twice(first_item, last_item, block, high)
+
+    cdef Py_ssize_t first_conflict(self, const Block* block, bint strict) noexcept nogil:
+        cdef Py_ssize_t i
+        cdef int64_t low, high
+        for i in range(block.n):
+            low, high = integer_parameter(block, 0, i), integer_parameter(block, 1, i)
+            if low >= high or <uint64_t>high - <uint64_t>low > MOST_ITEMS:
+                return i
+        return -1
+
+    cdef tuple conflict(self, const Block* block, Py_ssize_t i, bint strict):
+        if integer_parameter(block, 0, i) >= integer_parameter(block, 1, i):
+            return ValueError, "low must be < high"
+        return ValueError, "high - low must be <= 2**52 (Generator.integers has no such limit)"
+
+
+DISCRETE_UNIFORM = DiscreteUniform(
+    Parameter("low", FINITE, integer=True), Parameter("high", FINITE, integer=True),
+    integer=True, cost=0.4, has_joint_rule=True,
+)

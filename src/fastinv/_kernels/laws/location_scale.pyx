@@ -1,18 +1,20 @@
 """Families that shift and stretch one standard law. Each formula keeps both tails accurate."""
 
 from libc.math cimport INFINITY, M_LN2, M_PI
+from libc.string cimport memcpy
 
 from ..engines.formula cimport (
-    apply, apply_to_output, log_upper_probability, minus_log_lower, minus_log_upper, mirrored,
-    parameter, signed_tail, tail_of_hazard,
+    apply, apply_to_output, is_upper, log_upper_probability, minus_log_lower, minus_log_upper,
+    mirrored, parameter, signed_tail, tail_of_hazard,
 )
-from ..engines.law cimport Law
+from ..engines.law cimport DIRECT, TABLE, Engine, Law
 from ..engines.normal cimport normal_quantiles
+from ..engines.table cimport lazy_table
 from ..special.elementary cimport (
-    LOG_ROOT_TWO_PI, absolute, flip_sign, log_of_sum, normal_tail, vexp, vlog, vlog1p,
+    LOG_ROOT_TWO_PI, absolute, flip_sign, normal_tail, vexp, vlog, vlog1p,
 )
 from ..special.polynomials cimport arctan_series, tan_series
-from ..vector.kernel cimport BLOCK, Block
+from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel
 from ..vector.simd cimport (
     WIDTH, equal, is_nan, less, load, maximum, minimum, splat, square_root, store, vd, vmask, where,
 )
@@ -84,6 +86,29 @@ cdef class LocationScale(Law):
         return 0
 
 
+cdef int place(const Block* block) noexcept nogil:
+    return apply_to_output(placed, block)
+
+
+cdef class ShapedLaw(LocationScale):
+    cdef int standard_map(self, const Block* block) except -1 nogil:
+        return Law.tail(self, block)
+
+    cdef int map(self, const Block* block) except -1 nogil:
+        self.standard_map(block)
+        return place(block)
+
+    cdef Engine ladder(self, const Block* block, Py_ssize_t size, double* key) noexcept:
+        key[1], key[2] = 0, 0
+        return DIRECT if block.array[0] or not self.gentle[0] <= key[0] <= self.gentle[1] else TABLE
+
+    cdef Kernel build(self, Engine engine, const Block* block):
+        cdef double[MAX_PARAMETERS] standard
+        memcpy(standard, block.scalar, sizeof(standard))
+        standard[1], standard[2] = 0, 1
+        return lazy_table(self, standard, place, False)
+
+
 cdef inline vd normal(vd z, const vd* p) noexcept nogil:
     return p[0] + p[1] * z
 
@@ -140,12 +165,7 @@ EXPONENTIAL = Exponential(SCALE, support=(0, INFINITY))
 
 
 cdef inline vd logistic(vd t, const vd* p) noexcept nogil:
-    # log(v / (1 - v)). Near the median the odds are formed as 1 + (2 v - 1) / (1 - v).
-    cdef vd v = absolute(t)
-    cdef vmask central = less(splat(0.25), v)
-    cdef vd base = where(central, splat(1), splat(0))
-    cdef vd log_odds = log_of_sum(base, where(central, 2.0 * v - 1.0, v) / (1.0 - v))
-    return p[0] + p[1] * flip_sign(log_odds, t)
+    return p[0] + p[1] * logit(t)
 
 
 cdef inline vd logistic_tail(vd z, const vd* p) noexcept nogil:
@@ -257,6 +277,37 @@ cdef class Cauchy(LocationScale):
 
 
 CAUCHY = Cauchy(LOC, SCALE)
+
+
+cdef inline vd half_cauchy(vd t, const vd* p) noexcept nogil:
+    # tan(pi v / 2), or its reciprocal in the upper tail.
+    cdef vd v = absolute(t), square = 0.25 * v * v
+    cdef vd top = v * tan_series(square), bottom = 0.5 - 2.0 * square
+    return p[0] * where(is_upper(t), bottom, top) / where(is_upper(t), top, bottom)
+
+
+cdef inline vd half_cauchy_tail(vd z, const vd* p) noexcept nogil:
+    cdef vmask far = less(splat(1), z)
+    cdef vd y = where(far, splat(1) / z, maximum(z, splat(0)))
+    return signed_tail(2.0 * y * arctan_series(y * y), far)
+
+
+cdef inline vd half_cauchy_log_density(vd z, const vd* p) noexcept nogil:
+    return where(less(z, splat(0)), splat(-INFINITY), cauchy_log_density(z, p) + M_LN2)
+
+
+cdef class HalfCauchy(LocationScale):
+    cdef int map(self, const Block* block) except -1 nogil:
+        return apply(half_cauchy, block)
+
+    cdef int standard_tail(self, const Block* block) except -1 nogil:
+        return apply(half_cauchy_tail, block)
+
+    cdef int standard_log_density(self, const Block* block) except -1 nogil:
+        return apply(half_cauchy_log_density, block)
+
+
+HALF_CAUCHY = HalfCauchy(SCALE, support=(0, INFINITY))
 
 
 cdef inline vd rayleigh(vd exponential, const vd* p) noexcept nogil:
