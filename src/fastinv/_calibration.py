@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ._distribution import Distribution
 from ._driver.conversion import as_reals
 from ._driver.errors import require
+from ._driver.public import Public
 from ._generator import default_rng
 from ._kernels.float_mode import in_default_mode
 from ._types import Array, Result, Seed, Values
@@ -47,7 +48,7 @@ def pit(X: Distribution, observations: Values, rng: Seed = None) -> Result:
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration:
+class Calibration(metaclass=Public):
     """A Kolmogorov-Smirnov test that the PIT `values` are uniform, and their histogram.
 
     Attributes
@@ -59,8 +60,6 @@ class Calibration:
     values : ndarray
         The values themselves, in the shape of the observations.
     """
-
-    __module__ = "fastinv"  # the name in pickles
 
     statistic: float
     pvalue: float

@@ -1,7 +1,7 @@
 """What every distribution offers, given its compiled law."""
 
 import importlib
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, overload
 
@@ -9,11 +9,12 @@ import numpy as np
 
 from ._driver.conversion import as_floats, as_shape
 from ._driver.evaluate import evaluate, find, quantiles
-from ._driver.global_state import from_global_state
 from ._driver.lazy import lazy
 from ._driver.outputs import check_output, output_dtype
+from ._driver.public import Public
 from ._driver.quasi import engine_points
 from ._driver.quasi import is_qmc_engine as is_qmc_engine
+from ._driver.random_states import as_rng
 from ._driver.seeds import source_for, unseeded
 from ._driver.source import Source
 from ._kernels.combinators.log_tails import LogTail
@@ -58,7 +59,7 @@ def _operator(ufunc: np.ufunc, *, reflected: bool = False) -> Callable[..., "Dis
     return method
 
 
-class Distribution(ABC):
+class Distribution(metaclass=Public):
     """An immutable law on the real line, with the methods of a frozen SciPy law.
 
     Every method broadcasts its argument with the parameters. Arithmetic with constants, and numpy's
@@ -154,9 +155,7 @@ class Distribution(ABC):
         >>> fi.Poisson(4).rvs(3, np.random.RandomState(0)).shape
         (3,)
         """
-        if random_state is None or random_state is np.random:
-            random_state = from_global_state(size)
-        return self.sample(size, random_state)
+        return self.sample(size, as_rng(random_state, size))
 
     @overload
     def ppf(self, u: Number) -> float: ...
@@ -620,7 +619,13 @@ guard_methods(Distribution, skip=("sample", "rvs", "ppf", "isf", "cdf", "sf"))
 
 
 class Continuous(Distribution):
-    """A law with a density."""
+    """A law with a density.
+
+    Examples
+    --------
+    >>> isinstance(np.exp(fi.Gamma(2)), fi.Continuous)
+    True
+    """
 
     @overload
     def pdf(self, x: Number) -> float: ...
@@ -662,7 +667,13 @@ class Continuous(Distribution):
 
 
 class Discrete(Distribution):
-    """A law made of atoms."""
+    """A law made of atoms.
+
+    Examples
+    --------
+    >>> isinstance(fi.Gamma(2).round(), fi.Discrete)
+    True
+    """
 
     @overload
     def pmf(self, x: Number) -> float: ...

@@ -1,6 +1,7 @@
 """Laws of vectors: any marginals under a copula, and the Dirichlet law."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,8 +11,9 @@ from ._distribution import Distribution
 from ._driver.conversion import as_floats, as_shape, frozen
 from ._driver.errors import require
 from ._driver.evaluate import quantiles
-from ._driver.global_state import from_global_state
+from ._driver.public import Public
 from ._driver.quasi import engine_points, is_qmc_engine
+from ._driver.random_states import as_rng
 from ._driver.rewinding import AllOrNothing
 from ._driver.seeds import source_for
 from ._families import Normal, StudentT, Uniform
@@ -28,14 +30,14 @@ _LEAST_DF = 0.1  # with fewer, the latent variable of a draw could overflow
 _LARGEST_ALPHA = 1e150  # as for the shape of Gamma
 
 
-class _VectorLaw:
+class _VectorLaw(metaclass=Public):
     """An immutable value, whose draws have a last axis."""
 
-    def _arguments(self) -> dict[str, Any]:
-        raise NotImplementedError
+    @abstractmethod
+    def _arguments(self) -> dict[str, Any]: ...
 
-    def sample(self, size: Size = None, rng: Seed = None) -> Array:
-        raise NotImplementedError
+    @abstractmethod
+    def sample(self, size: Size = None, rng: Seed = None) -> Array: ...
 
     def rvs(self, size: Size = None, random_state: Seed = None) -> Array:
         """Draw as `sample` does. By default the state is the one that `numpy.random.seed` sets.
@@ -45,9 +47,7 @@ class _VectorLaw:
         >>> fi.Dirichlet([1, 2, 3]).rvs(5, random_state=0).shape
         (5, 3)
         """
-        if random_state is None or random_state is np.random:
-            random_state = from_global_state(size)
-        return self.sample(size, random_state)
+        return self.sample(size, as_rng(random_state, size))
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"cannot set {name}: a {type(self).__name__} is immutable")
@@ -101,8 +101,6 @@ class Joint(_VectorLaw):
     >>> J.sample(1000, rng=0).shape
     (1000, 2)
     """
-
-    __module__ = "fastinv"  # the name in pickles
 
     marginals: tuple[Distribution, ...]
     correlation: Array | None
@@ -269,8 +267,6 @@ class Dirichlet(_VectorLaw):
     >>> fi.Dirichlet([[1, 1, 1], [5, 2, 0.5]]).sample((10, 2), rng=0).shape
     (10, 2, 3)
     """
-
-    __module__ = "fastinv"  # the name in pickles
 
     alpha: Array
     shape: tuple[int, ...]  # of the rows of alpha

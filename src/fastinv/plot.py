@@ -9,7 +9,7 @@ try:
     from matplotlib import pyplot
     from matplotlib.axes import Axes
 except ImportError as error:
-    raise ImportError("fastinv.plot needs matplotlib: pip install 'fastinv[plot]'") from error
+    raise ImportError("fastinv.plot needs matplotlib: pip install matplotlib") from error
 
 from ._analysis.callbacks import UserFunction
 from ._calibration import calibration
@@ -42,6 +42,23 @@ def histogram(
     """Draw a histogram of `size` draws under the density of X.
 
     Atoms are bars under dots at their probabilities, on an axis of their own if X has both.
+
+    Parameters
+    ----------
+    X : Distribution
+        A law with scalar parameters.
+    size : int
+        The number of draws.
+    rng : seed or Generator, optional
+        Where they come from.
+    bins : int
+        The number of bins.
+    ax : Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Examples
+    --------
+    >>> ax = fi.plot.histogram(fi.Gamma(3), 1000, rng=0)
     """
     low, high = _window(X)
     if size < 1 or bins < 1:
@@ -76,7 +93,21 @@ def histogram(
 def inversion(
     X: Distribution, u: Values = (0.1, 0.3, 0.5, 0.7, 0.9), *, ax: Axes | None = None
 ) -> Axes:
-    """Draw the CDF of X, and a path from each u across to it and down to x = ppf(u)."""
+    """Draw the CDF of X, and a path from each u across to it and down to x = ppf(u).
+
+    Parameters
+    ----------
+    X : Distribution
+        A law with scalar parameters.
+    u : array_like
+        Probabilities strictly between 0 and 1.
+    ax : Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Examples
+    --------
+    >>> ax = fi.plot.inversion(fi.Poisson(4), [0.2, 0.8])
+    """
     low, high = _window(X)
     levels = as_floats(u, "u").ravel()
     if not np.all((levels > 0) & (levels < 1)):
@@ -107,8 +138,22 @@ def change_of_variables(
 ) -> Axes:
     """Draw y = g(x), with the density of X below it and that of g(X) to its left.
 
-    Each band of x is carried through g, and keeps its probability. `bands` is a number of bands
-    of equal probability, or a list of intervals, which are labelled with theirs.
+    Each band of x is carried through g, and keeps its probability.
+
+    Parameters
+    ----------
+    X : Distribution
+        A law with scalar parameters.
+    g : callable
+        The function. Both X and g(X) must have a density.
+    bands : int or sequence of (low, high)
+        A number of bands of equal probability, or intervals, which are labelled with theirs.
+    ax : Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Examples
+    --------
+    >>> ax = fi.plot.change_of_variables(fi.Normal(), np.exp)
     """
     x_low, x_high = _window(X)
     Y, function = X.map(g), UserFunction(g, "g")
@@ -166,6 +211,19 @@ def pit_histogram(
     """Draw the histogram of `pit(X, observations)`, which is flat if X is calibrated.
 
     Each bar of a calibrated forecast ends inside the grey band 19 times in 20.
+
+    Parameters
+    ----------
+    X, observations, rng
+        As for `fastinv.pit`.
+    bins : int
+        The number of bins.
+    ax : Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Examples
+    --------
+    >>> ax = fi.plot.pit_histogram(fi.Normal(), fi.Logistic().sample(500, rng=0))
     """
     from scipy.stats import binom
 

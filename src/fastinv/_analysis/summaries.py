@@ -105,7 +105,7 @@ def _entropy_by_integration(law: Summarised) -> float:
         raise ValueError("a law with both atoms and a density has no entropy")
     # The density may be infinite, or zero, at an end that a quantile rounds to.
     low, high = np.where(np.isinf([low, high]), [low, high], np.nextafter([low, high], [high, low]))
-    if law.cdf(low) + law.sf(high) > _MOST_MASS_AT_AN_END:
+    if law.ppf(_MOST_MASS_AT_AN_END) <= low or law.isf(_MOST_MASS_AT_AN_END) >= high:
         raise ValueError("the entropy cannot be determined: too much mass rounds to an end")
 
     def surprise(x: Array) -> Array:

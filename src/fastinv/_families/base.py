@@ -49,7 +49,6 @@ class Family(Distribution):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         if cls.__module__.startswith("fastinv._") and "_twin" in vars(cls):
-            cls.__module__ = "fastinv"  # the name in pickles
             FAMILIES[cls.__name__] = cls
         if "_law" in vars(cls):
             cls._kernel, cls._signature = cls._law, vars(cls).get("_signature", cls._law)
