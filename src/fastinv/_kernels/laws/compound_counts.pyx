@@ -15,6 +15,7 @@ from ..special.elementary cimport absolute, product_error, vexp, vexpm1, vlog
 from ..special.incomplete cimport (
     Point, Shapes, Tail, beta_shapes, lower_tail, odds_point, product_less, tail_at, upper_tail,
 )
+from ..special.ordinals cimport choose
 from ..special.poisson_mass cimport count_deviance, log_peak
 from ..special.stirling cimport deviance
 from ..special.sums cimport lane_sum
@@ -24,7 +25,7 @@ from ..vector.simd cimport (
     load_bits, maximum, minimum, round_down, splat, splat_bits, store, store_bits, to_bits, vd,
     vmask, vu, where,
 )
-from .count_estimates cimport Moments, answer, as_count, choose, count_zero, expand
+from .count_estimates cimport Moments, answer, as_count, count_zero, expand
 from .counts cimport CountLaw
 
 from ..vector.kernel import Domain, Parameter
