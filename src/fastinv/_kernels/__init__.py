@@ -7,6 +7,11 @@ from .cpu import supported_targets
 _BITS = os.path.join(os.path.dirname(__file__), "bits")
 
 TARGETS = [name for name in supported_targets() if os.path.isdir(os.path.join(_BITS, name))]
+if not TARGETS:
+    raise ImportError(
+        "this build of fastinv has no target that this CPU runs: build it again with "
+        f"FASTINV_TARGETS unset, or with one of {', '.join(supported_targets())}"
+    )
 TARGET = os.environ.get("FASTINV_ISA") or TARGETS[0]
 
 if TARGET not in TARGETS:

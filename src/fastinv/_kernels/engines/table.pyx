@@ -41,6 +41,13 @@ cdef enum:
 
 cdef double DESCENT_MASS = 0.01  # a descent in the fast loop costs as much as repairing this share
 
+# The tolerances of a family's table. Draws are promised to 1e-12, plus a 2**-49 shift of the tail.
+cdef double FIT_RTOL = 2e-13  # leaves room for the solver's error, and for that between the checks
+cdef double LOG_RTOL = 6e-16  # a few roundings of a logarithm, which may be in the hundreds
+cdef double SUBNORMAL_ATOL = 2e-323  # four steps between subnormals
+cdef double TAIL_RTOL = 2.0 ** -50  # half of the promised shift
+cdef double LEAST_SPLIT_MASS = 2.0 ** -14  # a lighter cell is hit too seldom to repay sixteen fits
+
 # A cell's state is one of these, or the address of its Split.
 cdef enum:
     EMPTY
@@ -476,9 +483,9 @@ cdef Table lazy_table(Kernel solver, const double* parameters, Finish finish, bi
     memcpy(table.arguments.scalar, parameters, MAX_PARAMETERS * sizeof(double))
     table.finish = finish
     table.cost = 1
-    table.tolerance.rtol = 6e-16 if logarithmic else 2e-13
-    table.tolerance.atol = 2e-13 if logarithmic else 2e-323
-    table.tolerance.tail_rtol = 2.0 ** -50
+    table.tolerance.rtol = LOG_RTOL if logarithmic else FIT_RTOL
+    table.tolerance.atol = FIT_RTOL if logarithmic else SUBNORMAL_ATOL
+    table.tolerance.tail_rtol = TAIL_RTOL
     table.checks = 2
-    table.least_split_mass = 2.0 ** -14
+    table.least_split_mass = LEAST_SPLIT_MASS
     return table
