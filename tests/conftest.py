@@ -1,4 +1,17 @@
+import inspect
+import re
+import sys
+
+import pytest
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# Windows has no fork and no timer signals, and its `kill` ends the process.
+UNIX_ONLY = re.compile(r"os\.fork|os\.kill|setitimer")
+
+
+def pytest_runtest_setup(item):
+    if sys.platform == "win32" and (call := UNIX_ONLY.search(inspect.getsource(item.function))):
+        pytest.skip(f"needs {call[0]}")
