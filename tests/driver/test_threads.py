@@ -110,24 +110,44 @@ def test_a_helper_takes_part_and_its_error_reaches_the_caller():
     assert bits.state == fi.Xoshiro256x16(0).state
 
 
-def test_a_helper_is_awaited_even_if_submitting_it_failed(monkeypatch):
-    # A pool that cannot start another thread raises, but an older thread may take the work.
-    class FullPool:
-        def submit(self, *call):
-            threading.Thread(target=call[0], args=call[1:]).start()
-            raise RuntimeError("can't start new thread")
+def test_a_call_waits_for_a_slow_helper_even_after_an_error_of_its_own():
+    helper_came, done = threading.Event(), []
 
-    started, stopped, done = threading.Event(), threading.Event(), []
-
-    def assist():
-        started.set()
-        stopped.wait(60)
+    def quantile(t):
+        if threading.current_thread() is threading.main_thread():
+            assert helper_came.wait(60)
+            raise ZeroDivisionError("in the caller")
+        helper_came.set()
         time.sleep(0.05)
         done.append(True)
+        raise OverflowError("in a helper")
 
-    monkeypatch.setattr(_threads, "_pool", FullPool)
-    _threads.run_with_helpers(lambda: started.wait(60), assist, stopped.set, 1)
+    with pytest.raises(ZeroDivisionError, match="in the caller"):
+        Source(fi.Xoshiro256x16(0), 2).sample(Callback(quantile), (), 100_000)
     assert done
+
+
+def test_the_caller_does_it_all_if_no_thread_can_start():
+    result = run_python(
+        """
+import threading
+def refuse(thread):
+    raise RuntimeError("can't start new thread")
+threading.Thread.start = refuse
+print(np.array_equal(*(fi.default_rng(0, threads=n).normal(size=10**6) for n in (1, 2))))
+""",
+        PYTHON_CPU_COUNT="2",
+    )
+    assert result.stdout.split() == ["True"], result.stderr
+
+
+def test_many_callers_share_the_helpers():
+    def work(threads):
+        rng = fi.default_rng(0, threads=threads)
+        return [rng.normal(size=400_000)[::997].sum() for _ in range(50)]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, [2, 3, 4, 4])) == [work(1)] * 4
 
 
 @pytest.mark.parametrize("size", [None, 9, 1000])

@@ -126,7 +126,6 @@ cdef int run_range(Job* job, Stream* stream, Py_ssize_t start, Py_ssize_t stop) 
 @cython.final
 @cython.no_gc
 cdef class JobTask(Task):
-    # Copies and references, since a second Ctrl-C can leave a helper running after the call.
     cdef Job job
     cdef Stream first, last
     cdef object owners

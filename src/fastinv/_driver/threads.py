@@ -1,17 +1,9 @@
-"""How many threads a call may use, and the pool that supplies all but the caller's."""
+"""How many threads a call may use, and what becomes of them in a fork."""
 
-import contextlib
-import functools
 import operator
 import os
 import sys
-import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from concurrent.futures import ThreadPoolExecutor
-
 
 _MOST_THREADS = 2**20  # more than any machine has, and it fits a C int
 
@@ -50,49 +42,7 @@ def _limit_from_environment() -> int:
     return (outermost.isdecimal() and int(outermost)) or usable_cpus()
 
 
-@functools.cache
-def _pool() -> "ThreadPoolExecutor":
-    from concurrent.futures import ThreadPoolExecutor  # slow to import
-
-    return ThreadPoolExecutor(max(os.cpu_count() or 1, usable_cpus()), thread_name_prefix="fastinv")
-
-
 def after_fork(renew: Callable[[], None]) -> None:
     """Have each child process call `renew` as it is forked. Windows has no fork."""
     if sys.platform != "win32":
         os.register_at_fork(after_in_child=renew)
-
-
-after_fork(_pool.cache_clear)
-
-
-def run_with_helpers(
-    lead: Callable[[], None], assist: Callable[[], None], stop: Callable[[], None], helpers: int
-) -> None:
-    """Run `lead` here and `assist` on the pool. They share one queue, so `lead` alone suffices."""
-    # A gate is held by its helper while it works, and by the caller ever after. Futures would not
-    # do: a `submit` that fails to start a thread returns none, yet leaves its work in the pool.
-    gates = [threading.Lock() for _ in range(helpers)]
-    work, errors = [assist], []
-
-    def pass_through(gate: "threading.Lock") -> None:
-        if gate.acquire(blocking=False):
-            try:
-                work[0]()
-            except BaseException as error:
-                errors.append(error)
-            finally:
-                gate.release()
-
-    try:
-        with contextlib.suppress(RuntimeError):  # no new threads, as during interpreter exit
-            for gate in gates:
-                _pool().submit(pass_through, gate)
-        lead()
-    finally:
-        stop()
-        for gate in gates:
-            gate.acquire()
-        work.clear()  # the pool must not keep the output alive
-    if errors:
-        raise errors[0]

@@ -1,5 +1,6 @@
 """Threads and defaults: what a call costs in the process around it."""
 
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -12,6 +13,7 @@ from .._generator import default_rng
 from .harness import Case, Contest
 
 SMALL_CALLS = 20_000  # for each thread: enough to hide its start
+PAUSE = 0.1  # seconds, in which the other CPU goes to sleep
 
 
 def without_rng() -> Contest:
@@ -34,6 +36,17 @@ def python_threads(size: int | None) -> Contest:
     return {"two threads": on_threads(2), "one thread": on_threads(1)}, Normal()
 
 
+def after_a_pause(size: int) -> Contest:
+    calls = {
+        name: partial(default_rng(0, threads=threads).normal, size=size)
+        for name, threads in [("two threads", 2), ("one thread", 1)]
+    }
+    for call in [*calls.values()] * 2:  # so that only the pause is cold, not the tables or the pool
+        call()
+    time.sleep(PAUSE)
+    return calls, Normal()
+
+
 def cases() -> Iterator[Case]:
     yield Case("process/sample() with no rng", 1, without_rng)
     for size in (None, 100):
@@ -41,3 +54,6 @@ def cases() -> Iterator[Case]:
         yield Case(
             f"process/two Python threads, n={size or 1}", draws, partial(python_threads, size)
         )
+    for size in (10**6, 10**7):
+        prepare = partial(after_a_pause, size)
+        yield Case(f"process/two threads after a pause, n={size}", size, prepare, cold=True)
