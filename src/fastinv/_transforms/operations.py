@@ -14,7 +14,8 @@ from .._families.gamma_beta import Beta
 from .._families.location_scale import Cauchy, Laplace, Logistic, Normal
 from .._kernels.combinators.composed import Composed
 from .._kernels.combinators.formulas import Formula
-from .._kernels.combinators.mapped import Logarithm, Mapped
+from .._kernels.combinators.logarithm import Logarithm
+from .._kernels.combinators.mapped import Mapped
 from .._types import Array, Values
 from . import formulas
 from .derived import Call, Derived, as_real, compiled, constant, is_whole

@@ -78,10 +78,6 @@ cdef class Composed(Law):
 
 
 cdef Subset* new_subset() except NULL nogil
-cdef int mass_between(
-    Composed law, const Block* block, const double* high, const double* low_tails,
-    const double* high_tails,
-) except -1 nogil
 cdef int ask_missed(
     Composed law, Ask ask, const Block* block, const double* marks, PyObject** sources
 ) except -1 nogil

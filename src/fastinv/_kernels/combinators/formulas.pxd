@@ -18,8 +18,7 @@ cdef class Function:
     cdef double[MOST_PIECES] lows, highs  # of the pieces, in order
     cdef readonly bint has_slope  # anywhere
     cdef readonly bint has_flats, has_jumps
-    cdef bint inverse_is_exact  # to the last double
-    cdef bint is_users
+    cdef bint is_users  # a function in Python, whose INVERSE is right to the last double
     cdef bint is_stepped
     cdef double noise  # the typical rounding error of g, if that is worth knowing
 

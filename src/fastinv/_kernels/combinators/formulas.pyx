@@ -345,7 +345,7 @@ cdef class UsersFunction(Function):
         self.log_slope, self.is_flat = log_slope, is_flat
         self.has_slope, self.has_flats = log_slope is not None, is_flat is not None
         self.noise, self.is_stepped = noise, is_stepped
-        self.has_jumps = self.inverse_is_exact = self.is_users = True
+        self.has_jumps = self.is_users = True
         set_pieces(self, pieces)
 
     cdef int find(self, Aspect aspect, int piece, const Block* block) except -1 nogil:

@@ -1,24 +1,12 @@
 """The law of g(X), for a g that is monotone on each of a few pieces of the line."""
 
-cimport cython
 from libc.float cimport DBL_MAX, DBL_MIN
-from libc.math cimport (
-    INFINITY, M_LN2, NAN, ceil, copysign, exp, fabs, floor, fmax, fmin, isfinite, isnan, log,
-    nextafter,
-)
-from libc.stdint cimport int64_t
+from libc.math cimport INFINITY, M_LN2, NAN, copysign, exp, fabs, fmax, fmin, isfinite, isnan, log
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
-from ..engines.formula cimport (
-    STEP_SLACK, is_upper, log_lower_probability, log_upper_probability, mirrored, signed_tail,
-    smaller_tail, tail_of_hazard,
-)
-from ..engines.inverter cimport (
-    GUESS, HIGH, LANE, LOW, POINT, RESIDUAL, SLACK, TARGET, Searches, begin_searches,
-    close_searches, open_searches, propose, record, row_of,
-)
-from ..engines.lanes cimport Subset, gather_lanes, gather_missed, scatter
+from ..engines.formula cimport STEP_SLACK, is_upper, mirrored, signed_tail, smaller_tail
+from ..engines.lanes cimport Subset, gather_missed, scatter
 from ..engines.table cimport Tolerance
 from ..special.elementary cimport absolute, vlog
 from ..special.ordinals cimport following, previous
@@ -28,10 +16,12 @@ from ..vector.simd cimport (
     vmask, where,
 )
 from .composed cimport (
-    ABOVE, BELOW, LOG_ATOMS, LOG_PDF, QUANTILE, TAIL, Ask, Composed, Frame, ask_at, at, fill_row,
-    map_at, mass_between, new_subset, row,
+    ABOVE, BELOW, LOG_ATOMS, LOG_PDF, TAIL, Composed, Frame, ask_at, at, fill_row, map_at,
+    new_subset, row,
 )
+from .crossings cimport settle_crossings, values_on, within
 from .formulas cimport DIRECTION, INVERSE, LOG_SLOPE, VALUE, Aspect, Function
+from .masses cimport mass_between
 from .probabilities cimport ROUNDING_SLACK, log_add
 
 import numpy as np
@@ -50,9 +40,6 @@ PROBES = np.outer([0.47, 0.21, 0.03, 1e-4], [1, -1]).ravel()
 
 cdef class Mapped(Composed):
     """`constants` are the parameters of g. `integer` says that its values are whole."""
-
-    cdef Composed part
-    cdef Function g
 
     def __init__(self, Composed part, Function g, tuple constants, bint integer):
         self.combine((part,), constants)
@@ -86,7 +73,7 @@ cdef class Mapped(Composed):
                 mirror = signed_tail(absolute(mirror), is_upper(mirror))
             store(tails + i, where(less(load(tails + i), splat(0)), mirror, t))
         map_at(frame.sources[0], block, tails, row(frame, 1))
-        values_on(self, 0, block, row(frame, 1), block.out, self.part.has_atoms)
+        values_on(self.g, 0, block, row(frame, 1), block.out, self.part.has_atoms)
         for i from 0 <= i < block.n by WIDTH:
             t = maximum(splat(self.low), load(block.out + i))
             store(block.out + i, minimum(splat(self.high), t) + 0.0)
@@ -109,7 +96,7 @@ cdef class Mapped(Composed):
             add_up_pieces(self, frame)
         else:
             aspect(self, DIRECTION, 0, block, block.x, directions)
-            find_crossings(self, 0, frame, block.x, directions, x)
+            find_crossings(self, 0, frame, block.x, x)
             ask_at(self.part, TAIL, block, x, block.out)
         for i from 0 <= i < block.n by WIDTH:
             y, t = load(block.x + i), load(block.out + i)
@@ -136,7 +123,7 @@ cdef class Mapped(Composed):
     cdef int find_log_atoms(self, Frame* frame) except -1 nogil:
         cdef Block* block = &frame.block
         cdef double* before = row(frame, 0)
-        cdef double* directions = row(frame, 1)
+        cdef double* spare = row(frame, 1)
         cdef double* start = row(frame, 2)
         cdef double* stop = row(frame, 3)
         cdef double* flats = row(frame, 4)
@@ -152,25 +139,24 @@ cdef class Mapped(Composed):
             store(before + i, previous(load(block.x + i)))
             store(block.out + i, splat(-INFINITY))
         for piece in range(self.g.count):  # the atoms come from the x in (start, stop]
-            aspect(self, DIRECTION, piece, block, block.x, directions)
-            find_crossings(self, piece, frame, before, directions, start)
-            find_crossings(self, piece, frame, frame.extra, directions, stop)
+            find_crossings(self, piece, frame, before, start)
+            find_crossings(self, piece, frame, frame.extra, stop)
             for i from 0 <= i < frame.stride by WIDTH:
                 a, b = load(start + i), load(stop + i)
                 store(start + i, minimum(a, b))
                 store(stop + i, maximum(a, b))
-                store(directions + i, following(minimum(a, b)))
-            inner = at(block, directions, term)
+                store(spare + i, following(minimum(a, b)))
+            inner = at(block, spare, term)
             self.part.ask(LOG_ATOMS, &inner, stop, NULL)
             if has_flats:
                 ask_at(self.part, TAIL, block, start, row(frame, 6))
                 ask_at(self.part, TAIL, block, stop, row(frame, 7))
-                inner = at(block, start, directions)
+                inner = at(block, start, spare)
                 mass_between(self.part, &inner, stop, row(frame, 6), row(frame, 7))
             for i from 0 <= i < block.n by WIDTH:
                 y = load(term + i)
                 if has_flats:
-                    a = maximum(vlog(load(directions + i)), y)
+                    a = maximum(vlog(load(spare + i)), y)
                     y = where(less(splat(0), load(flats + i)), a, y)
                 y = where(less(load(start + i), load(stop + i)), y, splat(-INFINITY))
                 y = where(at_most(load(block.x + i), load(frame.extra + i)), y, splat(-INFINITY))
@@ -197,9 +183,9 @@ cdef class Mapped(Composed):
             for i from 0 <= i < frame.stride by WIDTH:
                 store(values + i, where(is_nan(load(x + i)), splat(0), load(x + i)))
                 store(beside + i, load(values + i) * (1 + ROUNDING))
-            values_on(self, piece, block, values, values, True)
+            values_on(self.g, piece, block, values, values, True)
             if is_smooth:
-                values_on(self, piece, block, beside, beside, False)
+                values_on(self.g, piece, block, beside, beside, False)
             for i from 0 <= i < block.n by WIDTH:
                 y, value = load(block.x + i), load(values + i) + 0.0
                 if is_smooth:  # y is in the support if g only misses it by rounding
@@ -222,8 +208,8 @@ cdef class Mapped(Composed):
         for i from 0 <= i < block.n by WIDTH:
             store(row(frame, 0) + i, past_step(self, load(row(frame, 0) + i), splat(1)))
             store(row(frame, 1) + i, past_step(self, load(row(frame, 1) + i), splat(-1)))
-        values_on(self, 0, block, row(frame, 0), block.out, True)
-        values_on(self, 0, block, row(frame, 1), frame.extra, True)
+        values_on(self.g, 0, block, row(frame, 0), block.out, True)
+        values_on(self.g, 0, block, row(frame, 1), frame.extra, True)
         for i from 0 <= i < block.n by WIDTH:
             a, b = load(block.out + i) + 0.0, load(frame.extra + i) + 0.0
             store(block.out + i, minimum(a, b))
@@ -276,12 +262,6 @@ cdef inline double stop_of(Mapped law, int piece) noexcept nogil:
     return law.g.highs[piece] if piece < law.g.count - 1 else INFINITY
 
 
-cdef inline vd within(Mapped law, int piece, vd x) noexcept nogil:
-    # This keeps the sign of a zero, which is the side of a pole.
-    cdef vd low = splat(law.g.lows[piece]), high = splat(law.g.highs[piece])
-    return where(at_most(x, low), low, where(at_most(high, x), high, x))
-
-
 cdef inline vd past_step(Mapped law, vd x, vd direction) noexcept nogil:
     # Under a density, the very point at which a formula steps has no mass, so move off it.
     if law.g.has_slope or law.g.is_users or law.part.has_atoms:
@@ -303,7 +283,7 @@ cdef int find_nearest_points(
     cdef bint any_up = False, any_down = False
     cdef Py_ssize_t i
     aspect(law, DIRECTION, piece, block, block.x, ways)
-    find_crossings(law, piece, frame, level, ways, x)
+    find_crossings(law, piece, frame, level, x)
     for i from 0 <= i < frame.stride by WIDTH:
         way = sign * load(ways + i)
         up = less(splat(0), way)
@@ -329,88 +309,21 @@ cdef int find_nearest_points(
     return 0
 
 
-cdef int values_on(
-    Mapped law, int piece, const Block* block, double* x, double* out, bint as_numpy
-) except -1 nogil:
-    """Move x onto a piece, and write g(x)."""
-    cdef Block inner = at(block, x, out)
-    cdef Py_ssize_t i
-    for i from 0 <= i < block.n by WIDTH:
-        store(x + i, within(law, piece, load(x + i)))
-    pad(x, block.n)
-    return law.g.find_as_numpy(&inner) if as_numpy else law.g.find(VALUE, piece, &inner)
-
-
 cdef int find_crossings(
-    Mapped law, int piece, const Frame* frame, const double* y, const double* directions, double* x
+    Mapped law, int piece, const Frame* frame, const double* y, double* x
 ) except -1 nogil:
     """Write the x that parts a piece into g <= y and g > y, itself in whichever part is first."""
     cdef vd start = splat(start_of(law, piece)), stop = splat(stop_of(law, piece)), point
     cdef Py_ssize_t i
-    aspect(law, INVERSE, piece, &frame.block, y, x)
-    if law.part.has_atoms and not law.g.inverse_is_exact:
-        settle_crossings(law, piece, frame, y, directions, x)
+    cdef Block levels = at(&frame.block, y, x)
+    if law.part.has_atoms and not law.g.is_users:  # a user's function is searched anyway
+        settle_crossings(law.g, piece, &levels, law.part.integer)
+    else:
+        law.g.find(INVERSE, piece, &levels)
     for i from 0 <= i < frame.block.n by WIDTH:
         point = load(x + i)
         store(x + i, minimum(maximum(point, start), stop))
     pad(x, frame.block.n)
-    return 0
-
-
-cdef int settle_crossings(
-    Mapped law, int piece, const Frame* frame, const double* y, const double* directions, double* x
-) except -1 nogil:
-    """An inverse could round to the wrong side of an atom, so search g from there."""
-    cdef Searches s
-    cdef Subset* few = new_subset()
-    cdef Block points = frame.block
-    cdef double low = law.g.lows[piece], high = law.g.highs[piece]
-    cdef const int64_t* lanes
-    cdef vd direction, value, target
-    cdef Py_ssize_t i, n = points.n
-    s.memory = NULL
-    try:
-        open_searches(&s, n, x)
-        lanes, s.on_integers = <const int64_t*>row_of(&s, LANE), law.part.integer
-        for i from 0 <= i < n by WIDTH:  # for the first x of the second part
-            direction = load(directions + i)
-            target = where(less(direction, splat(0)), load(y + i), following(load(y + i)))
-            store(row_of(&s, TARGET) + i, target)
-        memcpy(row_of(&s, GUESS), x, n * sizeof(double))
-        fill_row(row_of(&s, SLACK), 0, n)
-        fill_row(row_of(&s, LOW), ceil(low) if s.on_integers else low, n)
-        fill_row(
-            row_of(&s, HIGH), floor(high) + 1 if s.on_integers else nextafter(high, INFINITY), n
-        )
-        begin_searches(&s)
-        while s.n:
-            if s.n < points.n:
-                for i in range(s.n):
-                    few.lanes[i] = lanes[i]
-                gather_lanes(&frame.block, few, s.n)
-                points = few.block
-            propose(&s)
-            memcpy(few.x, row_of(&s, POINT), s.n * sizeof(double))
-            values_on(law, piece, &points, few.x, few.out, True)
-            for i in range(s.n):
-                few.x[i] = directions[lanes[i]]
-            for i from 0 <= i < s.n by WIDTH:
-                value, target = load(few.out + i), load(row_of(&s, TARGET) + i)
-                value = where(equal(value, target), splat(0), load(few.x + i) * (value - target))
-                store(row_of(&s, RESIDUAL) + i, value)
-            record(&s)
-    finally:
-        close_searches(&s)
-        free(few)
-    for i from 0 <= i < n by WIDTH:
-        value = load(x + i)
-        target = where(at_most(value, splat(min(high, DBL_MAX))), previous(value), splat(INFINITY))
-        target = where(at_most(value, splat(low)), splat(-INFINITY), target)
-        # Nothing passes an infinite level.
-        direction = load(directions + i)
-        store(
-            x + i, where(equal(load(y + i), splat(INFINITY)), direction * <double>INFINITY, target)
-        )
     return 0
 
 
@@ -436,7 +349,7 @@ cdef int add_up_pieces(Mapped law, Frame* frame) except -1 nogil:
             add_interval(law, frame, cut, is_above)
         for i from 0 <= i < frame.stride by WIDTH:
             store(is_above + i, -load(directions + i))
-        find_crossings(law, piece, frame, block.x, directions, cut)
+        find_crossings(law, piece, frame, block.x, cut)
         add_interval(law, frame, cut, is_above)
         memcpy(is_above, directions, frame.stride * sizeof(double))
     add_interval(law, frame, NULL, is_above)
@@ -500,15 +413,15 @@ cdef int add_up_densities(Mapped law, const Block* block, const Frame* frame) ex
     fill_row(block.out, -INFINITY, n)
     for piece in range(law.g.count):
         fill_row(x, law.part.low, n)
-        values_on(law, piece, block, x, first, False)
+        values_on(law.g, piece, block, x, first, False)
         fill_row(x, law.part.high, n)
-        values_on(law, piece, block, x, last, False)
+        values_on(law.g, piece, block, x, last, False)
         aspect(law, INVERSE, piece, block, block.x, x)
         for i from 0 <= i < n by WIDTH:
             point = load(x + i)
             if law.g.has_slope and not law.g.has_flats:  # an inverse may round past an end
                 point = minimum(splat(law.part.high), maximum(splat(law.part.low), point))
-            store(x + i, within(law, piece, following(point) if law.g.is_users else point))
+            store(x + i, within(law.g, piece, following(point) if law.g.is_users else point))
         pad(x, n)
         ask_at(law.part, LOG_PDF, block, x, density)
         aspect(law, LOG_SLOPE, piece, block, x, slope)
@@ -568,71 +481,3 @@ cdef int take_limits(Mapped law, const Block* block, const Frame* frame) except 
 
 cdef inline double end_near(double y) noexcept nogil:
     return 0 if fabs(y) < 2.0 ** -APPROACH[0] else y
-
-
-# A power tail of X is an exponential tail of log(X). It must already be one at these sizes.
-cdef double[3] FAR_OUT = [1e-300, 1e-250, 1e-200]
-cdef double MOST_BEND = 1e-9  # of a power tail, from one of those sizes to the next
-
-
-@cython.final
-cdef class Logarithm(Mapped):
-    """A logarithm of a law with no atoms. It follows a power tail past the range of doubles."""
-
-    cdef int find_quantiles(self, Frame* frame) except -1 nogil:
-        Mapped.find_quantiles(self, frame)
-        return continue_tails(self, frame, QUANTILE)
-
-    cdef int find_tail(self, Frame* frame) except -1 nogil:
-        Mapped.find_tail(self, frame)
-        return continue_tails(self, frame, TAIL)
-
-    cdef int find_log_density(self, Frame* frame) except -1 nogil:
-        Mapped.find_log_density(self, frame)
-        return continue_tails(self, frame, LOG_PDF)
-
-
-cdef int continue_tails(Logarithm law, Frame* frame, Ask ask) except -1 nogil:
-    cdef Block* block = &frame.block
-    cdef const double* y = <const double*>block.out if ask == QUANTILE else block.x
-    cdef double[PADDING] points, levels
-    cdef Block few = at(block, points, levels)
-    cdef vd far, rate, t, excess, result
-    cdef vmask holds
-    cdef Py_ssize_t i
-    cdef int k, side
-    cdef double sign, start
-    few.n = 3
-    for side in range(law.g.lows[0] < 0, 2):  # log1p has no far lower tail
-        sign = -1 if side else 1
-        for k in range(PADDING):
-            points[k] = FAR_OUT[min(k, 2)] if side == 0 else 1 / FAR_OUT[min(k, 2)]
-        law.g.find(VALUE, 0, &few)
-        start, holds = levels[0], less(splat(0), splat(0))
-        for i from 0 <= i < block.n by WIDTH:
-            holds = holds | less(sign * load(y + i), splat(sign * start))
-        if not any_of(holds):
-            continue
-        for k in range(3):
-            fill_row(row(frame, 3), points[k], block.n)
-            ask_at(law.part, TAIL, block, row(frame, 3), row(frame, k))
-        for i from 0 <= i < block.n by WIDTH:
-            far = log_of_tail(load(row(frame, 0) + i), side)
-            rate = log_of_tail(load(row(frame, 2) + i), side) - far
-            excess = 2.0 * (log_of_tail(load(row(frame, 1) + i), side) - far) / rate - 1.0
-            holds = less(absolute(excess), splat(MOST_BEND))
-            holds = holds & less(sign * load(y + i), splat(sign * start))
-            rate = rate / splat(fabs(levels[2] - start))
-            if ask == QUANTILE:
-                excess = minimum(log_of_tail(load(block.x + i), side) - far, splat(0))
-                result = start + sign * excess / rate
-            else:
-                excess = far - rate * absolute(load(y + i) - start)
-                t = tail_of_hazard(-excess)
-                result = excess + vlog(rate) if ask == LOG_PDF else t if side else mirrored(t)
-            store(block.out + i, where(holds, result, load(block.out + i)))
-    return 0
-
-
-cdef inline vd log_of_tail(vd t, bint upper) noexcept nogil:
-    return log_upper_probability(t) if upper else log_lower_probability(t)

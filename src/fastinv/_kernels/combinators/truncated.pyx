@@ -15,8 +15,9 @@ from ..vector.simd cimport (
 )
 from .composed cimport (
     ABOVE, BELOW, FRAME_ROWS, LOG_ATOMS, LOG_PDF, PREPARATION, QUANTILE, SOLUTION, TAIL, Ask,
-    Composed, Frame, ask_at, ask_missed, at, fill_row, map_at, mass_between, row,
+    Composed, Frame, ask_at, ask_missed, at, fill_row, map_at, row,
 )
+from .masses cimport mass_between
 from .probabilities cimport ROUNDING_SLACK
 
 import numpy as np

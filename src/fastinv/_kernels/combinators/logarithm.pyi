@@ -1,0 +1,3 @@
+from .mapped import Mapped
+
+class Logarithm(Mapped): ...
