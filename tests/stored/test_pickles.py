@@ -1,18 +1,28 @@
 """What users stored with a release opens in every later one, and gives the same values."""
 
 import pickle
+import re
+import runpy
 from pathlib import Path
 
+import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
-from .observations import observe
+from .observations import U, observe
 
 PINS = {
     f"{path.stem}/{name}": pin
     for path in sorted(Path(__file__).parent.glob("release-*.pickle"))
     for name, pin in pickle.loads(path.read_bytes()).items()
 }
+
+
+def allowed_shift(stored, name):
+    """A CDF given with no `sf` is known to 2**-52, which is a wide step far in its upper tail."""
+    if name != "isf" or "from_cdf" not in repr(stored):
+        return 0
+    return abs(stored.isf(U + 2.0**-52) - stored.isf(U - 2.0**-52))
 
 
 def assert_gives(stored, expected):
@@ -23,7 +33,8 @@ def assert_gives(stored, expected):
         if value.dtype.kind == "f":
             # Both releases may be off by the bound of 1e-12; a moment is a numerical integral.
             rtol = 1e-9 if name == "mean" else 2e-12
-            assert_allclose(seen[name], value, rtol=rtol, atol=1e-14, err_msg=name)
+            atol = 1e-14 + allowed_shift(stored, name)
+            assert np.all(np.isclose(seen[name], value, rtol, atol, equal_nan=True)), name
         else:
             assert_array_equal(seen[name], value, err_msg=name)
 
@@ -32,3 +43,12 @@ def assert_gives(stored, expected):
 def test_a_stored_object_gives_the_same(name):
     data, expected = PINS[name]
     assert_gives(pickle.loads(data), expected)
+
+
+@pytest.mark.parametrize("group", ["numeric_laws", "composed_laws", "other_objects"])
+def test_a_new_pickle_names_only_public_things(group):
+    tool = runpy.run_path(str(Path(__file__).parents[2] / "tools/pin_release.py"))
+    for name, made in tool[group]().items():
+        data = pickle.dumps(made)
+        assert not re.findall(rb"fastinv[\w.]*\._\w+", data), name
+        assert_gives(pickle.loads(data), observe(made))

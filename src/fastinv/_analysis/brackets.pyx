@@ -1,21 +1,19 @@
 """Many root searches at once, with one call of the function for each round."""
 
-from libc.math cimport fabs, isfinite
-from libc.stdint cimport INT64_MIN, int64_t, uint64_t
+from libc.math cimport INFINITY, NAN, nextafter
+from libc.string cimport memcpy
 
-from .._kernels.vector.intrinsics cimport as_double, as_int64
+from .._kernels.engines.inverter cimport (
+    GUESS, HIGH, HIGH_RESIDUAL, LOW, LOW_RESIDUAL, R0, R1, RESIDUAL, ROOT, SLACK, TARGET, TRIAL, X0,
+    Row, Searches, begin_searches, close_searches, narrow, open_searches, propose, retire, row_of,
+    skip_ends,
+)
+from .._kernels.vector.kernel cimport pad
 
 import numpy as np
 
-cdef enum:
-    FREE_ROUNDS = 4  # in which interpolation may land anywhere inside the bracket
-
-cdef struct Search:
-    Py_ssize_t index
-    double target, slack
-    double low, high, low_level, high_level  # low_level < target <= high_level
-    double x[3]  # the latest points, newest first
-    double residual[3]
+# Between adjacent doubles, a rise of up to so many times the slope beside them is no jump.
+cdef double MOST_STEEPENING = 4
 
 
 class NotMonotone(ValueError):
@@ -29,62 +27,25 @@ class NotMonotone(ValueError):
         return f"the function must not fall or be NaN, but is {self.value} at x = {self.x}"
 
 
-cdef inline int64_t ordinal(double x) noexcept:
-    cdef int64_t bits = as_int64(x)
-    return INT64_MIN - bits if bits < 0 else bits
+cdef inline double* at(Searches* s, Row row, Py_ssize_t i) noexcept:
+    return row_of(s, row) + i
 
 
-cdef inline double from_ordinal(int64_t k) noexcept:
-    return as_double(INT64_MIN - k if k < 0 else k)
-
-
-cdef inline uint64_t doubles_inside(const Search* search) noexcept:
-    return <uint64_t>ordinal(search.high) - <uint64_t>ordinal(search.low) - 1
-
-
-cdef double estimate(Search* search) noexcept:
-    """Inverse quadratic interpolation, or else the chord, within the bracket."""
-    cdef const double* x = search.x
-    cdef const double* r = search.residual
-    cdef double near = (x[1] - x[0]) / (r[1] - r[0]), far = (x[2] - x[1]) / (r[2] - r[1])
-    cdef double root = x[0] - r[0] * (near - (far - near) * (r[1] / (r[2] - r[0])))
-    if search.low <= root <= search.high:
-        return root
-    cdef double share = (search.target - search.low_level) / (search.high_level - search.low_level)
-    root = search.low + share * (search.high - search.low)
-    return min(root, search.high) if isfinite(root) else search.high
-
-
-cdef double next_point(Search* search, uint64_t margin) noexcept:
-    """Stay `margin` doubles from both ends. As that grows, this turns into bisection."""
-    margin = min(margin, (doubles_inside(search) + 1) >> 1)
-    cdef int64_t first = ordinal(search.low) + margin, last = ordinal(search.high) - margin
-    return from_ordinal(min(max(ordinal(estimate(search)), first), last))
-
-
-cdef void record(Search* search, double x, double level) noexcept:
-    if level >= search.target:
-        search.high, search.high_level = x, level
-    else:
-        search.low, search.low_level = x, level if level == level else search.low_level
-    search.x[2], search.residual[2] = search.x[1], search.residual[1]
-    search.x[1], search.residual[1] = search.x[0], search.residual[0]
-    search.x[0], search.residual[0] = x, level - search.target
-
-
-cdef double closing_point(const Search* search) noexcept:
+cdef void take_nearer_double(Searches* s, Py_ssize_t i) noexcept:
     """Choose between two neighbouring doubles. Only a slope, not a jump, allows the lower."""
-    cdef double below = search.target - search.low_level, above = search.high_level - search.target
-    cdef double slope = 0
+    cdef double low = at(s, LOW, i)[0], high = at(s, HIGH, i)[0], slope = 0, x, residual
+    cdef double below = -at(s, LOW_RESIDUAL, i)[0], above = at(s, HIGH_RESIDUAL, i)[0]
     cdef int k
-    if search.slack == 0 or above <= below:
-        return search.high
+    if at(s, ROOT, i)[0] != high or nextafter(low, INFINITY) < high or above <= below:
+        return
     for k in range(1, 3):
-        if search.x[k] < search.low:
-            slope = max(slope, (search.residual[k] + below) / (search.x[k] - search.low))
-        elif search.x[k] > search.high:
-            slope = max(slope, (search.residual[k] - above) / (search.x[k] - search.high))
-    return search.low if below + above <= 4 * slope * (search.high - search.low) else search.high
+        x, residual = at(s, <Row>(X0 + k), i)[0], at(s, <Row>(R0 + k), i)[0]
+        if x < low:
+            slope = max(slope, (residual + below) / (x - low))
+        elif x > high:
+            slope = max(slope, (residual - above) / (x - high))
+    if below + above <= MOST_STEEPENING * slope * (high - low):
+        at(s, ROOT, i)[0] = low
 
 
 def solve(
@@ -98,44 +59,56 @@ def solve(
     another. A search with `slack` ends on a value that misses its target by less than that, or
     on the nearest double where there is no jump.
     """
-    cdef Py_ssize_t count = targets.shape[0], last = grid.shape[0] - 1, active = 0, i, k, third
-    cdef double[::1] roots = np.empty(count), points
-    cdef const double[::1] values
+    cdef Py_ssize_t count = targets.shape[0], last = grid.shape[0] - 1, i, k, known
+    cdef double[::1] roots = np.empty(count + 1)
     cdef Py_ssize_t[::1] above = np.searchsorted(levels, targets)
-    cdef unsigned char[::1] memory = np.empty((count + 1) * sizeof(Search), np.uint8)
-    cdef Search* searches = <Search*>&memory[0]
-    cdef Search* search
-    for i in range(count):
-        k = above[i]
-        roots[i] = grid[min(k, last)]
-        if 0 < k <= last:
-            search = searches + active
-            search.index, search.target, search.slack = i, targets[i], slack[i]
-            third = k + 1 if k < last else max(k - 2, 0)
-            search.x[0], search.residual[0] = grid[third], levels[third] - targets[i]
-            record(search, grid[k - 1], levels[k - 1])
-            record(search, grid[k], levels[k])
-            active += doubles_inside(search) > 0
-
-    cdef int rounds = 0
-    while active:
-        rounds += 1
-        points = np.empty(active)
-        for i in range(active):
-            points[i] = next_point(searches + i, 1ULL << min(3 * max(rounds - FREE_ROUNDS, 0), 63))
-        values = np.ascontiguousarray(function(np.array(points)), np.float64).reshape(active)
-        count, active = active, 0
+    cdef Searches s
+    cdef int back
+    open_searches(&s, count, &roots[0])
+    try:
         for i in range(count):
-            search = searches + i
-            if not search.low_level - noise <= values[i] <= search.high_level + noise:
-                if values[i] == values[i] or search.high_level - search.low_level > noise:
-                    raise NotMonotone(points[i], values[i])
-            record(search, points[i], values[i])
-            if doubles_inside(search) == 0:
-                roots[search.index] = closing_point(search)
-            elif fabs(search.residual[0]) < search.slack:
-                roots[search.index] = estimate(search)
-            else:
-                searches[active] = search[0]
-                active += 1
-    return np.asarray(roots)
+            k = above[i]
+            at(&s, TARGET, i)[0], at(&s, SLACK, i)[0] = targets[i], slack[i]
+            at(&s, GUESS, i)[0] = NAN
+            at(&s, HIGH, i)[0] = grid[min(k, last)]
+            at(&s, LOW, i)[0] = grid[k - 1] if 0 < k <= last else grid[min(k, last)]
+        s.is_costly, s.near = True, INFINITY
+        begin_searches(&s)
+        for i in range(count):  # the grid gives the first three points
+            k = max(1, min(above[i], last))
+            for back in range(3 if last else 0):
+                known = k - back if back < 2 else k + 1 if k < last else max(k - 2, 0)
+                at(&s, <Row>(X0 + back), i)[0] = grid[known]
+                at(&s, <Row>(R0 + back), i)[0] = levels[known] - targets[i]
+            at(&s, HIGH_RESIDUAL, i)[0] = at(&s, R0, i)[0]
+            at(&s, LOW_RESIDUAL, i)[0] = at(&s, R1, i)[0]
+        skip_ends(&s)
+        while s.n:
+            take_round(&s, function, noise)
+    finally:
+        close_searches(&s)
+    return np.asarray(roots)[:count]
+
+
+cdef int take_round(Searches* s, function, double noise) except -1:
+    cdef double[::1] points = np.empty(s.n)
+    cdef double residual, low, high
+    cdef Py_ssize_t i
+    propose(s)
+    memcpy(&points[0], row_of(s, TRIAL), s.n * sizeof(double))
+    found = function(np.array(points))
+    cdef const double[::1] values = np.ascontiguousarray(found, np.float64).reshape(s.n)
+    for i in range(s.n):
+        residual = 0 if values[i] == at(s, TARGET, i)[0] else values[i] - at(s, TARGET, i)[0]
+        low, high = at(s, LOW_RESIDUAL, i)[0], at(s, HIGH_RESIDUAL, i)[0]
+        if noise < INFINITY and not low - noise <= residual <= high + noise:
+            if residual == residual or high - low > noise:
+                raise NotMonotone(points[i], values[i])
+        at(s, RESIDUAL, i)[0] = residual if residual == residual else low
+    pad(row_of(s, RESIDUAL), s.n)
+    narrow(s)
+    for i in range(s.n):
+        if at(s, SLACK, i)[0]:
+            take_nearer_double(s, i)
+    retire(s)
+    return 0

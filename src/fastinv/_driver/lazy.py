@@ -7,6 +7,8 @@ survives `fork`. Later it has none, and two threads may each keep a result of th
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
+from .._kernels.float_mode import in_default_mode
+
 T = TypeVar("T")
 
 
@@ -14,7 +16,7 @@ class lazy(Generic[T]):
     """A property whose first finished result is the one that every thread gets."""
 
     def __init__(self, build: Callable[[Any], T]) -> None:
-        self._build, self.__doc__ = build, build.__doc__
+        self._build, self.__doc__ = in_default_mode(build), build.__doc__
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name

@@ -15,8 +15,9 @@ from .._driver.lazy import lazy
 from .._families.base import Family
 from .._kernels.combinators.atoms import Atoms, list_atoms
 from .._kernels.combinators.composed import Composed
-from .._kernels.combinators.member import Member
+from .._kernels.combinators.member import InvertedMember, Member
 from .._kernels.engines.law import Quantity
+from .._numeric.ppf import FromPpf
 from .._numeric.tabulated import Numeric, measured_u_error
 from .._types import Result, Values
 
@@ -154,7 +155,10 @@ def compiled(X: Distribution) -> Composed:
     if not isinstance(X, InPython):
         return Member(law, X._values)
     noise = X._noise if isinstance(X, Numeric) else (0.0, (0.0, 0.0))
-    return Member(law, (), (X._has_density, X._has_atoms, True, X._is_integer), noise)
+    traits = X._has_density, X._has_atoms, True, X._is_integer
+    if isinstance(X, FromPpf):
+        return InvertedMember(law, traits, noise)
+    return Member(law, (), traits, noise)
 
 
 def constant(value: Any, name: str) -> Any:

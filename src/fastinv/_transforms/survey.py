@@ -11,6 +11,7 @@ import numpy as np
 from .._analysis.brackets import solve
 from .._analysis.callbacks import UserFunction
 from .._analysis.doubles import Function, ladder
+from .._analysis.held_numbers import held_numbers
 from .._distribution import Distribution
 from .._kernels.combinators.formulas import UsersFunction
 from .._kernels.engines.blocks import Side
@@ -23,6 +24,7 @@ MOST_PIECES = 64
 FULL_DEPTH, TAME_PIECES = 1e-300, 16
 DRAWN_DEPTH = 2.0**-64
 _ROUNDING = 2.0**-48
+_SEARCH_SLACK = 2.0**-44  # from this near its target, one more secant step is right to rounding
 _OFFSETS = 0.5 ** np.arange(36)
 # Steps are sought at these shares of the distance between percentiles, up to the probes' own. One
 # counts if it is above the error that a table may have, and a few of them make g a staircase.
@@ -34,26 +36,33 @@ _LEAST_STEP, _FEWEST_STEPS = 1e-12, 3
 class Piece:
     """g never falls, or never rises, from `low` to `high`.
 
-    `search` takes targets for g, or for -g if that is what rises, and returns the least x that
-    reaches each. `inverse` is the user's, if that holds here.
+    `levels` are its values on `grid`, negated if it falls. `inverse` is the user's, if that holds.
     """
 
     low: float
     high: float
     rising: bool
-    search: Function
+    grid: Array
+    levels: Array
+    reach: tuple[float, float]  # the levels at its ends, which may be infinite
     inverse: Function | None = None
 
     def crossings(self, g: Function, exactly: bool, y: Array) -> Array:
-        """Return the last x before g passes each y."""
+        """Return the last x before g passes each y: to the last double, if `exactly`."""
         targets = np.nextafter(y, np.inf) if self.rising else -y
-        first, last = g(np.array([self.low, self.high])) * (1 if self.rising else -1)
+        first, last = self.reach
         is_inside = (first < targets) & (targets <= last) & (y < np.inf)
         x = np.where((targets <= first) & ~(self.rising & (y == np.inf)), -np.inf, np.inf)
+        if not is_inside.any():
+            return x
         if self.inverse and not exactly:
             x[is_inside] = np.clip(self.inverse(y[is_inside]), self.low, self.high)
-        elif is_inside.any():
-            x[is_inside] = np.nextafter(self.search(targets[is_inside]), -np.inf)
+            return x
+        targets = targets[is_inside]
+        rising = g if self.rising else lambda at: -g(at)
+        slack = np.zeros(targets.size) if exactly else _SEARCH_SLACK * abs(targets)
+        found = solve(rising, targets, self.grid, self.levels, slack, np.inf)
+        x[is_inside] = np.nextafter(found, -np.inf)
         return x
 
 
@@ -65,12 +74,13 @@ def survey(
     atoms: Array,
 ) -> tuple[UsersFunction, Array]:
     """Describe g, and list its poles, on the support of a law whose known atoms are `atoms`."""
+    atoms = np.concatenate([atoms, held_numbers(g.function)])
     body = law.ppf(np.linspace(0.01, 0.99, 99))
     spread = body[-1] - body[0]
     typical = float(np.median(np.nan_to_num(abs(g(body)))))
     x, y, turns = _look(law, g, atoms, _ROUNDING * typical)
     x, y, corners = _refined(g, x, y, turns)
-    pieces = _pieces(g, x, y, corners)
+    pieces = _pieces(x, y, corners)
     # Past the last probes, the function counts as constant.
     pieces[0] = replace(pieces[0], low=-np.inf)
     pieces[-1] = replace(pieces[-1], high=np.inf)
@@ -99,14 +109,15 @@ def survey(
         return g(np.asarray(np.clip(at, x[0], x[-1])))
 
     noise = _noise(g, body) if law._has_density else 0.0
+    is_stepped = law._has_density and _has_fine_steps(g, body, typical)
+    exactly = law._has_atoms or is_stepped or levels.size > 0  # or it could round past an atom
     described = UsersFunction(
         held,
-        # The user's inverse could round to the wrong side of an atom.
-        [(p.low, p.high, p.rising, partial(p.crossings, held, law._has_atoms)) for p in pieces],
+        [(p.low, p.high, p.rising, partial(p.crossings, g, exactly)) for p in pieces],
         None if all_flat else log_slope,
         is_flat if levels.size else None,
         noise=noise,
-        is_stepped=law._has_density and _has_fine_steps(g, body, typical),
+        is_stepped=is_stepped,
     )
     return described, x[corners][np.isinf(y[corners])]
 
@@ -199,31 +210,24 @@ def _refined(g: Function, x: Array, y: Array, turns: list[int]) -> tuple[Array, 
     return x, y, np.array([0, *np.searchsorted(x, np.sort(best)), x.size - 1])
 
 
-def _pieces(g: Function, x: Array, y: Array, corners: Any) -> list[Piece]:
+def _pieces(x: Array, y: Array, corners: Any) -> list[Piece]:
     pieces: list[Piece] = []
     rising = y[corners[1]] >= y[0]
     for first, last in pairwise(corners):
         # A jump between adjacent doubles needs no piece, as the next one starts where it lands.
         follows = pieces and pieces[-1].high == x[first] and last < x.size - 1
         if not (follows and x[last] == np.nextafter(x[first], np.inf)):
-            pieces.append(_piece(g, x[first : last + 1], y[first : last + 1], rising))
+            pieces.append(_piece(x[first : last + 1], y[first : last + 1], rising))
         rising = not rising
     if len(pieces) > MOST_PIECES:
         _refuse_turns(x[corners[1:-1]])
     return pieces
 
 
-def _piece(g: Function, x: Array, y: Array, rising: bool) -> Piece:
-    sign = 1.0 if rising else -1.0
-    finite = np.isfinite(x)
-    grid, levels = x[finite], np.maximum.accumulate(sign * y[finite])
-
-    def search(targets: Array) -> Array:
-        flat = np.ravel(targets)
-        roots = solve(lambda x: sign * g(x), flat, grid, levels, np.zeros(flat.size), np.inf)
-        return roots.reshape(np.shape(targets))
-
-    return Piece(x[0], x[-1], rising, search=search)
+def _piece(x: Array, y: Array, rising: bool) -> Piece:
+    levels, finite = y if rising else -y, np.isfinite(x)
+    grid, rises = x[finite], np.maximum.accumulate(levels[finite])
+    return Piece(x[0], x[-1], rising, grid, rises, (levels[0], levels[-1]))
 
 
 def _with_inverse(pieces: list[Piece], g: Function, inverse: Function, x: Array) -> list[Piece]:

@@ -12,7 +12,7 @@ from libc.string cimport memcpy, memset
 from ..engines.bounded_table cimport lazy_bounded_table
 from ..engines.formula cimport STEP_SLACK, lower_probability, upper_probability
 from ..engines.inverter cimport (
-    GUESS, HIGH, LANE, LOW, POINT, RESIDUAL, SLACK, TARGET, Searches, begin_searches,
+    GUESS, HIGH, LANE, LOW, RESIDUAL, SLACK, TARGET, TRIAL, Searches, begin_searches,
     close_searches, new_rows, open_searches, propose, record, row_of,
 )
 from ..engines.lanes cimport Subset, gather_missed, scatter
@@ -440,7 +440,7 @@ cdef int solve(Composed law, Frame* frame) except -1 nogil:
         fill_row(row_of(&s, GUESS), NAN, n)
         law.bracket(frame, row_of(&s, LOW), row_of(&s, HIGH), row_of(&s, GUESS))
         begin_searches(&s)
-        points.x, points.out = row_of(&s, POINT), row_of(&s, RESIDUAL)
+        points.x, points.out = row_of(&s, TRIAL), row_of(&s, RESIDUAL)
         while s.n:
             follow_searches(&s, frame, &points)
             if s.rounds >= SNAP_ROUND and s.has_jumps and not law.has_density:
@@ -475,7 +475,7 @@ cdef int snap_to_atoms(Composed law, Searches* s, const Block* points) except -1
     """Narrow the brackets over the gaps at their ends, where the CDF does not change."""
     cdef double* low = row_of(s, LOW)
     cdef double* high = row_of(s, HIGH)
-    cdef double* x = row_of(s, POINT)
+    cdef double* x = row_of(s, TRIAL)
     cdef Py_ssize_t i
     ask_at(law, BELOW, points, high, points.out)
     for i from 0 <= i < s.n by WIDTH:

@@ -11,7 +11,7 @@ from libc.stdlib cimport free
 from libc.string cimport memcpy
 
 from ..engines.inverter cimport (
-    GUESS, HIGH, LANE, LOW, POINT, RESIDUAL, SLACK, Searches, begin_searches, close_searches,
+    GUESS, HIGH, LANE, LOW, RESIDUAL, SLACK, TRIAL, Searches, begin_searches, close_searches,
     open_searches, propose, record, row_of,
 )
 from ..engines.lanes cimport Subset, gather_lanes, gather_missed, scatter
@@ -141,7 +141,7 @@ cdef int search(Function g, int piece, const Block* block, bint on_integers) exc
                 points = at(&few.block, few.x, directions)
                 g.find(DIRECTION, piece, &points)
             propose(&s)
-            memcpy(few.out, row_of(&s, POINT), s.n * sizeof(double))
+            memcpy(few.out, row_of(&s, TRIAL), s.n * sizeof(double))
             values_on(g, piece, &points, few.out, few.out, True)
             for i from 0 <= i < s.n by WIDTH:
                 x = excess(load(few.out + i), load(few.x + i), load(directions + i))

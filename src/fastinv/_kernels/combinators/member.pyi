@@ -13,3 +13,11 @@ class Member(Composed):
         traits: tuple[bool, bool, bool, bool] | None = None,
         tail_noise: tuple[float, tuple[float, float]] | None = None,
     ) -> None: ...
+
+class InvertedMember(Member):
+    def __init__(
+        self,
+        law: Law,
+        traits: tuple[bool, bool, bool, bool],
+        tail_noise: tuple[float, tuple[float, float]],
+    ) -> None: ...

@@ -2,29 +2,37 @@
 
 cimport cython
 from cpython.object cimport PyObject
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, NAN
+from libc.stdlib cimport free
 from libc.string cimport memset
 
 from ..engines.formula cimport STEP_SLACK, apply, apply_twice, is_upper, signed_tail
+from ..engines.inverter cimport (
+    GUESS, HIGH, LOW, RESIDUAL, SLACK, TARGET, TRIAL, Searches, begin_searches, close_searches,
+    open_searches, propose, record, row_of,
+)
+from ..engines.lanes cimport Subset, gather_missed, scatter
 from ..engines.law cimport Law
 from ..engines.table cimport Tolerance
 from ..special.elementary cimport absolute, flip_sign, vlog
-from ..special.ordinals cimport previous
+from ..special.ordinals cimport following, previous
 from ..vector.kernel cimport MAX_PARAMETERS, Block, Kernel, Parameter, pad
 from ..vector.simd cimport (
     WIDTH, any_of, at_most, equal, from_integer, less, load, load_bits, maximum, minimum,
     round_down, splat, store, vd, vmask, where,
 )
-from .composed cimport LOG_PDF, QUANTILE, TAIL, Ask, Composed, Frame, ask_at, at, row
+from .composed cimport (
+    LOG_PDF, QUANTILE, TAIL, Ask, Composed, Frame, ask_at, at, fill_row, new_subset, row,
+)
 from .probabilities cimport mass_of_tails
 
 from ..vector.kernel import location
 
 # Of the rise of a user's CDF over a few doubles, only more than this share of its tail is an atom.
 cdef double LEAST_JUMP = 1e-9
+cdef double LEAST_TABLED = 2.0 ** -53  # the least tail that a user's table reaches on both sides
 
 
-@cython.final
 cdef class Member(Composed):
     """`traits` are (density, atoms, gaps, integer), where the law does not declare them itself.
 
@@ -70,7 +78,7 @@ cdef class Member(Composed):
         # A wide mixture asks this of every part in every round, so it is spared the frame.
         cdef Block own
         cdef int which
-        if ask != TAIL or self.extent is not None:
+        if ask != TAIL or self.extent is not None or self.calls_python:
             return Composed.ask(self, ask, block, extra, sources)
         own = block[0]
         for which in range(MAX_PARAMETERS):
@@ -148,6 +156,61 @@ cdef class Member(Composed):
                 store(block.out + i, where(less(x, low), splat(-INFINITY), minimum(x, high)))
         if self.calls_python and self.has_gaps and any_of(inside):
             cross_gaps(self, frame, upward)
+        return 0
+
+
+@cython.final
+cdef class InvertedMember(Member):
+    """A user's quantile function. Searching its table is far quicker than searching it."""
+
+    cdef double median
+
+    def __init__(self, Law law, traits, tail_noise):
+        Member.__init__(self, law, (), traits, tail_noise)
+        self.has_rough_density = True
+        self.median = self.quantiles([0.5])[0]
+
+    cdef int find_tail(self, Frame* frame) except -1 nogil:
+        # The last tail before the quantile passes x.
+        cdef Block* block = &frame.block
+        cdef Block points = block[0]
+        cdef Searches s
+        cdef Subset* few = new_subset()
+        cdef vd x, t
+        cdef vmask upper, beyond
+        cdef Py_ssize_t i
+        s.memory = NULL
+        try:
+            open_searches(&s, block.n, block.out)
+            for i from 0 <= i < block.n by WIDTH:
+                x = load(block.x + i)
+                upper = at_most(splat(self.median), x)
+                store(row_of(&s, TARGET) + i, following(x))
+                store(row_of(&s, LOW) + i, where(upper, splat(-0.5), splat(LEAST_TABLED)))
+                store(row_of(&s, HIGH) + i, where(upper, splat(-LEAST_TABLED), splat(0.5)))
+                store(row_of(&s, GUESS) + i, where(upper, splat(-0.2), splat(0.2)))
+            fill_row(row_of(&s, SLACK), 0, s.n)
+            begin_searches(&s)
+            points.x, points.out = row_of(&s, TRIAL), row_of(&s, RESIDUAL)
+            while s.n:
+                propose(&s)
+                points.n = s.n
+                (<Kernel>frame.sources[0]).map(&points)
+                for i from 0 <= i < s.n by WIDTH:
+                    store(points.out + i, load(points.out + i) - load(row_of(&s, TARGET) + i))
+                record(&s)
+            for i from 0 <= i < block.n by WIDTH:
+                x, t = load(block.x + i), load(block.out + i)
+                beyond = at_most(absolute(t), splat(LEAST_TABLED))
+                t = where(beyond, splat(NAN), maximum(previous(t), splat(-0.5)))
+                t = where(less(x, splat(self.low)) | equal(x, splat(-INFINITY)), splat(0), t)
+                store(block.out + i, where(less(x, splat(self.high)), t, splat(-0.0)))
+            if gather_missed(block, block.out, few):
+                self.law.tail(&few.block)
+                scatter(few, block)
+        finally:
+            close_searches(&s)
+            free(few)
         return 0
 
 

@@ -4,7 +4,7 @@
 #     open_searches(&s, n, roots)       # then fill TARGET, SLACK, LOW, HIGH and GUESS
 #     begin_searches(&s)
 #     while s.n:
-#         propose(&s)                   # writes POINT
+#         propose(&s)                   # writes TRIAL
 #         ...                           # write RESIDUAL, which is >= 0 where the target is reached
 #         record(&s)
 #     close_searches(&s)
@@ -30,7 +30,7 @@ cdef enum Row:
     R1
     R2
     MARGIN  # as int64: the least step, in doubles
-    POINT
+    TRIAL
     RESIDUAL
     ROWS
 
@@ -42,10 +42,11 @@ cdef struct Searches:
     double* rows
     double* roots
     int rounds
-    # Options, which open_searches clears.
+    # Options, which open_searches resets.
     bint on_integers  # the roots, and so the points, are whole numbers
     bint has_jumps  # roots are likely to be round numbers at which the function jumps
     bint is_costly  # no search that is over may be evaluated again
+    double near  # a residual below which the function is about straight
     double aim  # the residual to end on where the function is smooth, if not 0
 
 
@@ -53,7 +54,11 @@ cdef double* new_rows(int count, Py_ssize_t stride, double** rows) except NULL n
 cdef int open_searches(Searches* s, Py_ssize_t n, double* roots) except -1 nogil
 cdef void begin_searches(Searches* s) noexcept nogil
 cdef void propose(Searches* s) noexcept nogil
-cdef void record(Searches* s) noexcept nogil
+cdef void record(Searches* s) noexcept nogil  # `narrow`, and then `retire`
+cdef void narrow(Searches* s) noexcept nogil
+cdef void retire(Searches* s) noexcept nogil
+# For a caller who has filled in the residuals at the ends, and three latest points.
+cdef void skip_ends(Searches* s) noexcept nogil
 cdef void close_searches(Searches* s) noexcept nogil
 
 

@@ -24,7 +24,7 @@ cdef enum:
 
 # A step that is not below this share of the one before last has not gained enough (Brent, 1973).
 cdef double LEAST_GAIN = 0.5
-cdef double NEAR = 2.0 ** -6  # a residual below which a function is about straight
+cdef double NEAR = 2.0 ** -6  # in the log of the odds
 cdef double FAR_APART = 4  # points further apart than this factor are interpolated in log x
 
 
@@ -43,6 +43,7 @@ cdef double* new_rows(int count, Py_ssize_t stride, double** rows) except NULL n
 cdef int open_searches(Searches* s, Py_ssize_t n, double* roots) except -1 nogil:
     memset(s, 0, sizeof(Searches))
     s.n, s.stride, s.roots = n, (n + PADDING - 1) & -PADDING, roots
+    s.near = NEAR
     s.memory = new_rows(ROWS, s.stride, &s.rows)
     return 0
 
@@ -160,17 +161,32 @@ cdef void propose(Searches* shared) noexcept nogil:
             x = high if s.rounds < END_ROUNDS else next_point(&s, i, low, high)
             x = round_down(x) if s.on_integers else x
             x = maximum(minimum(x, before(&s, high)), after(&s, low))
-        put(&s, POINT, i, x)
-    pad(row_of(&s, POINT), s.n)
+        put(&s, TRIAL, i, x)
+    pad(row_of(&s, TRIAL), s.n)
 
 
-cdef void record(Searches* shared) noexcept nogil:
+cdef void skip_ends(Searches* s) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef vd high
+    for i from 0 <= i < s.n by WIDTH:
+        high = get(s, HIGH, i)
+        put(s, ROOT, i, where(less(after(s, get(s, LOW, i)), high), splat(NAN), high))
+    s.rounds = END_ROUNDS
+    pack(s)
+
+
+cdef void record(Searches* s) noexcept nogil:
+    narrow(s)
+    retire(s)
+
+
+cdef void narrow(Searches* shared) noexcept nogil:
     cdef Searches s = shared[0]
-    cdef Py_ssize_t i, left = 0
+    cdef Py_ssize_t i
     cdef vd x, r, low, high, root, older, step
     cdef vmask reached, close, is_near
     for i from 0 <= i < s.n by WIDTH:
-        x, r, root = get(&s, POINT, i), get(&s, RESIDUAL, i), get(&s, ROOT, i)
+        x, r, root = get(&s, TRIAL, i), get(&s, RESIDUAL, i), get(&s, ROOT, i)
         reached = at_most(splat(0), r)
         low, high = get(&s, LOW, i), get(&s, HIGH, i)
         if s.rounds == 0:
@@ -191,30 +207,36 @@ cdef void record(Searches* shared) noexcept nogil:
         if any_of(close):  # one more secant step, if the point before is near too
             older = get(&s, R1, i)
             step = (x - get(&s, X1, i)) * ((r - s.aim) / (r - older))
-            is_near = less(2.0 * absolute(r), absolute(older)) & less(absolute(older), splat(NEAR))
-            x = where(is_near, x - step, x)
+            is_near = less(2.0 * absolute(r), absolute(older)) & less(absolute(older), splat(s.near))
+            x = where(is_near & ~are_far_apart(x, get(&s, X1, i), FAR_APART), x - step, x)
+            x = x if s.aim else minimum(high, maximum(low, x))  # an aim lies past the target
             root = where(close, x, root)
         # With a NaN for an end there is no root, and the search must still be over.
         root = where(is_nan(low) | is_nan(high), splat(INFINITY), root)
         put(&s, ROOT, i, root)
-        left += count_bits(mask_bits(is_nan(root)) & ((1U << min(s.n - i, WIDTH)) - 1))
     shared.rounds += 1
+
+
+cdef void retire(Searches* s) noexcept nogil:
+    cdef Py_ssize_t i, left = 0
+    for i from 0 <= i < s.n by WIDTH:
+        left += count_bits(mask_bits(is_nan(get(s, ROOT, i))) & ((1U << min(s.n - i, WIDTH)) - 1))
     if 2 * left <= s.n or (s.is_costly and left < s.n):
-        pack(shared)
+        pack(s)
 
 
 cdef void pack(Searches* s) noexcept nogil:
     """Hand over the roots that are found, and move the other searches to the front."""
     cdef const double* found = row_of(s, ROOT)
     cdef const int64_t* lanes = <const int64_t*>row_of(s, LANE)
-    cdef int64_t* kept = <int64_t*>row_of(s, POINT)
+    cdef int64_t* kept = <int64_t*>row_of(s, TRIAL)
     cdef Py_ssize_t i, count = 0
     cdef double* values
     cdef int row
     for i in range(s.n):
         s.roots[lanes[i]], kept[count] = found[i], i
         count += isnan(found[i]) != 0
-    for row in range(POINT if count else 0):
+    for row in range(TRIAL if count else 0):
         values = row_of(s, <Row>row)
         for i in range(count):
             values[i] = values[kept[i]]
