@@ -238,9 +238,12 @@ cdef class Mapped(Composed):
         aspect(self, VALUE, 0, &block, x, y)
         aspect(self, LOG_SLOPE, 0, &block, x, slopes)
         for k in range(PADDING):
-            carried = exp(slopes[k]) * (ROUNDING / 2 * fabs(x[k]) + total.atol)
-            least = fmin(least, fmax(carried, ROUNDING / 2 * fabs(y[k])))
-        total.atol = self.g.noise + (least if least < INFINITY and self.g.count == 1 else 0)
+            carried = exp(slopes[k]) * total.atol
+            if self.g.count == 1:  # a search of the CDF does not round X
+                carried += exp(slopes[k]) * ROUNDING / 2 * fabs(x[k])
+                carried = fmax(carried, ROUNDING / 2 * fabs(y[k]))
+            least = fmin(least, carried)
+        total.atol = self.g.noise + (least if least < INFINITY else 0)
         if self.g.noise:
             total.rtol = max(total.rtol, 32 * ROUNDING)  # later steps may magnify that noise
         return total
