@@ -117,9 +117,14 @@ def kept(logits, **settings):
 def test_the_orders_differ():
     logits = np.log([0.4, 0.3, 0.1, 0.07, 0.07, 0.06])
     settings = {"temperature": 2, "top_p": 0.69, "min_p": 0.45}
-    assert [kept(logits, order=order, **settings) for order in STEPS] == [[0, 1, 2], [0, 1], [0, 1]]
+    assert [kept(logits, order=order, **settings) for order in STEPS] == [
+        [0, 1, 2],
+        [0, 1],
+        [0, 1],
+        [0, 1, 2],
+    ]
     settings = {"temperature": 2, "min_p": 0.45}
-    assert [len(kept(logits, order=order, **settings)) for order in STEPS] == [3, 3, 2]
+    assert [len(kept(logits, order=order, **settings)) for order in STEPS] == [3, 3, 2, 3]
 
 
 def test_top_p_keeps_the_crossing_token():
@@ -222,7 +227,7 @@ def test_masks_of_every_form_and_width(width):
     mask[:, -1] = True
     expected = np.pad(mask, [(0, 0), (0, 1001 - width)])
     forms = [mask, np.asfortranarray(mask), mask.tolist(), (mask * np.uint8(128)).view(bool)]
-    packed = pack(mask)
+    packed = pack(expected[:, : max(width, 501)])  # a packed mask covers half of the tokens or more
     forms += [packed, packed.view(np.uint32), np.asfortranarray(packed), packed.astype(">i4")]
     for form in forms:
         found = fi.TokenSampler().probs(np.zeros((3, 1001), np.float32), mask=form)
@@ -231,9 +236,8 @@ def test_masks_of_every_form_and_width(width):
 
 @pytest.mark.parametrize("size", [1, 2, 31, 32, 33, 1001])
 def test_each_row_may_have_its_own_kind_of_mask(size):
-    odd = np.arange(size) % 2 == 0
-    masks = [None, odd, pack(odd), [True], np.repeat(pack(odd), 2)[::2], np.int32([1])]
-    first = np.arange(size) == 0
+    odd, first = np.arange(size) % 2 == 0, np.arange(size) == 0
+    masks = [None, odd, pack(odd), [True], np.repeat(pack(odd), 2)[::2], pack(first)]
     found = fi.TokenSampler().probs(np.zeros((6, size)), mask=masks)
     np.testing.assert_array_equal(found > 0, [np.ones(size), odd, odd, first, odd, first])
 

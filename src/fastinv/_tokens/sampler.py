@@ -1,135 +1,266 @@
 """The public next-token sampler."""
 
+import copy
 import functools
-import operator
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
+import numpy as np
+
+from .._kernels.float_mode import in_default_mode
 from .._types import Array, Result, Seed, Values
 from . import settings
 from .engine import Engine
+from .request import TokenRequest
+from .results import TokenLogprobs, TokenScores  # pickles of 0.1.0 find the first here
 
 _Bias = Mapping[int, float] | None
-
-
-class TokenLogprobs(NamedTuple):
-    """A drawn token and the likeliest ones. For a batch, each field has a row axis in front."""
-
-    token: Result
-    logprob: Result
-    top_tokens: Result
-    top_logprobs: Array
+_Setting = Values | Sequence[float | None] | None
 
 
 class TokenSampler:
     """Draws the next token of a language model from its logits.
 
-    The mask, `logit_bias` and the penalties act first. Then, renormalising between steps:
+    Each setting is off by default or when None, may be one value or one for each row of a batch,
+    and can be read back as an attribute. Ties go to the lowest ids.
 
-    - ``order="transformers"``: temperature, top-k, top-p, min-p, typical
-    - ``order="vllm"``: temperature, min-p, top-k, top-p, typical
-    - ``order="llama.cpp"``: top-k, typical, top-p, min-p, temperature
+    Parameters
+    ----------
+    temperature : float
+        Divides the logits. 0 picks the largest.
+    top_k, top_p, min_p, typical_p, top_n_sigma, epsilon_cutoff, eta_cutoff
+        Filters, as in transformers and llama.cpp.
+    min_keep : int
+        The fewest tokens that top-p, min-p, typical and XTC leave.
+    repetition_penalty : float
+        For each id in the prompt or the output.
+    frequency_penalty, presence_penalty : float
+        For each id in the output.
+    dry_multiplier, dry_base, dry_allowed_length, dry_breakers
+        Penalise a token that would extend a repeat. The base is 1.75 and the length 2 by default.
+        A breaker is an id or a sequence of ids.
+    penalty_window : int
+        Only the last n tokens count for the penalties and DRY.
+    logit_bias : dict from id to float
+    bad_words : sequences of ids
+    no_repeat_ngram_size : int
+    min_tokens, stop_tokens
+        Ban the stop ids until the output has this many tokens.
+    xtc_probability, xtc_threshold : float
+        With that chance, drop the tokens above the threshold (0.1) but the least likely of them.
+    dynatemp_range, dynatemp_exponent : float
+        Move the temperature within this range, by the row's entropy to this power (1).
+    mirostat_tau, mirostat_eta : float
+        Mirostat 2, for requests. The rate is 0.1 by default.
+    order : {"transformers", "vllm", "sglang", "llama.cpp"} or a list of steps
+    seed : int, SeedSequence or generator, or one for each row
+        Under one seed the rows of a batch draw independently. A row with a seed of its own draws
+        what it would draw alone.
+    threads : int
+        The most that a batch may use.
 
-    Temperature 0 is greedy, a `top_k` of 0 or -1 is off, and ties go to the lowest ids.
-    Each number, `logit_bias` and `seed` may be one value, or a sequence with one for each row.
-    Under one seed the rows of a batch draw independently. A row with a seed of its own draws
-    what it would draw alone. `threads` is the most that a batch may use.
+    Examples
+    --------
+    >>> sampler = fi.TokenSampler(temperature=0.8, top_k=2, seed=0)
+    >>> sampler([0.0, 9.0, 1.0])
+    1
     """
 
     __module__ = "fastinv"
-    __slots__ = ("__weakref__", "_arguments", "_engine")
+    __slots__ = ("__weakref__", "_engine", "_settings", "_threads")
 
+    @in_default_mode
     def __init__(
         self,
-        temperature: Values = 1.0,
-        top_k: Values = 0,
-        top_p: Values = 1.0,
-        min_p: Values = 0.0,
-        typical_p: Values = 1.0,
-        repetition_penalty: Values = 1.0,
-        frequency_penalty: Values = 0.0,
-        presence_penalty: Values = 0.0,
+        temperature: _Setting = None,
+        top_k: _Setting = None,
+        top_p: _Setting = None,
+        min_p: _Setting = None,
+        typical_p: _Setting = None,
+        repetition_penalty: _Setting = None,
+        frequency_penalty: _Setting = None,
+        presence_penalty: _Setting = None,
         logit_bias: _Bias | Sequence[_Bias] = None,
-        order: Literal["transformers", "vllm", "llama.cpp"] = "transformers",
+        order: str | Sequence[Any] | None = "transformers",
         seed: Seed = None,
         *,
+        penalty_window: _Setting = None,
+        min_tokens: _Setting = None,
+        stop_tokens: Any = None,
+        dry_multiplier: _Setting = None,
+        dry_base: _Setting = None,
+        dry_allowed_length: _Setting = None,
+        dry_breakers: Any = None,
+        bad_words: Any = None,
+        no_repeat_ngram_size: _Setting = None,
+        top_n_sigma: _Setting = None,
+        xtc_probability: _Setting = None,
+        xtc_threshold: _Setting = None,
+        min_keep: _Setting = None,
+        epsilon_cutoff: _Setting = None,
+        eta_cutoff: _Setting = None,
+        dynatemp_range: _Setting = None,
+        dynatemp_exponent: _Setting = None,
+        mirostat_tau: _Setting = None,
+        mirostat_eta: _Setting = None,
         threads: int | None = None,
     ) -> None:
-        numbers = {
-            "temperature": temperature,
-            "top_k": top_k,
-            "top_p": top_p,
-            "min_p": min_p,
-            "typical_p": typical_p,
-            "repetition_penalty": repetition_penalty,
-            "frequency_penalty": frequency_penalty,
-            "presence_penalty": presence_penalty,
-        }
-        self._arguments = {name: settings.numbers(name, value) for name, value in numbers.items()}
-        self._arguments |= {"logit_bias": settings.biases(logit_bias), "order": order}
-        self._arguments |= {"seed": settings.seeds(seed), "threads": threads}
-        self._engine = Engine(self._arguments)
-        # Last, so that a refused argument does not advance a generator.
-        self._arguments["seed"] = settings.take_entropy(self._arguments["seed"])
-        self._engine.set_keys(self._arguments["seed"])
+        self._settings, self._threads = settings.checked(locals()), threads
+        self._engine = Engine(self._settings, seed, threads)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Every setting by name, as a new dict. It leaves out `seed` and `threads`."""
+        return {name: getattr(self, name) for name in self._settings}
+
+    @property
+    def seed(self) -> Any:
+        """The seed. An integer stands for None or a generator."""
+        return copy.copy(self._engine.seed)
+
+    @property
+    def threads(self) -> int | None:
+        """The most threads that a batch may use."""
+        return self._threads
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in settings.DEFAULTS:
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        value = self._settings[name]
+        return copy.deepcopy(value) if isinstance(value, list | dict) else value
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *settings.DEFAULTS]
+
+    def request(self, prompt: Any = (), seed: Seed = None) -> TokenRequest:
+        """Start a text with these settings, which then keeps its own counts and position.
+
+        Requests with no seed get different keys, drawn from the sampler's seed.
+        """
+        return TokenRequest(self, prompt, seed)
 
     def __call__(
         self,
         logits: Any,
         *,
+        prompt: Any = None,
         history: Any = None,
         mask: Any = None,
+        allowed: Any = None,
         position: Values | None = None,
         u: Values | None = None,
     ) -> Result:
         """Return an int for logits of shape (V,), or an int64 array for shape (B, V).
 
-        `history` holds the ids to penalise: one sequence, or one for each row of a batch.
-        `mask` is boolean or a packed int32 bitmask, and allows a token by True or 1. A batch
-        takes one mask for all rows or one for each, where None allows every token.
-        The token is the first kept id whose cumulative probability exceeds a uniform. That is `u`,
-        or a function of the row's seed and `position`, or else the next of the sampler's stream.
+        Parameters
+        ----------
+        prompt, history : ids, or a sequence of them for each row
+            The text so far. The frequency and presence penalties and `min_tokens` count only
+            `history`.
+        mask : boolean array or packed int32 bitmask, or one for each row
+            True or 1 allows a token. None allows all.
+        allowed : ids, or a sequence of them for each row
+        position, u : number, or one for each row
+            The token is the first kept id whose cumulative probability exceeds a uniform. That is
+            `u`, or a function of the row's seed and `position`, or else the next of the stream.
         """
-        return self._engine.sample(logits, history, mask, position, u)
+        return self._engine.call(logits, prompt, history, mask, allowed, position, u).draw()
 
-    def probs(self, logits: Any, *, history: Any = None, mask: Any = None) -> Array:
+    def probs(
+        self,
+        logits: Any,
+        *,
+        prompt: Any = None,
+        history: Any = None,
+        mask: Any = None,
+        allowed: Any = None,
+    ) -> Array:
         """Return the law that a call draws from, as float64 in the shape of the logits."""
-        probabilities: Array = self._engine.probs(logits, history, mask)
-        return probabilities
+        return self._engine.call(logits, prompt, history, mask, allowed, None, None).probs()
 
     def sample_with_logprobs(
         self,
         logits: Any,
-        top_n: int = 0,
+        top_n: Values = 0,
+        raw: bool = False,
         *,
+        prompt: Any = None,
         history: Any = None,
         mask: Any = None,
+        allowed: Any = None,
         position: Values | None = None,
         u: Values | None = None,
     ) -> TokenLogprobs:
-        """Draw as a call does, and add log-probabilities under the law that `probs` returns.
+        """Draw as a call does, and add the log-probabilities of that token and of the likeliest.
 
-        The `top_n` likeliest tokens come in falling order. If fewer are kept, the rest of the
-        places hold the id -1 and the log-probability -inf.
+        They are those of the law that `probs` returns or, if `raw`, of the untouched logits.
+        `top_n` is one number or one for each row. The tokens come in falling order, and places
+        that are left over hold the id -1 and the log-probability -inf.
         """
-        if not hasattr(top_n, "__index__"):
-            raise TypeError(f"top_n must be an integer, but is {top_n!r}")
-        if not 0 <= top_n <= 2**24:
-            raise ValueError(f"top_n must be in [0, 2**24], but is {top_n}")
-        n = operator.index(top_n)
-        return TokenLogprobs(
-            *self._engine.sample_with_logprobs(logits, history, mask, position, u, n)
-        )
+        call = self._engine.call(logits, prompt, history, mask, allowed, position, u)
+        return TokenLogprobs(*call.draw_with_logprobs(top_n, raw))
+
+    def score(
+        self,
+        logits: Any,
+        tokens: Any,
+        *,
+        raw: bool = False,
+        prompt: Any = None,
+        history: Any = None,
+        mask: Any = None,
+        allowed: Any = None,
+    ) -> TokenScores:
+        """Return the log-probability and rank of each row's token, and the row's entropy.
+
+        They are those of the law that `probs` returns or, if `raw`, of the untouched logits.
+        A token that is filtered out has -inf, and ranks just after all that are kept. Logits of
+        shape (B, T, V) are scored as B calls, with the same other arguments.
+
+        Examples
+        --------
+        >>> fi.TokenSampler().score([0.0, 2.0, 1.0], 2).rank
+        2
+        """
+        if getattr(logits, "ndim", 0) < 3:
+            call = self._engine.call(logits, prompt, history, mask, allowed, None, None)
+            return TokenScores(*call.score(tokens, raw))
+        if len(tokens) != len(logits):
+            raise ValueError(
+                f"tokens is given for {len(tokens)} rows, but logits has {len(logits)}"
+            )
+        shape = tuple(logits.shape[:-1])
+        scores = TokenScores(np.empty(shape), np.empty(shape, np.int64), np.empty(shape))
+        text = {"prompt": prompt, "history": history, "mask": mask, "allowed": allowed}
+        for i, ids in enumerate(tokens):
+            for field, part in zip(
+                scores, self.score(logits[i], ids, raw=raw, **text), strict=True
+            ):
+                field[i] = part
+        return scores
+
+    def _arguments(self) -> dict[str, Any]:
+        """Return the arguments that make this sampler again."""
+        changed = {
+            name: value
+            for name, value in self._settings.items()
+            if value != settings.DEFAULTS[name]
+        }
+        return changed | {"seed": self._engine.seed, "threads": self._threads}
 
     def __repr__(self) -> str:
-        shown = ", ".join(f"{name}={value!r}" for name, value in self._arguments.items())
-        return f"{type(self).__name__}({shown})"
+        shown = (
+            f"{name}={value!r}" for name, value in self._arguments().items() if value is not None
+        )
+        return f"{type(self).__name__}({', '.join(shown)})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = {"position": self._engine.position, "attributes": getattr(self, "__dict__", {})}
-        return functools.partial(type(self), **self._arguments), (), state
+        position, requests = self._engine.counters
+        attributes = getattr(self, "__dict__", {})
+        state = {"position": position, "requests": requests, "attributes": attributes}
+        return functools.partial(type(self), **self._arguments()), (), state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._engine.position = state["position"]
+        self._engine.counters = state["position"], state.get("requests", 0)
         for name, value in state["attributes"].items():
             setattr(self, name, value)

@@ -1,7 +1,7 @@
 from typing import Any
 
-from .._types import Result, Seed
+from .._types import Result
 
 def speculative_accept(
-    target_probs: Any, draft_probs: Any, tokens: Any, rng: Seed = None
+    target_probs: Any, draft_probs: Any, tokens: Any, rng: Any = None
 ) -> Result: ...

@@ -1,4 +1,4 @@
-"""The accept-or-resample step of speculative decoding.
+"""The accept-or-resample step of speculative decoding, on probabilities.
 
 Leviathan, Kalman and Matias, "Fast inference from transformers via speculative decoding", 2023.
 """
@@ -8,18 +8,23 @@ cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int64_t
 
-from .._driver.conversion cimport to_ndarray
+from .._driver.conversion cimport as_array, to_ndarray
 from .._driver.source cimport Source
 from .._kernels.tokens.logits cimport Format, Row, first_outside, open_row, read_logit
-from .._kernels.tokens.residual cimport draw_excess, total_probability
-from .inputs cimport Rows, as_reals, row_of, rows_of
+from .._kernels.tokens.residual cimport Excess, draw_excess, total_probability
+from .inputs cimport Rows, as_rows, row_of, rows_of
 from .workspace cimport Workspace, borrow, give_back
 
 import numpy as np
 
+from .._driver.errors import refusal, require
 from .._driver.seeds import source_for
+from .._kernels.float_mode import in_default_mode
 
 cnp.import_array()
+
+cdef double LARGEST_TOTAL = 1e100  # of a row, and 1 over the least, so that ratios are finite
+cdef tuple GENERATORS = (np.random.Generator, np.random.BitGenerator, np.random.RandomState)
 
 
 @cython.final
@@ -27,20 +32,33 @@ cdef class Laws:
     """One model's probabilities, by sequence, step and token."""
 
     cdef str name
-    cdef tuple shape  # as given
-    cdef cnp.ndarray array
-    cdef Format format
+    cdef int axes  # as given
+    cdef list parts  # one 3-D array, or a 2-D array for each sequence
+    cdef list formats
+    cdef bint is_ragged
     cdef Workspace* workspace
-    cdef Py_ssize_t sequences, steps, tokens
+    cdef Py_ssize_t sequences, steps, tokens  # the most steps of any sequence
     cdef cnp.ndarray totals
 
     def __cinit__(self, probabilities, str name):
-        array = as_reals(probabilities, name, &self.format)
-        if array.ndim > 3:
-            raise ValueError(f"{name} must have at most 3 axes, but has {array.ndim}")
-        self.name, self.shape = name, (<object>array).shape
-        self.array = array[(None,) * (3 - array.ndim)]
-        self.sequences, self.steps, self.tokens = (<object>self.array).shape
+        cdef Format format
+        self.name, self.parts, self.formats = name, [], []
+        self.is_ragged = is_list_of(probabilities, 2)
+        for i, part in enumerate(probabilities if self.is_ragged else [probabilities]):
+            self.parts.append(as_rows(part, f"{name}[{i}]" if self.is_ragged else name, &format))
+            self.formats.append(format)
+        first = self.parts[0]
+        self.axes = first.ndim + self.is_ragged
+        if self.axes > 3:
+            raise ValueError(f"{name} must have at most 3 axes, but has {self.axes}")
+        if self.is_ragged:
+            if any([part.shape[1:] != first.shape[1:] for part in self.parts]):
+                raise ValueError(f"each of {name} must have shape (K, V), with one V")
+            self.sequences, self.tokens = len(self.parts), first.shape[1]
+            self.steps = max([len(part) for part in self.parts])
+        else:
+            self.parts[0] = first[(None,) * (3 - first.ndim)]
+            self.sequences, self.steps, self.tokens = self.parts[0].shape
         self.totals = np.empty(self.sequences * self.steps)
         self.workspace = borrow(self.tokens)
 
@@ -48,72 +66,109 @@ cdef class Laws:
         if self.workspace:
             give_back(self.workspace)
 
-    cdef const Row* open(self, Py_ssize_t sequence, Py_ssize_t step) noexcept:
-        cdef Rows rows = rows_of(self.array, self.format)
-        rows.first.data += step * self.array.strides[1]
-        open_row(&self.workspace.law.row, row_of(&rows, sequence))
-        return &self.workspace.law.row
+    cdef Py_ssize_t steps_of(self, Py_ssize_t sequence) noexcept:
+        return (<cnp.ndarray>self.parts[sequence]).shape[0] if self.is_ragged else self.steps
+
+    cdef const Row* open(self, Py_ssize_t sequence, Py_ssize_t step) except NULL:
+        cdef cnp.ndarray part = self.parts[sequence if self.is_ragged else 0]
+        cdef Rows rows = rows_of(part, self.formats[sequence if self.is_ragged else 0])
+        if not self.is_ragged:
+            rows.first.data += sequence * rows.stride
+            rows.stride = part.strides[1]
+        open_row(&self.workspace.candidates.row, row_of(&rows, step))
+        return &self.workspace.candidates.row
 
     cdef double* total(self, Py_ssize_t sequence, Py_ssize_t step) noexcept:
         return <double*>self.totals.data + sequence * self.steps + step
 
     cdef str label(self, sequence, step, token):
-        index = (sequence, step, token)[3 - len(self.shape):]
+        index = (sequence, step, token)[3 - self.axes:]
         return f"{self.name}[{', '.join(map(str, index))}]"
 
-    cdef double add_up(self, Py_ssize_t sequence, Py_ssize_t step) except -1:
-        """Check a row, and note its total."""
+    cdef const Row* add_up(self, Py_ssize_t sequence, Py_ssize_t step) except NULL:
+        """Open a row, check it, and note its total."""
         cdef const Row* row = self.open(sequence, step)
         cdef double total
         PyErr_CheckSignals()
         with nogil:
             total = total_probability(row)
-        if 1e-100 < total < 1e100:  # so that ratios of totals are finite
+        if 1 / LARGEST_TOTAL < total < LARGEST_TOTAL:
             self.total(sequence, step)[0] = total
-            return total
+            return row
         cdef Py_ssize_t token = first_outside(row, 0)
         if token < 0:
             raise ValueError(
                 f"each row of {self.name} must have a sum between 1e-100 and 1e100, "
                 f"but {self.label(sequence, step, ':')} sums to {total}"
             )
-        raise ValueError(
-            f"{self.name} must be finite and >= 0, "
-            f"but {self.label(sequence, step, token)} is {read_logit(row, token)}"
-        )
+        index = (sequence, step, token)[3 - self.axes:]
+        raise ValueError(refusal(self.name, "finite and >= 0", index, read_logit(row, token)))
 
 
-cdef cnp.ndarray checked_tokens(Laws target, Laws draft, tokens):
-    cdef cnp.ndarray given = to_ndarray(tokens)
-    cdef tuple shape = (<object>given).shape
-    if not (
-        draft.shape == (*shape, target.tokens)
-        and len(target.shape) == len(draft.shape)
-        and target.sequences == draft.sequences
-        and 0 <= target.steps - draft.steps <= 1
-    ):
-        raise ValueError(
-            "for tokens of shape (..., K), draft_probs must have shape (..., K, V) and "
-            "target_probs (..., K, V) or (..., K + 1, V), "
-            f"but the three are {shape}, {draft.shape} and {target.shape}"
-        )
+cdef bint is_list_of(value, int axes) except -1:
+    return isinstance(value, (list, tuple)) and value and to_ndarray(value[0]).ndim == axes
+
+
+cdef cnp.ndarray padded_tokens(tokens):
+    """Return int64 ids in the shape that they are given in. Lists of drafts are padded with -1."""
+    if is_list_of(tokens, 1):
+        drafts = [padded_tokens(draft) for draft in tokens]
+        padded = np.full((len(drafts), max([draft.size for draft in drafts])), -1, np.int64)
+        for row, draft in zip(padded, drafts):
+            row[:draft.size] = draft
+        return padded
+    cdef cnp.ndarray given = as_array(tokens, "tokens")
     if cnp.PyArray_SIZE(given) and not cnp.PyArray_ISINTEGER(given):
         raise TypeError(f"tokens must hold integers, but has dtype {given.dtype}")
     return given.astype(np.int64, order="C")
 
 
-cdef int check_sequence(Laws target, Laws draft, Py_ssize_t sequence, const int64_t* ids) except -1:
-    cdef Py_ssize_t step
-    for step in range(target.steps):
-        target.add_up(sequence, step)
-    for step in range(draft.steps):
-        draft.add_up(sequence, step)
-        if not 0 <= ids[step] < draft.tokens:
+cdef cnp.ndarray draft_lengths(cnp.ndarray drafted, Py_ssize_t tokens):
+    """Check the ids, and count those of each sequence."""
+    ids = np.atleast_2d(drafted)
+    is_padding = np.logical_and.accumulate(ids[:, ::-1] == -1, 1)[:, ::-1] & (drafted.ndim == 2)
+    is_valid = is_padding | (ids >= 0) & (ids < tokens)
+    require(is_valid.reshape((<object>drafted).shape), drafted, "tokens", f"ids in [0, {tokens})")
+    return np.sum(~is_padding, 1, np.int64)
+
+
+cdef int check_shapes(Laws target, Laws draft, cnp.ndarray drafted) except -1:
+    cdef Laws laws
+    cdef Py_ssize_t sequences = len(drafted) if drafted.ndim == 2 else 1
+    cdef Py_ssize_t steps = drafted.shape[drafted.ndim - 1] if drafted.ndim else 1
+    for laws in [target] if draft is None else [target, draft]:
+        if not (
+            laws.axes == drafted.ndim + 1
+            and laws.sequences == sequences
+            and laws.tokens <= target.tokens
+            and (laws.is_ragged or 0 <= laws.steps - steps <= (laws is target))
+        ):
+            found = (laws.sequences, laws.steps, laws.tokens)[3 - laws.axes:]
             raise ValueError(
-                f"tokens must hold ids in [0, {draft.tokens}), "
-                f"but the one for {draft.label(sequence, step, ':')} is {ids[step]}"
+                "for tokens of shape (..., K), target_probs must have shape (..., K, V) or "
+                "(..., K + 1, V), and draft_probs (..., K, W) with W <= V, "
+                f"but tokens has {(<object>drafted).shape} and {laws.name} has {found}"
             )
-        if read_logit(&draft.workspace.law.row, ids[step]) == 0:
+    return 0
+
+
+cdef int check_sequence(
+    Laws target, Laws draft, Py_ssize_t sequence, const int64_t* ids, Py_ssize_t count
+) except -1:
+    cdef Laws laws
+    cdef const Row* row
+    cdef Py_ssize_t step
+    for laws in (target, draft):
+        if laws is not None and laws.steps_of(sequence) < count:
+            raise ValueError(
+                f"{laws.name}[{sequence}] must have a row for each of {count} tokens, "
+                f"but has {laws.steps_of(sequence)}"
+            )
+    for step in range(min(count + 1, target.steps_of(sequence))):
+        target.add_up(sequence, step)
+    for step in range(0 if draft is None else count):
+        row = draft.add_up(sequence, step)
+        if ids[step] >= draft.tokens or read_logit(row, ids[step]) == 0:
             raise ValueError(
                 "tokens must be drawn from draft_probs, "
                 f"but {draft.label(sequence, step, ids[step])} is 0"
@@ -122,54 +177,90 @@ cdef int check_sequence(Laws target, Laws draft, Py_ssize_t sequence, const int6
 
 
 cdef Py_ssize_t verify(
-    Laws target, Laws draft, Py_ssize_t sequence, const int64_t* ids, Source source, int64_t* out
+    Laws target, Laws draft, Py_ssize_t sequence, const int64_t* ids, Py_ssize_t count,
+    Source source, int64_t* out,
 ) except -1:
     """Write the tokens that a sequence emits, and return their number."""
-    cdef const Row* p
-    cdef const Row* q = NULL
-    cdef double factor = 0, u
+    cdef Excess excess = Excess(NULL, NULL, 0, -1)
+    cdef double u, proposed
     cdef Py_ssize_t accepted = 0, step
     # A sequence always takes K + 1 uniforms, so that its outcome does not shift the others'.
-    for step in range(draft.steps):
+    for step in range(count):
         u = source.uniform()
-        if accepted == step:
-            p, q = target.open(sequence, step), draft.open(sequence, step)
-            factor = target.total(sequence, step)[0] / draft.total(sequence, step)[0]
-            if u * factor * read_logit(q, ids[step]) < read_logit(p, ids[step]):
-                out[step], factor = ids[step], 0
-                accepted += 1
+        if accepted < step:
+            continue
+        proposed = target.total(sequence, step)[0]  # q(token) on the target's scale
+        excess = Excess(target.open(sequence, step), NULL, proposed, ids[step])
+        if draft is not None:
+            excess.draft = draft.open(sequence, step)
+            excess.factor /= draft.total(sequence, step)[0]
+            proposed = excess.factor * read_logit(excess.draft, ids[step])
+        if u * proposed < read_logit(excess.target, ids[step]):
+            out[step] = ids[step]
+            accepted += 1
     u = source.uniform()
-    if accepted == target.steps:
-        return accepted
-    p = target.open(sequence, accepted)
+    if accepted == count:
+        if count == target.steps_of(sequence):
+            return count
+        excess = Excess(target.open(sequence, count), NULL, 0, -1)
     with nogil:
-        out[accepted] = draw_excess(p, q, factor, u, target.workspace.law.masses)
+        out[accepted] = draw_excess(excess, u, target.workspace.candidates.masses)
     return accepted + 1
 
 
+cdef list sources_for(rng, Py_ssize_t sequences):
+    if not (isinstance(rng, (list, tuple)) and any([isinstance(each, GENERATORS) for each in rng])):
+        return [source_for(rng)] * sequences
+    if len(rng) != sequences:
+        raise ValueError(f"rng is given for {len(rng)} sequences, but tokens has {sequences}")
+    return [source_for(each) for each in rng]
+
+
+@in_default_mode
 def speculative_accept(target_probs, draft_probs, tokens, rng=None):
-    """Accept a draft model's tokens or replace one, so that the result follows the target model.
+    """Accept a draft's tokens or replace one, so that the result follows the target model.
 
-    `tokens` holds K ids, and `draft_probs` the (K, V) laws that they were drawn from.
-    `target_probs` is (K, V) or (K + 1, V). Each row is divided by its sum.
+    Parameters
+    ----------
+    target_probs : array of shape (K, V) or (K + 1, V)
+        The target's law at each position. Each row is divided by its sum.
+    draft_probs : array of shape (K, W) with W <= V, or None
+        The laws that the tokens were drawn from. None suits drafts that have none, such as n-grams.
+    tokens : K ids
+        For a batch, all three have an axis in front or are lists. Drafts may then differ in length,
+        and -1 pads those in an array.
+    rng : seed or generator, or a list with a generator for each sequence
 
-    Return the tokens to emit: those accepted, then a replacement for the first one rejected.
-    If none is rejected and `target_probs` has the extra row, a draw from it comes last.
-    With a batch axis in front, return a row for each sequence, padded with -1.
-    For one token and two laws of shape (V,), return an int.
+    Returns
+    -------
+    int64 array
+        The accepted tokens, then a replacement for the first one rejected. If none is rejected and
+        `target_probs` has a further row, a draw from it comes last. A batch is padded with -1.
+        One token with laws of shape (V,) gives an int.
+
+    Examples
+    --------
+    >>> fi.speculative_accept([[1, 0], [0, 1]], None, [0], rng=0)
+    array([0, 1])
     """
-    cdef Laws target = Laws(target_probs, "target_probs"), draft = Laws(draft_probs, "draft_probs")
-    cdef cnp.ndarray drafted = checked_tokens(target, draft, tokens)
+    cdef Laws target = Laws(target_probs, "target_probs")
+    cdef Laws draft = None if draft_probs is None else Laws(draft_probs, "draft_probs")
+    cdef cnp.ndarray drafted = padded_tokens(tokens)
+    check_shapes(target, draft, drafted)
+    cdef cnp.ndarray lengths = draft_lengths(drafted, target.tokens)
     cdef cnp.ndarray emitted = np.full((target.sequences, target.steps), -1, np.int64)
     cdef const int64_t* ids = <const int64_t*>drafted.data
+    cdef const int64_t* counts = <const int64_t*>lengths.data
     cdef int64_t* out = <int64_t*>emitted.data
-    cdef Source source = source_for(rng)
-    cdef Py_ssize_t count = 0, i
+    cdef Py_ssize_t width = drafted.shape[1] if drafted.ndim == 2 else 0, count = 0, i
+    cdef list sources = sources_for(rng, target.sequences)
     for i in range(target.sequences):
-        check_sequence(target, draft, i, ids + i * draft.steps)
+        check_sequence(target, draft, i, ids + i * width, counts[i])
     for i in range(target.sequences):
         PyErr_CheckSignals()
-        count = verify(target, draft, i, ids + i * draft.steps, source, out + i * target.steps)
+        count = verify(
+            target, draft, i, ids + i * width, counts[i], sources[i], out + i * target.steps
+        )
     if drafted.ndim == 0:
         return out[0]
     return emitted[0, :count] if drafted.ndim == 1 else emitted

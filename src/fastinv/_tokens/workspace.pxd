@@ -1,8 +1,10 @@
-from .._kernels.tokens.token_law cimport Law
+from .._kernels.tokens.candidates cimport Candidates
+from .._kernels.tokens.text cimport Text
 
 
 cdef struct Workspace:
-    Law law
+    Candidates candidates
+    Text text  # for a call that is given its prompt and history
     Py_ssize_t blocks  # in the longest row that fits
 
 

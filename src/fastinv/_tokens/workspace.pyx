@@ -1,11 +1,13 @@
 """Scratch memory for one row at a time. All samplers share it, so steady loops allocate none."""
 
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint64_t, uint8_t
+from libc.string cimport memset
 
-from .._kernels.tokens.logits cimport SPAN, SPAN_WORDS
-from .._kernels.tokens.token_law cimport Law
-from .._kernels.vector.intrinsics cimport ACQUIRE, atomic_load, compare_and_swap
+from .._kernels.tokens.candidates cimport Candidates
+from .._kernels.tokens.logits cimport SPAN_WORDS
+from .._kernels.tokens.text cimport SPAN, Text, free_text, widen_index
+from .._kernels.vector.memory cimport keep_spare, take_spare
 
 
 cdef enum:
@@ -23,47 +25,56 @@ cdef inline double* carve(size_t* cursor, Py_ssize_t words) noexcept nogil:
     return <double*>start
 
 
-cdef size_t lay_out(Law* law, size_t cursor, Py_ssize_t blocks) noexcept nogil:
+cdef size_t lay_out(Candidates* c, size_t cursor, Py_ssize_t blocks) noexcept nogil:
     """Place the arrays from address `cursor` on, and return where they end."""
-    law.row.peaks = carve(&cursor, blocks)
-    law.row.allowed = <uint64_t*>carve(&cursor, blocks * SPAN_WORDS)
-    law.row.edited = <uint64_t*>carve(&cursor, blocks * SPAN_WORDS)
-    law.masses = carve(&cursor, blocks)
+    c.row.peaks = carve(&cursor, blocks)
+    c.row.states = <uint8_t*>carve(&cursor, blocks // 8 + 1)
+    c.row.allowed = <uint64_t*>carve(&cursor, blocks * SPAN_WORDS)
+    c.row.edited[0] = <uint64_t*>carve(&cursor, blocks * SPAN_WORDS)
+    c.row.edited[1] = <uint64_t*>carve(&cursor, blocks * SPAN_WORDS)
+    c.masses = carve(&cursor, blocks)
     # Most calls touch only the first few pages of these.
-    law.row.edits = carve(&cursor, blocks * SPAN)
-    law.row.packed = <char*>carve(&cursor, blocks * SPAN)
-    law.keys = carve(&cursor, blocks * SPAN)
-    law.kept.ids = carve(&cursor, blocks * SPAN)
-    law.kept.logits = carve(&cursor, blocks * SPAN)
-    law.kept.weights = carve(&cursor, blocks * SPAN)
-    law.kept.spare_keys = carve(&cursor, blocks * SPAN)
-    law.kept.spare_weights = carve(&cursor, blocks * SPAN)
+    c.row.edits = carve(&cursor, blocks * SPAN)
+    c.row.packed = <char*>carve(&cursor, blocks * SPAN)
+    c.keys = carve(&cursor, blocks * SPAN)
+    c.rewritten = carve(&cursor, blocks * SPAN)
+    c.mixed = carve(&cursor, blocks * SPAN)
+    c.kept.ids = carve(&cursor, blocks * SPAN)
+    c.kept.logits = carve(&cursor, blocks * SPAN)
+    c.kept.weights = carve(&cursor, blocks * SPAN)
+    c.kept.spare_keys = carve(&cursor, blocks * SPAN)
+    c.kept.spare_weights = carve(&cursor, blocks * SPAN)
     return cursor
 
 
+cdef void discard(Workspace* workspace) noexcept nogil:
+    free_text(&workspace.text)
+    PyMem_RawFree(workspace)
+
+
 cdef Workspace* borrow(Py_ssize_t tokens) except NULL nogil:
-    cdef Py_ssize_t blocks = (tokens + SPAN - 1) // SPAN, slot
-    cdef Workspace* workspace
-    cdef Law measure
-    for slot in range(SLOTS):
-        workspace = <Workspace*>atomic_load(idle + slot, ACQUIRE)
-        if workspace and compare_and_swap(idle + slot, <size_t>workspace, 0):
-            if workspace.blocks >= blocks:
-                return workspace
-            PyMem_RawFree(workspace)
-            break
+    cdef Py_ssize_t blocks = (tokens + SPAN - 1) // SPAN
+    cdef Workspace* workspace = <Workspace*>take_spare(idle, SLOTS)
+    cdef Candidates measure
+    if workspace:
+        if workspace.blocks >= blocks:
+            return workspace
+        discard(workspace)
     workspace = <Workspace*>PyMem_RawMalloc(sizeof(Workspace) + LINE + lay_out(&measure, 0, blocks))
     if not workspace:
         with gil:
             raise MemoryError(f"no room to work on rows of {tokens} tokens")
     workspace.blocks = blocks
-    lay_out(&workspace.law, <size_t>(workspace + 1), blocks)
+    lay_out(&workspace.candidates, <size_t>(workspace + 1), blocks)
+    memset(&workspace.text, 0, sizeof(Text))
+    try:
+        widen_index(&workspace.text, blocks * SPAN)
+    finally:
+        if not workspace.text.vocabulary:
+            discard(workspace)
     return workspace
 
 
 cdef void give_back(Workspace* workspace) noexcept nogil:
-    cdef Py_ssize_t slot
-    for slot in range(SLOTS if workspace.blocks <= MOST_BLOCKS_KEPT else 0):
-        if compare_and_swap(idle + slot, 0, <size_t>workspace):
-            return
-    PyMem_RawFree(workspace)
+    if workspace.blocks > MOST_BLOCKS_KEPT or not keep_spare(idle, SLOTS, workspace):
+        discard(workspace)

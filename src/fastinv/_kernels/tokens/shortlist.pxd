@@ -22,6 +22,7 @@ cdef void set_size(Shortlist* tokens, Py_ssize_t size) noexcept nogil
 cdef void weigh_equally(Shortlist* tokens) noexcept nogil
 cdef void close_gaps(Shortlist* tokens) noexcept nogil
 cdef Cut find_cut(const Shortlist* tokens, const double* keys, double mass) noexcept nogil
+cdef Py_ssize_t size_of_cut(const Shortlist* tokens, const double* keys, Cut cut) noexcept nogil
 cdef void keep(Shortlist* tokens, const double* keys, Cut cut) noexcept nogil
 cdef double add_up(const double* weights, Py_ssize_t n) noexcept nogil
 cdef Py_ssize_t search(const double* weights, Py_ssize_t n, double* mass) noexcept nogil

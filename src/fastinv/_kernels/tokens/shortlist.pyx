@@ -172,6 +172,17 @@ cdef Cut find_cut(const Shortlist* tokens, const double* keys, double mass) noex
     return select(rest, mass, tokens)
 
 
+cdef Py_ssize_t size_of_cut(const Shortlist* tokens, const double* keys, Cut cut) noexcept nogil:
+    """Return how many tokens `keep` would leave."""
+    cdef Py_ssize_t size = 0, i
+    for i in range(tokens.size):
+        size += keys[i] > cut.key
+        if keys[i] == cut.key and cut.for_ties > 0:
+            size += 1
+            cut.for_ties -= tokens.weights[i]
+    return size
+
+
 cdef inline unsigned admit_ties(vmask tied, const double* weights, double* room) noexcept nogil:
     cdef double mass = sum_of_lanes(where(tied, load(weights), splat(0)))
     cdef unsigned admitted = 0

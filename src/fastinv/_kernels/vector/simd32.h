@@ -48,6 +48,12 @@ PRIMITIVE vd load_widened(const void *p) {
                 _mm_cvtps_pd((vf)_mm_loadl_epi64(p)), vcvt_f64_f32((float32x2_t)vld1_u8(p)),
                 load_float32(p));
 }
+PRIMITIVE vd load_int32(const void *p) {
+    int32_t v VECTOR_OF(int32_t);
+    memcpy(&v, p, sizeof v);
+    return PICK(_mm512_cvtepi32_pd((__m256i)v), _mm256_cvtepi32_pd((__m128i)v), CONVERT(v, vd),
+                CONVERT(v, vd), v);
+}
 PRIMITIVE void store_widened(double *p, vf v) {
     store(p, PICK(_mm512_cvtps_pd(_mm512_castps512_ps256(v)),
                   _mm256_cvtps_pd(_mm256_castps256_ps128(v)), _mm_cvtps_pd(v),
@@ -57,6 +63,15 @@ PRIMITIVE void store_widened(double *p, vf v) {
                           _mm256_cvtps_pd(_mm256_extractf128_ps(v, 1)),
                           _mm_cvtps_pd(_mm_movehl_ps(v, v)), vcvt_high_f64_f32(v), ));
 #endif
+}
+
+/* Arithmetic */
+PRIMITIVE vf splat_float(float x) { return x - (vf){0}; }
+PRIMITIVE vf low_bits_to_exponent(vf v) {
+    vu32 bits;
+    memcpy(&bits, &v, sizeof bits);
+    bits <<= 23;
+    return load_float32(&bits);
 }
 PRIMITIVE vf larger_floats(vf a, vf b) {
     return PICK(_mm512_max_ps(a, b), _mm256_max_ps(a, b), _mm_max_ps(a, b), vmaxq_f32(a, b),
@@ -69,6 +84,10 @@ PRIMITIVE float largest_of_four(__m128 v) {
     v = _mm_max_ps(v, _mm_movehl_ps(v, v));
     return _mm_max_ss(v, _mm_shuffle_ps(v, v, 1))[0];
 }
+PRIMITIVE float sum_of_four(__m128 v) {
+    v += _mm_movehl_ps(v, v);
+    return v[0] + v[1];
+}
 PRIMITIVE double largest_of_two(__m128d v) { return _mm_max_sd(v, _mm_unpackhi_pd(v, v))[0]; }
 #define HALVES(op, type, v) \
     _mm_##op##_##type(_mm256_extractf128_##type(v, 0), _mm256_extractf128_##type(v, 1))
@@ -76,6 +95,15 @@ PRIMITIVE double largest_of_two(__m128d v) { return _mm_max_sd(v, _mm_unpackhi_p
 PRIMITIVE float largest_float(vf v) {
     return PICK(_mm512_reduce_max_ps(v), largest_of_four(HALVES(max, ps, v)), largest_of_four(v),
                 vmaxvq_f32(v), v);
+}
+PRIMITIVE float sum_of_floats(vf v) {
+    return PICK(_mm512_reduce_add_ps(v), sum_of_four(HALVES(add, ps, v)), sum_of_four(v),
+                vaddvq_f32(v), v);
+}
+PRIMITIVE unsigned floats_reaching(vf v, vf floor) {
+    return PICK(_mm512_cmp_ps_mask(v, floor, _CMP_GE_OQ), _mm256_movemask_ps((vf)(v >= floor)),
+                _mm_movemask_ps((vf)(v >= floor)),
+                vaddvq_u32(vcgeq_f32(v, floor) & (uint32x4_t){1, 2, 4, 8}), v >= floor);
 }
 PRIMITIVE double largest_lane(vd v) {
     return PICK(_mm512_reduce_max_pd(v), largest_of_two(HALVES(max, pd, v)), largest_of_two(v),
