@@ -11,9 +11,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from numpy.testing import assert_equal
 
 import fastinv as fi
 from fastinv._kernels.float_mode import guard_methods, in_default_mode
+
+from .calls import CALLS
 
 ROOT = Path(__file__).parents[2]
 
@@ -50,6 +53,15 @@ def odd_mode():
 
 def flushes(tiny=5e-324):
     return tiny == 0
+
+
+@needs_fenv
+@pytest.mark.parametrize("name", CALLS)
+def test_results_do_not_depend_on_the_mode(name):
+    with odd_mode():
+        results = CALLS[name]()
+        assert flushes()
+    assert_equal(results, CALLS[name]())
 
 
 @needs_fenv
@@ -105,6 +117,22 @@ def test_guarded_methods_of_every_sort():
         assert not any([probe.made, probe.method(), probe.value, Probe.made_by_class()])
         assert probe._private()
     assert Probe.method.__doc__ == "Its words."
+
+
+def test_every_call_fits_a_small_stack():
+    code = """
+import sys, threading
+from concurrent.futures import ThreadPoolExecutor
+from tests.driver.calls import CALLS
+import scipy.stats, scipy.optimize  # whose imports are not ours to fit
+threading.stack_size(128 * 1024)  # musl's default
+with ThreadPoolExecutor(1) as pool:
+    for name, call in CALLS.items():
+        print(name, flush=True)
+        pool.submit(call).result()
+"""
+    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, (done.stdout.splitlines()[-1:], done.stderr[-500:])
 
 
 def test_draws_with_no_rng_differ_among_threads():

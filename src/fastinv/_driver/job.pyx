@@ -5,6 +5,7 @@ cimport numpy as cnp
 from cpython.object cimport PyObject
 from libc.math cimport NAN, fabs, signbit
 from libc.stdint cimport uint64_t
+from libc.stdlib cimport free, malloc
 
 from .._kernels.bits.stream cimport Stream, fill, seek, tell
 from .._kernels.engines.blocks cimport LOWER, SIGNED, fold, narrow, uniforms_to_tails
@@ -19,6 +20,11 @@ from .parallel cimport Task, Worker, claim
 from .._kernels.engines import units
 
 cdef Kernel UNIT = units.UNIT
+
+cdef struct Scratch:
+    double values[3 * BLOCK + PADDING]  # a block of results and two of input, once it is aligned
+    Buffers parameters
+    double ends[2][BLOCK]
 
 
 cdef inline void take_pairs(Job* job, Stream* stream, uint64_t* words, Py_ssize_t n) noexcept nogil:
@@ -60,14 +66,17 @@ cdef inline const double* take_input(
     return NULL
 
 
-cdef int put_ends(Job* job, const Block* block, const double* given, double* out) except -1 nogil:
+cdef int put_ends(
+    Job* job, const Block* block, const double* given, double* out, Scratch* scratch
+) except -1 nogil:
     """Replace the quantiles at the probabilities that `fold` did not take."""
-    cdef double[2][BLOCK] ends
+    cdef double* ends[2]
     cdef Block support = block[0]
     cdef Py_ssize_t i
     cdef double p
     cdef bint upper
-    support.out = ends[0]
+    ends[0] = support.out = scratch.ends[0]
+    ends[1] = scratch.ends[1]
     if job.law:
         (<Law>job.law).ends(&support, ends[1])
     else:
@@ -95,9 +104,14 @@ cdef inline bint holds_parameter(const Block* block, const char* out) noexcept n
 
 
 cdef int run_range(Job* job, Stream* stream, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
-    cdef double[3 * BLOCK + PADDING] memory
-    cdef double* results = aligned(memory)
-    cdef Buffers buffers
+    cdef Scratch scratch
+    return run_blocks(job, stream, start, stop, &scratch)
+
+
+cdef int run_blocks(
+    Job* job, Stream* stream, Py_ssize_t start, Py_ssize_t stop, Scratch* scratch
+) except -1 nogil:
+    cdef double* results = aligned(scratch.values)
     cdef Block block = job.arguments.block
     cdef bint integer = (<Kernel>job.kernel).integer
     cdef bint needs_no_cast = job.item_size == 8 and integer != (job.type_number == cnp.NPY_FLOAT64)
@@ -110,7 +124,7 @@ cdef int run_range(Job* job, Stream* stream, Py_ssize_t start, Py_ssize_t stop) 
         block.n = min(stop - start, <Py_ssize_t>BLOCK)
         out = job.out + start * job.item_size
         given = take_input(job, stream, start, &block, results + BLOCK)
-        read_all(&job.arguments, job.offset + start, &block, buffers)
+        read_all(&job.arguments, job.offset + start, &block, scratch.parameters)
         block.out = results
         if needs_no_cast and block.n % PADDING == 0 and not holds_parameter(&block, out):
             block.out = <double*>out
@@ -118,7 +132,7 @@ cdef int run_range(Job* job, Stream* stream, Py_ssize_t start, Py_ssize_t stop) 
         if block.out == results:
             narrow(results, integer, job.type_number, job.item_size, out, block.n)
         if given:
-            put_ends(job, &block, given, <double*>out)
+            put_ends(job, &block, given, <double*>out, scratch)
         start += block.n
     return 0
 
@@ -134,13 +148,21 @@ cdef class JobTask(Task):
         cdef Stream stream = self.first
         cdef int pairs = (<Kernel>self.job.kernel).input == WORD_PAIRS
         cdef uint128 position
-        while claim(worker):
-            position = tell(&self.first) + (<uint64_t>worker.start << pairs)
-            if tell(&stream) != position:
-                seek(&stream, position)
-            run_range(&self.job, &stream, worker.start, worker.stop)
-            if worker.stop == self.job.size:
-                self.last = stream
+        # On the heap, since large calls fit tables, whose solvers need most of a small stack.
+        cdef Scratch* scratch = <Scratch*>malloc(sizeof(Scratch))
+        if not scratch:
+            with gil:
+                raise MemoryError
+        try:
+            while claim(worker):
+                position = tell(&self.first) + (<uint64_t>worker.start << pairs)
+                if tell(&stream) != position:
+                    seek(&stream, position)
+                run_blocks(&self.job, &stream, worker.start, worker.stop, scratch)
+                if worker.stop == self.job.size:
+                    self.last = stream
+        finally:
+            free(scratch)
         return 0
 
 
@@ -151,7 +173,8 @@ cdef int run(Job* job, owners, int threads) except -1:
     """
     cdef Kernel kernel = <Kernel>job.kernel
     cdef JobTask task = JobTask.__new__(JobTask)
-    task.job, task.owners = job[0], (kernel, owners)
+    task.job = job[0]
+    task.owners = kernel, owners
     if job.feed == OWN_STREAM:
         task.first = job.stream[0]
     task.run(job.size, kernel.cost, BLOCK, 1 if job.feed == OTHER_BITS else threads)

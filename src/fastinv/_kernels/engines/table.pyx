@@ -19,7 +19,7 @@ from ..vector.intrinsics cimport (
     ACQUIRE, RELEASE, as_double, as_int64, atomic_load, atomic_store, compare_and_swap,
 )
 from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, pad
-from ..vector.memory cimport allocate_aligned, free_aligned, keep_spare, take_spare
+from ..vector.memory cimport OutOfLine, allocate_aligned, free_aligned, keep_spare, take_spare
 from ..vector.simd cimport (
     WIDTH, any_of, below, from_bits, is_nan, load, load_bits, load_columns, maximum, splat,
     splat_bits, store, store_bits, to_bits, vd, vmask, vu, where,
@@ -330,37 +330,72 @@ cdef int fit_neighbours(Table table, double t, const Cell* cell) except -1 nogil
     return fit_cells_for(table, tails, PARTS)
 
 
-cdef int repair(Table table, const Block* block) except -1 nogil:
-    """Replace each NaN that the fast loop left, from a new or split cell or from the solver."""
-    cdef double[BLOCK] tails
+cdef OutOfLine read_cells(
+    Table table, const double* t, double* out, Py_ssize_t n, bint* any_missed
+) noexcept nogil:
+    """The fast loop. It leaves NaN where a cell is new, unfit, or split too deep."""
     cdef uint64_t[BLOCK] rows, shifted
-    cdef uint16_t[BLOCK] missed
-    cdef Py_ssize_t i, fitted = 0, misses = find_missed(block.out, block.n, missed)
-    cdef size_t state
+    cdef const uint64_t* arguments = <const uint64_t*>t
+    cdef vd least = splat(as_double(<uint64_t>(MEDIAN_PREFIX - CELLS // 2 + 1) << 48))
+    cdef uint64_t origin = <size_t>table.root.rows + (<uint64_t>MEDIAN_PREFIX << 7)
+    cdef vd value
+    cdef vu prefix
+    cdef vmask missed = is_nan(least)
+    cdef Py_ssize_t i, _
+    for i from 0 <= i < n by WIDTH:
+        value = load(t + i)
+        prefix = to_bits(maximum(absolute(value), least)) >> 48
+        store_bits(rows + i, origin - (prefix << 7) + (to_bits(value) >> 63 << 6))
+    for _ in range(table.descents):
+        descend(rows, arguments, shifted, n)
+        arguments = shifted
+    for i from 0 <= i < n by WIDTH:
+        value = evaluate(rows + i, argument(load_bits(arguments + i)))
+        missed = missed | is_nan(value)
+        store(out + i, value)
+    any_missed[0] = any_of(missed)
+
+
+cdef OutOfLine read_missed(
+    Root* root, const Block* block, uint16_t* missed, Py_ssize_t* misses
+) noexcept nogil:
+    """Fill those of the missed lanes whose cells are fitted, and take them off the count."""
+    cdef double[BLOCK] values
+    cdef uint64_t[BLOCK] rows, shifted
+    cdef Py_ssize_t i, fitted = 0
     cdef Cell cell
-    for i in range(misses):
-        tails[i] = block.x[missed[i]]
-    for i in range(misses):
-        state = locate(table.root, tails[i], &cell)
-        while state == EMPTY and not table.frozen:
-            if table.fits_in_bulk:
-                fit_neighbours(table, tails[i], &cell)
-            else:
-                fit_cells_for(table, tails + i, misses - i)
-            state = locate(table.root, tails[i], &cell)
-        if state == FITTED:
+    for i in range(misses[0]):
+        if locate(root, block.x[missed[i]], &cell) == FITTED:
             rows[fitted] = <size_t>cell.row
-            shifted[fitted] = <uint64_t>as_int64(tails[i]) << 4 * cell.depth
+            shifted[fitted] = <uint64_t>as_int64(block.x[missed[i]]) << 4 * cell.depth
             missed[fitted] = missed[i]
             fitted += 1
     pad(<double*>rows, fitted)
     pad(<double*>shifted, fitted)
     for i from 0 <= i < fitted by WIDTH:
-        store(tails + i, evaluate(rows + i, argument(load_bits(shifted + i))))
+        store(values + i, evaluate(rows + i, argument(load_bits(shifted + i))))
     for i in range(fitted):
-        block.out[missed[i]] = tails[i]
+        block.out[missed[i]] = values[i]
     pad(block.out, block.n)
-    return solve_missed(table.solver, block, block.out) if fitted < misses else 0
+    misses[0] -= fitted
+
+
+cdef int repair(Table table, const Block* block) except -1 nogil:
+    """Replace each NaN that the fast loop left, from a new or split cell or from the solver."""
+    cdef double[BLOCK] tails
+    cdef uint16_t[BLOCK] missed
+    cdef Py_ssize_t i, misses = find_missed(block.out, block.n, missed)
+    cdef Cell cell
+    for i in range(misses):
+        tails[i] = block.x[missed[i]]
+    for i in range(0 if table.frozen else misses):
+        while locate(table.root, tails[i], &cell) == EMPTY:
+            if table.fits_in_bulk:
+                fit_neighbours(table, tails[i], &cell)
+            else:
+                fit_cells_for(table, tails + i, misses - i)
+    read_missed(table.root, block, missed, &misses)
+    return solve_missed(table.solver, block, block.out) if misses else 0
 
 
 cdef class Table(Kernel):
@@ -399,30 +434,13 @@ cdef class Table(Kernel):
 
     cdef int look_up(self, const double* t, double* out, Py_ssize_t n) except -1 nogil:
         """Map a padded block of signed tails to the tabulated values, in another buffer."""
-        cdef uint64_t[BLOCK] rows, shifted
-        cdef const uint64_t* arguments = <const uint64_t*>t
-        cdef vd least = splat(as_double(<uint64_t>(MEDIAN_PREFIX - CELLS // 2 + 1) << 48))
-        cdef uint64_t origin = <size_t>self.root.rows + (<uint64_t>MEDIAN_PREFIX << 7)
-        cdef vd value
-        cdef vu prefix
-        cdef vmask missed = is_nan(least)
-        cdef Py_ssize_t i, _
+        cdef bint any_missed
         cdef Cell cell
         if n == 1 and locate(self.root, t[0], &cell) == FITTED:  # one row needs no transposing
             store(out, evaluate_row(cell.row, argument(load_bits(t) << 4 * cell.depth)))
             return 0
-        for i from 0 <= i < n by WIDTH:
-            value = load(t + i)
-            prefix = to_bits(maximum(absolute(value), least)) >> 48
-            store_bits(rows + i, origin - (prefix << 7) + (to_bits(value) >> 63 << 6))
-        for _ in range(self.descents):
-            descend(rows, arguments, shifted, n)
-            arguments = shifted
-        for i from 0 <= i < n by WIDTH:
-            value = evaluate(rows + i, argument(load_bits(arguments + i)))
-            missed = missed | is_nan(value)
-            store(out + i, value)
-        if not any_of(missed):
+        read_cells(self, t, out, n, &any_missed)
+        if not any_missed:
             return 0
         cdef Block block = self.arguments
         block.x, block.out, block.n = t, out, n

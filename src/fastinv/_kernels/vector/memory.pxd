@@ -22,6 +22,10 @@ cdef extern from * nogil:
     void* allocate_aligned(size_t size)  # on a cache line, or NULL
     void free_aligned(void* memory)  # `free` will not do on Windows
 
+    # The `void` of a function whose buffers must leave the stack when it returns. Inlined, they
+    # would stay while its caller runs a solver, and a thread may have only 128 KB.
+    ctypedef void OutOfLine "__attribute__((noinline)) void"
+
 
 # A free list is an array of `count` slots, each of them an address or 0.
 
