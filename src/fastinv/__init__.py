@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from ._kernels import TARGET as TARGET
 from ._kernels.float_mode import DefaultMode, in_default_mode
+from ._kernels.free_threading import immortalize_constants
 
 __version__ = "0.1.0"
 
@@ -38,6 +39,7 @@ else:
         from .bit_generator import Xoshiro256x16
 
     globals().update(_FAMILIES)
+    immortalize_constants()
 
     # These load on first use, which keeps `import fastinv` quick.
     _EXPORTS = {

@@ -119,6 +119,29 @@ def test_guarded_methods_of_every_sort():
     assert Probe.method.__doc__ == "Its words."
 
 
+@needs_fenv
+def test_importing_in_an_odd_mode_changes_nothing():
+    indices, bits = ENVIRONMENTS[platform.machine()]
+    code = f"""
+import ctypes, sys, numpy as np, scipy.special
+words, libc = (ctypes.c_uint32 * 8)(), ctypes.CDLL(None)
+libc.fegetenv(words)
+words[{indices[0]}] |= int(sys.argv[1])
+libc.fesetenv(words)
+import fastinv as fi
+laws = fi.Gamma(np.array(1).view(float)), fi.Normal().round(), fi.from_cdf(np.square, (0, 1))
+print([X.sample(1000, 0).tobytes() + X.cdf(0.0).tobytes() for X in laws])
+"""
+    odd, usual = (subprocess.check_output([sys.executable, "-c", code, str(b)]) for b in (bits, 0))
+    assert odd == usual
+
+
+def test_every_public_function_is_guarded():
+    functions = [name for name in fi.__all__ if name.startswith("from_")] + ["pit", "calibration"]
+    guard = type(in_default_mode(flushes))
+    assert [name for name in functions if type(getattr(fi, name)) is not guard] == []
+
+
 def test_every_call_fits_a_small_stack():
     code = """
 import sys, threading
