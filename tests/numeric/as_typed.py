@@ -149,6 +149,10 @@ RIGHT = {
         lambda: from_pdf(lambda x: exp(x) * (x < 5), (0, 1000)),
         Integrated(exp, 0, 5),
     ),
+    "a true staircase": (
+        lambda: from_pdf(np.floor, (0, 9)),
+        stats.rv_histogram((np.arange(9), np.arange(10))),
+    ),
     "a cut Poisson": (
         lambda: from_pmf(lambda k: (k <= 5) * 3.0**k / special.factorial(k)),
         listed(K[:6], stats.poisson.pmf(K[:6], 3)),
@@ -313,6 +317,15 @@ REFUSED = {
     "noise near zero": (
         lambda: from_pdf(lambda x: (exp(x) - 1 - x) ** 2 / x**4, UNIT),
         "noise near x = ",
+    ),
+    "a factorial alone overflows": (
+        lambda: from_pmf(lambda k: (1 / special.factorial(k)) ** 0.005),
+        OUT_OF_RANGE,
+    ),
+    "1 - cdf far out": (lambda: from_pdf(lambda x: 1 - special.ndtr(x), (7, inf)), "noise near"),
+    "a root of 1 - p": (
+        lambda: from_pdf(lambda b: special.expit(b) ** 7 * (1 - special.expit(b)) ** 0.3),
+        "noise near",
     ),
     "a far atom that takes only ints": (
         lambda: from_pmf(lambda k: math.comb(5, k) + (k == 50_000)),

@@ -10,6 +10,7 @@ from scipy import special, stats
 
 import fastinv as fi
 
+from .as_typed import Integrated
 from .checks import UNIFORMS, Counted, bell, u_error
 
 POSITIVE, UNIT = (0, np.inf), (0, 1)
@@ -97,6 +98,27 @@ def test_a_law_with_too_much_error_is_not_returned():
         fi.from_ppf(lambda u: 1e6 + special.ndtri(u) + 1e-5 * np.sin(1e10 * u))
     with pytest.raises(ValueError, match=r"too noisy|too rough"):
         fi.from_pdf(lambda x: 1 + 1e-4 * np.sin(1e12 * x), UNIT)
+
+
+@pytest.mark.parametrize(
+    ("typed", "accurate"),
+    [
+        (lambda x: (1 - np.cos(x)) / x**2, lambda x: np.sinc(x / (2 * np.pi)) ** 2),
+        (
+            lambda x: ((np.sin(x) - x * np.cos(x)) / x**3) ** 2,
+            lambda x: (special.spherical_jn(1, x) / x) ** 2,
+        ),
+    ],
+)
+def test_what_cancellation_loses_is_reported(typed, accurate):
+    law, x = fi.from_pdf(typed, (0, 4)), np.array([1e-8, 1e-7, 1e-4, 0.5, 3])
+    assert abs(law.cdf(x) - Integrated(accurate, 0, 4).cdf(x)).max() < law.u_error < 1e-7
+
+
+def test_a_tail_that_cancels_has_no_finite_mean():
+    law = fi.from_pmf(lambda k: -np.log2(1 - 1 / (k + 1) ** 2), (1, None))
+    assert abs(law.total - 1) < law.u_error
+    assert law.mean() == np.inf
 
 
 def test_a_tail_that_an_overflow_ends_is_not_taken_for_a_light_one():

@@ -1,10 +1,14 @@
 """A formula that cancels turns to noise, which may rise far above the tail that it replaces.
 
 A difference of log-gammas does so near 1e16, and exp(x) - 1 - x near 1e-16. It looks like a second
-mode, but no true one lies behind a stretch of noise.
+mode, but no true one lies behind a stretch of noise. Or the formula ends in a staircase down to
+zero, as 1 - cdf does, which looks like the end of the law.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from .._types import Array
 from .density import Density
@@ -23,6 +27,11 @@ _VALLEY = np.log(1e3)  # how far the mass of a binade falls, and then rises, bet
 _NOISY = 1e-3  # the error of a value, relative to it
 _NOISY_RUN = 3  # binades in a row, since one may hold a kink or a narrow mode
 _FIRST_OUTWARD = 14  # binades to pass; up to there, masses on the integers may simply be uneven
+_STAIRS = 4  # that are compared with the multiples of one rounding step
+_STAIR_SLACK = 0.01
+_NARROW = 1e-4  # a panel with no fit, over this share of the law's width, holds a jump
+_BY_ZERO = 1e-4  # a cliff within this share of the law's width from zero is seldom meant
+_LEAST_STAIR = 1e-4  # the log of the ratio of two values that makes a step
 
 
 def without_false_modes(density: Density, x: Array, raw: Array) -> tuple[Array, Array]:
@@ -47,6 +56,46 @@ def without_false_modes(density: Density, x: Array, raw: Array) -> tuple[Array, 
             value = density.defined(density.raw(np.array([end])))
             x, raw = np.insert(x, place, end), np.insert(raw, place, value)
     return x, raw
+
+
+def lost_to_cancellation(
+    density: Density, cliff: float, inward: int, room: float, spread: float, panels: NDArray[Any]
+) -> float:
+    """Return the mass that may lie in the `room` beyond a cliff, if a difference ends there.
+
+    The mass that was seen lies in the direction `inward`.
+    """
+    if not density.lattice and 0 < inward * cliff < _BY_ZERO * spread:
+        places = cliff * 2.0 ** np.arange(1, 2 * _NOISY_RUN + 1)
+        is_noise = _start_of_noise(density, places) is not None
+        if is_noise or _is_staircase(density, cliff, inward, spread, panels):
+            # The noise further in is biased too, and only a value beyond it can be trusted.
+            return float(density(places[-1:])[0] * abs(places[_NOISY_RUN - 1]))
+    elif _is_staircase(density, cliff, inward, room, panels):
+        return float(density(np.array([cliff]))[0] * room)
+    return 0.0
+
+
+def _is_staircase(
+    density: Density, cliff: float, inward: int, size: float, panels: NDArray[Any]
+) -> bool:
+    low, high = panels["low"], panels["high"]
+    is_jump = (panels["misfit"] == 1) & (panels["least"] > 0) & (high - low < _NARROW * size)
+    (jumps,) = (is_jump & (inward * (low - cliff) >= 0)).nonzero()
+    if jumps.size < _STAIRS:
+        return False
+    jumps = jumps[::inward][: 64 * _STAIRS]  # each step has other short panels beside it
+    places = low[jumps]
+    rises = inward * np.log(density(high[jumps]) / density(places))
+    is_step = abs(rises) > _LEAST_STAIR
+    rises, places = rises[is_step][:_STAIRS], places[is_step][:_STAIRS]
+    if rises.size < _STAIRS:
+        return False
+    # The last bits of a difference count 1, 2, 3, and a power of it keeps that pattern. Steps of
+    # equal width are more likely meant, as in floor(x).
+    powers, widths = rises / np.log1p(1 / np.arange(1, _STAIRS + 1)), abs(np.diff(places))
+    narrows = np.all(widths[1:] < (1 - _STAIR_SLACK) * widths[:-1])
+    return bool(narrows and np.ptp(powers) < _STAIR_SLACK * powers[0])
 
 
 def _start_of_noise(density: Density, places: Array) -> float | None:

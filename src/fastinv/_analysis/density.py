@@ -28,6 +28,7 @@ class Density:
         self.source, self.domain, self.log, self.lattice = source, domain, log, lattice
         self.low, self.high = max(domain[0], -LARGEST), min(domain[1] + lattice, LARGEST)
         self.nothing = -np.inf if log else 0.0
+        self.ends_too_soon = [False, False]  # whether each tail cancels to zero before it ends
         self._shift, self._factor = 0.0, 1.0  # the factor applies twice, to stay in range
         self._typical = 0.0  # a scaled value where there is much mass
 
@@ -36,6 +37,11 @@ class Density:
         """What the source's least subnormal number amounts to, when scaled."""
         kind = np.float32 if self.source.is_coarse and not self.log else np.float64
         return max(float(np.finfo(kind).smallest_subnormal) * self._factor * self._factor, 5e-324)
+
+    @property
+    def is_faint(self) -> bool:
+        """Whether its typical values have lost digits to underflow."""
+        return self.least_value > 2.0**-52 * self._typical
 
     def end_at(self, x: float) -> None:
         """Read nothing further from zero than x, on its side."""

@@ -15,6 +15,7 @@ _WEIGHTS /= np.linalg.norm(_WEIGHTS)
 
 # The tail probabilities at which noise is measured: irregular, so as to miss round breakpoints.
 PROBE_TAILS = 0.47 * 0.83 ** (np.arange(56) ** 1.3)
+MOST_U_ERROR = 1e-7  # of any law whose callback returns float64
 MOST_NOISE = 1e-6  # a little above that of float32
 _NOISE_MARGIN = 12  # the worst error, over the median one
 # The range of a CDF's relative noise. An error above it is taken for an absolute one.

@@ -18,6 +18,7 @@ _POOR = 1e-3  # a tail with this relative error counts as unknown
 
 class Integral(Cumulative):
     def __init__(self, density: Density, scan: Scan, effort: Effort) -> None:
+        _check_underflow(density, scan)
         panels = integrate(density, scan, effort)
         panels = settle(density, panels, effort.least_tail)
         panels = panels[occupied_pieces(panels["mass"])]
@@ -47,13 +48,24 @@ class Integral(Cumulative):
 
     def support(self, quantiles: Function) -> tuple[float, float]:
         """Return the ends, given the map from signed tails to quantiles."""
-        low, high = self._density.domain
-        shortfall = 0 if self._density.lattice else _TAIL_AT_END
-        last = float(self.edges[-1]) - self._density.lattice
-        return (
-            support_end(quantiles, float(self.edges[0]), 1, low, shortfall),
-            support_end(quantiles, last, -1, high, shortfall),
-        )
+        density, ends = self._density, []
+        shortfall = 0 if density.lattice else _TAIL_AT_END
+        edges = float(self.edges[0]), float(self.edges[-1]) - density.lattice
+        for side, sign in enumerate((1, -1)):
+            edge, bound = edges[side], density.domain[side]
+            if density.ends_too_soon[side]:
+                ends.append(0.0 if sign * bound <= 0 < sign * edge else bound)
+            else:
+                ends.append(support_end(quantiles, edge, sign, bound, shortfall))
+        return ends[0], ends[1]
+
+
+def _check_underflow(density: Density, scan: Scan) -> None:
+    """Refuse a density among the subnormals now, since each of its steps would be sought."""
+    if density.is_faint:
+        widths, values = np.diff(scan.x), np.minimum(scan.values[1:], scan.values[:-1])
+        faintest = scan.x[np.argmin(np.where(scan.values > 0, scan.values, np.inf))]
+        density.check_underflow(widths[values > 0].sum(), widths @ values, faintest)
 
 
 def _tail_noise(panels: Panels) -> float:

@@ -5,13 +5,14 @@ from numpy.typing import NDArray
 
 from .._kernels.engines.panels import fit
 from .._types import Array
+from .cancellation import lost_to_cancellation
 from .cliffs import lost_at_cliffs
 from .density import NEGLIGIBLE, TINY, Density
+from .differences import MOST_U_ERROR
 from .doubles import LARGEST
 from .quadrature import Panels
 from .splitting import are_indivisible, nodes
 
-_POLE_ERROR = 1e-7  # the share of the mass that may be uncertain beside a pole
 _ENDS = "low", "high"
 _REACH = 4096  # doubles beside a pole, whose mass comes from a power law
 _LEAST_AT_POLE = 1e-18  # a smaller share of the mass between two doubles needs no correction
@@ -88,6 +89,13 @@ def _check_borders(density: Density, panels: Panels, borders: NDArray[np.bool_])
     before = np.append(density.low, highs)[highs.searchsorted(outside, "right")]
     room = np.minimum(room, np.where(rises, after - inside, inside - before))
     lost = lost_at_cliffs(density, inside, outside, room, masses[-1])
+    for k, inward in ((0, 1), (-1, -1)):
+        if rises[k] == (inward < 0):
+            cancelled = lost_to_cancellation(density, inside[k], inward, room[k], spread, panels)
+            if cancelled > MOST_U_ERROR * masses[-1]:
+                density.refuse_noise(inside[k])
+            lost[k] += cancelled
+            density.ends_too_soon[k] = cancelled > 0
     nearest = np.minimum(highs.searchsorted(inside), occupied.size - 1)
     np.add.at(panels["error"], occupied[nearest], lost)
 
@@ -148,7 +156,7 @@ def _fit_pole(
         return np.asarray(singular + (values[0] - a) * distance)
 
     error = abs(np.subtract(*(mass_within(np.array(reach), power) for power in powers)))
-    if powers[0] > _MOST_POWER or not error <= _POLE_ERROR * total:
+    if powers[0] > _MOST_POWER or not error <= MOST_U_ERROR * total:
         density.refuse_divergence(pole)
     low, high = sorted([pole, x[0]])
     near = slice(
@@ -180,6 +188,6 @@ def _mass_hidden_by_spike(density: Density, panel: Panels, total: float) -> floa
     x = float(panel["low"])
     beside = np.clip(x + 64 * np.spacing(x) * np.array([-1, 1]), density.low, density.high)
     hidden = 2 * float(panel["mass"]) * (panel["most"] > 2 * density(beside).max())
-    if hidden > _POLE_ERROR * total:
+    if hidden > MOST_U_ERROR * total:
         density.refuse_divergence(x)
     return float(hidden)

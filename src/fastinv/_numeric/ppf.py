@@ -8,7 +8,14 @@ import numpy as np
 
 from .._analysis.callbacks import UserFunction
 from .._analysis.density import TINY
-from .._analysis.differences import MOST_NOISE, PROBE_TAILS, Noise, measured_noise, slope_within
+from .._analysis.differences import (
+    MOST_NOISE,
+    MOST_U_ERROR,
+    PROBE_TAILS,
+    Noise,
+    measured_noise,
+    slope_within,
+)
 from .._analysis.doubles import invert
 from .._analysis.profile import TAIL_AT_END
 from .._analysis.progress import Progress
@@ -16,7 +23,7 @@ from .._analysis.support import support_end
 from .._distribution import Continuous
 from .._types import Array
 from .rebuilt import Rebuilt, public
-from .tabulated import MOST_U_ERROR, Tabulated, check_u_error
+from .tabulated import Tabulated, check_u_error
 
 _LAST = 1 - 2.0**-53
 # The tails in which the function may be NaN, be infinite, and fall, as formulas do that break down.

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from .._analysis.callbacks import UserFunction
-from .._analysis.differences import MOST_NOISE, Noise
+from .._analysis.differences import MOST_NOISE, MOST_U_ERROR, Noise
 from .._analysis.doubles import Function
 from .._analysis.moments import Moments
 from .._analysis.profile import Profile
@@ -19,7 +19,6 @@ from .._kernels.vector.kernel import Kernel
 from .._types import Array
 
 MAX_CELLS = 40_000
-MOST_U_ERROR = 1e-7  # of any law whose callback returns float64
 _LEAST_FALL = 1e-10  # a CDF may fall by this much, and by a hundred times its noise
 _NOISE_TO_AVERAGE = 2e-9
 _GOLDEN_RATIO = 0.6180339887498949  # its multiples fall in step with no grid of cells
