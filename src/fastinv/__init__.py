@@ -47,7 +47,7 @@ else:
         "_categorical": "Categorical DynamicCategorical",
         "_distribution": "Continuous Discrete Distribution",
         "_joint": "Dirichlet Joint",
-        "_numeric": "from_cdf from_grid from_histogram from_pdf from_pmf from_ppf "
+        "_numeric": "from_cdf from_grid from_histogram from_kde from_pdf from_pmf from_ppf "
         "from_samples from_scipy",
         "_tokens": "TokenSampler speculative_accept",
         "_transforms": "Mixture",
@@ -58,7 +58,6 @@ else:
     _HOMES |= dict.fromkeys(
         ["TokenRequest", "TokenLogprobs", "TokenScores", "sample_tokens"], "_tokens"
     )
-    _HOMES["from_kde"] = "_numeric"
 
     @in_default_mode
     def __getattr__(name):

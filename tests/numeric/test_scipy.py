@@ -24,6 +24,7 @@ newer_objects = pytest.mark.skipif(not hasattr(stats, "Binomial"), reason="needs
 def test_every_quick_distribution(name, parameters):
     dist = getattr(stats, name)(*parameters)
     law = fi.from_scipy(dist)
+    assert law.u_error < 1e-9
     with warnings.catch_warnings(action="ignore"):  # some of SciPy's CDFs are quadratures
         if isinstance(law, fi.Discrete):
             assert_array_equal(law.ppf(U), dist.ppf(U))
@@ -45,13 +46,22 @@ def test_every_quick_distribution(name, parameters):
         stats.expon,
     ],
 )
-def test_harder_parameters(dist):
+@pytest.mark.parametrize("as_family", [False, True])
+def test_harder_parameters(dist, as_family, monkeypatch):
+    if not as_family:
+        monkeypatch.setattr("fastinv._numeric.scipy_laws.family_of", lambda dist: None)
     assert u_error(fi.from_scipy(dist), dist.cdf) < 1e-12
 
 
 def test_tails_are_right_where_scipys_inverse_is_not():
     assert fi.from_scipy(stats.t(3)).ppf(1e-200) == pytest.approx(-4.795275720469223e66, rel=1e-10)
     assert fi.from_scipy(stats.poisson(3)).isf(1e-20) == 30
+
+
+def test_a_named_family_is_recognised():
+    law = fi.from_scipy(stats.gamma([1, 2], scale=3))
+    assert type(law) is fi.Gamma
+    assert_array_equal(law.mean(), [3, 6])
 
 
 def test_subclasses_with_one_method():
@@ -101,7 +111,7 @@ def test_newer_objects():
 
 
 def test_pickle_gives_the_same_draws():
-    for dist in (stats.gamma(2.5), stats.zipf(3), stats.binom(9, 0.2)):
+    for dist in (stats.gamma(2.5), stats.rice(2), stats.zipf(3), stats.binom(9, 0.2)):
         law = fi.from_scipy(dist)
         assert_array_equal(pickle.loads(pickle.dumps(law)).sample(99, 1), law.sample(99, 1))
 
@@ -111,7 +121,7 @@ def test_pickle_gives_the_same_draws():
     [
         (stats.gamma, TypeError, r"frozen: call gamma\(a\)"),
         (stats.gamma(-1), ValueError, "invalid parameters"),
-        (stats.gamma([1, 2]), ValueError, r"scalar parameters.*\(2,\)"),
+        (stats.rice([1, 2]), ValueError, r"scalar parameters.*\(2,\)"),
         (stats.multivariate_normal([0, 0]), TypeError, "univariate"),
         ("norm", TypeError, "univariate"),
     ],

@@ -118,7 +118,8 @@ def test_what_cancellation_loses_is_reported(typed, accurate):
 def test_a_tail_that_cancels_has_no_finite_mean():
     law = fi.from_pmf(lambda k: -np.log2(1 - 1 / (k + 1) ** 2), (1, None))
     assert abs(law.total - 1) < law.u_error
-    assert law.mean() == np.inf
+    with pytest.raises(ValueError, match="mean cannot be determined"):
+        law.mean()
 
 
 def test_a_tail_that_an_overflow_ends_is_not_taken_for_a_light_one():

@@ -33,8 +33,6 @@ class Categorical(InPython, Discrete):
     values are labels: they keep their order, and have `sample`, quantiles and `pmf` but no CDF.
     """
 
-    __module__ = "fastinv"  # the name in pickles
-
     _name: str  # "weights" or "logits"
     _vector: Array
     _steps: Steps

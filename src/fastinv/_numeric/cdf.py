@@ -10,10 +10,11 @@ from .._analysis.callbacks import UserFunction, checked_domain
 from .._analysis.differences import slope_within
 from .._analysis.moments import Moments
 from .._analysis.progress import Progress
+from .._analysis.summaries import measured_u_error
 from .._distribution import Continuous
 from .._types import Array
 from .rebuilt import Rebuilt, public
-from .tabulated import Tabulated, by_side, check_u_error, measured_u_error
+from .tabulated import Tabulated, by_side, check_u_error
 
 _CHECKED_TAILS = 256  # at which the u-error is measured during set-up
 _LEAST_JUMP = 1e-6  # a CDF that rises by more from one double to the next has no slope there

@@ -10,7 +10,8 @@ from .._analysis.callbacks import UserFunction
 from .._analysis.density import Density
 from .._analysis.progress import Progress
 from .._analysis.quadrature import Effort
-from .._families.discrete import Poisson
+from .._distribution import Distribution
+from .._families.scipy_twins import family_of
 from .atoms import Atoms
 from .cdf import FromCdf
 from .pdf import FromPdf
@@ -29,15 +30,28 @@ _FURTHEST = 1e300  # beyond, SciPy's masses may be anything: those of `skellam` 
 
 
 @public
-def from_scipy(dist: Any) -> FromPdf | FromCdf | Atoms | WidePmf:
-    """Return the law of a `scipy.stats` distribution with scalar parameters.
+def from_scipy(dist: Any) -> Distribution:
+    """Return the law of a `scipy.stats` distribution.
 
     It may be frozen, as `gamma(2.5)` is, or a newer object such as `Normal()` or `Mixture(...)`.
+    One that is a named family here becomes that family, and may have arrays for parameters. Any
+    other is built from its density or its CDF.
+
+    Examples
+    --------
+    >>> import scipy.stats
+    >>> round(float(fastinv.from_scipy(scipy.stats.semicircular()).std()), 9)
+    0.5
     """
     frozen = _frozen(dist)
+    if (family := family_of(frozen)) is not None:
+        return family
     low, high = frozen.support()
     if np.ndim(low):
-        raise ValueError(f"dist must have scalar parameters, but they have shape {np.shape(low)}")
+        raise ValueError(
+            "dist must have scalar parameters, or valid ones of a named family, "
+            f"but they have shape {np.shape(low)}"
+        )
     if not low <= high:
         raise ValueError(f"dist has invalid parameters: its support is ({low}, {high})")
     build = _discrete if _is_discrete(frozen) else _continuous
@@ -141,18 +155,15 @@ def _discrete(dist: Any, support: tuple[float, float]) -> Atoms | WidePmf:
             dist = family(*dist.args[: family.numargs], **shapes)
             support = float(dist.support()[0]), float(dist.support()[1])
     # Where a pmf loses digits, as `geom`'s does for a small p, its logarithm may not.
-    pmfs, points = [dist.pmf, lambda k: np.exp(dist.logpmf(k))], []
+    pmfs = [dist.pmf, lambda k: np.exp(dist.logpmf(k))]
     if not _is_scipys_own(dist):
         defined = _newest(dist, "_pmf", "_logpmf", "_cdf")
         pmfs = [pmf for pmf, name in zip(pmfs, ("_pmf", "_logpmf"), strict=True) if name in defined]
         pmfs = pmfs or [lambda k: dist.cdf(k) - dist.cdf(k - 1)]
-    elif _is_exactly(dist, "poisson"):  # both lose a digit for each digit of the mean
-        poisson = Poisson(dist.var())
-        pmfs, points = [lambda k: poisson.pmf(k - support[0])], [dist.mean()]
     for pmf in pmfs:
         density = Density(UserFunction(pmf, "pmf", "k"), support, lattice=True)
         density.low, density.high = max(density.low, -_FURTHEST), min(density.high, _FURTHEST)
-        law = lattice_law(density, np.array(points))
+        law = lattice_law(density, np.empty(0))
         if abs(law._total - 1) <= _SURE_SUM:
             break
     if abs(law._total - 1) > _WRONG_TOTAL:

@@ -10,7 +10,8 @@ from .._analysis.differences import MOST_NOISE, MOST_U_ERROR, Noise
 from .._analysis.doubles import Function
 from .._analysis.moments import Moments
 from .._analysis.profile import Profile
-from .._distribution import Distribution, InPython
+from .._analysis.summaries import measured_u_error
+from .._distribution import InPython
 from .._driver.lazy import lazy
 from .._kernels.engines.blocks import Side
 from .._kernels.engines.bounded_table import BoundedTable
@@ -21,23 +22,6 @@ from .._types import Array
 MAX_CELLS = 40_000
 _LEAST_FALL = 1e-10  # a CDF may fall by this much, and by a hundred times its noise
 _NOISE_TO_AVERAGE = 2e-9
-_GOLDEN_RATIO = 0.6180339887498949  # its multiples fall in step with no grid of cells
-_LEAST_MEASURED_TAIL = 1e-16
-
-
-def measured_u_error(law: Distribution, count: int = 8192) -> float:
-    """Return the least e with F(x-) - e <= u <= F(x+) + e, at 2.5 times `count` values of u.
-
-    x- and x+ lie two doubles either side of ppf(u). The law has scalar parameters.
-    """
-    body = (np.arange(count) + np.arange(count) * _GOLDEN_RATIO % 1)[1:] / (2 * count)
-    tails = np.concatenate([body, np.geomspace(_LEAST_MEASURED_TAIL, 0.5, count // 4)])
-    with np.errstate(all="ignore"):
-        below, above = _two_doubles_around(law.ppf(tails))
-        lower = np.maximum(law.cdf(below) - tails, tails - law.cdf(above))
-        below, above = _two_doubles_around(law.isf(tails))
-        upper = np.maximum(tails - law.sf(below), law.sf(above) - tails)
-    return max(float(lower.max()), float(upper.max()), 0.0)
 
 
 def check_u_error(error: float, source: UserFunction) -> None:
@@ -197,11 +181,6 @@ def _nodes(profile: Profile, tails: Array, relative: float, absolute: float) -> 
     shifts = np.r_[-8:0, 1:9]
     moves = [profile.quantiles(tails + k * step, slack) - x for k in shifts]
     return np.asarray(x + np.mean(moves, axis=0))
-
-
-def _two_doubles_around(x: Array) -> tuple[Array, Array]:
-    below, above = np.nextafter(x, -np.inf), np.nextafter(x, np.inf)
-    return np.nextafter(below, -np.inf), np.nextafter(above, np.inf)
 
 
 def _check_agreement(lower: Profile, upper: Profile) -> None:

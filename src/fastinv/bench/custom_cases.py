@@ -1,5 +1,6 @@
 """Cases for numeric, transformed and categorical distributions."""
 
+import math
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -17,6 +18,10 @@ from .harness import Case, Contest, matches
 from .peers import generators, optional
 
 MILLION = 10**6
+# The finest that SciPy's inversion reaches here, and about what ours gives. Its default is 1e-10.
+RESOLUTION = 1e-14
+AT_RESOLUTION = f"SciPy is NumericalInversePolynomial with u_resolution={RESOLUTION}"
+AT_DEFAULTS = "SciPy is NumericalInversePolynomial at its defaults, with a u-error of 1e-10"
 
 
 def skewed_cdf(x: Array) -> Any:
@@ -27,9 +32,9 @@ def skewed_pdf(x: Array) -> Any:
     return 3 * special.expit(x) ** 3 * special.expit(-x)
 
 
-def pinv(resolution: float = 1e-10) -> Any:
+def pinv() -> Any:
     density: Any = SimpleNamespace(pdf=skewed_pdf)
-    return sampling.NumericalInversePolynomial(density, u_resolution=resolution, random_state=1)
+    return sampling.NumericalInversePolynomial(density, u_resolution=RESOLUTION, random_state=1)
 
 
 CONSTRUCTORS: dict[str, Callable[[], fi.Distribution]] = {
@@ -59,9 +64,38 @@ def numeric_ppf(constructor: str) -> Contest:
 def numeric_set_up(constructor: str) -> Contest:
     calls = {
         "fastinv": lambda: CONSTRUCTORS[constructor]().ppf(0.2),
-        "SciPy": lambda: pinv(1e-14).ppf(0.2),
+        "SciPy": lambda: pinv().ppf(0.2),
     }
     return calls, matches(special.logit(np.cbrt(0.2)))
+
+
+OBSERVATIONS = np.linspace(-1, 1, 200)
+# Each is a normal density with a mean of 0, beside its standard deviation.
+CALLBACKS: dict[str, tuple[Callable[[Any], Any], float]] = {
+    "math": (lambda x: math.exp(-x * x / 2), 1.0),
+    "numpy": (lambda x: np.exp(-x * x / 2), 1.0),
+    "likelihood": (lambda x: math.exp(-np.sum((OBSERVATIONS - x) ** 2) / 2), 200**-0.5),
+}
+
+
+def set_up_without_search(kind: str) -> Contest:
+    pdf, std = CALLBACKS[kind]
+    density: Any = SimpleNamespace(pdf=pdf)
+    calls = {
+        "fastinv": lambda: fi.from_pdf(pdf, points=[0], search=False).ppf(0.2),
+        "SciPy": lambda: sampling.NumericalInversePolynomial(density, center=0).ppf(0.2),
+    }
+    return calls, matches(std * special.ndtri(0.2))
+
+
+def kde() -> Contest:
+    data = np.random.default_rng(1).gamma(3, size=10_000)
+    ours, theirs = fi.default_rng(1), np.random.default_rng(1)
+    calls = {
+        "fastinv": lambda: fi.from_kde(data).sample(MILLION, ours),
+        "SciPy": lambda: stats.gaussian_kde(data).resample(MILLION, theirs)[0],
+    }
+    return calls, fi.from_kde(data)
 
 
 def histogram(bins: int) -> Contest:
@@ -147,9 +181,17 @@ def permutation(count: int) -> Contest:
 
 def cases() -> Iterator[Case]:
     for name in CONSTRUCTORS:
-        yield Case(f"numeric/{name} draws", MILLION, partial(numeric_draws, name))
-        yield Case(f"numeric/{name} ppf", MILLION, partial(numeric_ppf, name))
-        yield Case(f"numeric/{name} set-up", 1, partial(numeric_set_up, name))
+        for task, count, prepare_task in (
+            ("draws", MILLION, numeric_draws),
+            ("ppf", MILLION, numeric_ppf),
+            ("set-up", 1, numeric_set_up),
+        ):
+            contest = partial(prepare_task, name)
+            yield Case(f"numeric/{name} {task}", count, contest, note=AT_RESOLUTION)
+    for kind in CALLBACKS:
+        contest = partial(set_up_without_search, kind)
+        yield Case(f"numeric/search=False set-up, {kind}", 1, contest, note=AT_DEFAULTS)
+    yield Case("numeric/from_kde of 1e4, set-up and draws", MILLION, kde)
     for bins in (50, 100_000):
         yield Case(f"numeric/from_histogram {bins} bins", MILLION, partial(histogram, bins))
     for prepare in (mixture, truncation, transform, flow):

@@ -23,8 +23,6 @@ _LAYER_SLACK = 0.01  # a layer is checked for a wrong formula, not for its last 
 class Flow(Numeric, Continuous):
     """The law of layers[-1].forward(... layers[0].forward(Z)), for a standard normal Z."""
 
-    __module__ = "fastinv"  # the name in pickles
-
     _ends = (-np.inf, np.inf)
 
     def __init__(self, layers: Iterable[Layer]) -> None:
