@@ -129,7 +129,7 @@ libc.fegetenv(words)
 words[{indices[0]}] |= int(sys.argv[1])
 libc.fesetenv(words)
 import fastinv as fi
-laws = fi.Gamma(np.array(1).view(float)), fi.Normal().round(), fi.from_cdf(np.square, (0, 1))
+laws = fi.Exponential(np.array(9).view(float)), fi.Normal().round(), fi.from_cdf(abs, (0, 1))
 print([X.sample(1000, 0).tobytes() + X.cdf(0.0).tobytes() for X in laws])
 """
     odd, usual = (subprocess.check_output([sys.executable, "-c", code, str(b)]) for b in (bits, 0))
