@@ -1,8 +1,6 @@
 """The truncated normal, Wald, von Mises and non-central laws, against mpmath."""
 
-import importlib.util
 import math
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,22 +9,19 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import fastinv as fi
 
+from .records import RECORDS
+
 pytestmark = pytest.mark.kernels
 inf, nan, pi = math.inf, math.nan, math.pi
 
 
 @pytest.fixture(scope="module")
 def tails():
-    """tails(X, x) is the exact (CDF, SF), from the script that makes the reference quantiles."""
-    path = Path(__file__).parents[2] / "tools/make_quantiles.py"
-    spec = importlib.util.spec_from_file_location("make_quantiles", path)
-    script = importlib.util.module_from_spec(spec)
-    with mp.workdps(mp.dps):
-        spec.loader.exec_module(script)
+    """tails(X, x) is the exact (CDF, SF)."""
 
     def exact(X, x):
         with mp.workdps(70):
-            return script.CONTINUOUS[type(X).__name__][0](mpf(x), *map(mpf, X.params.values()))
+            return RECORDS[type(X).__name__].tails(mpf(x), *map(mpf, X.params.values()))
 
     return exact
 
@@ -65,6 +60,9 @@ LAWS = [
     fi.VonMises(2, 3),
     fi.VonMises(-3, 150),
     fi.VonMises(7, 0.7),
+    fi.VonMises(7, 1e8),
+    fi.VonMises(-3.141, 1e8),
+    fi.VonMises(9.424, 1e8),
     fi.NoncentralChiSquare(3, 2),
     fi.NoncentralChiSquare(0.01, 12),
     fi.NoncentralChiSquare(5, 0),
@@ -73,6 +71,12 @@ LAWS = [
     fi.NoncentralChiSquare(0.1, 21),
     fi.NoncentralChiSquare(27, 100),
     fi.NoncentralChiSquare(400, 900),
+    fi.NoncentralChiSquare(78, 0),  # from here on, a contour integral
+    fi.NoncentralChiSquare(60, 11),
+    fi.NoncentralChiSquare(145, 1180),
+    fi.NoncentralF(2.3, 1, 340),  # a series in moments
+    fi.NoncentralF(400, 35, 0.5),
+    fi.NoncentralF(12, 118, 2500),
     fi.NoncentralF(3, 8, 2),
     fi.NoncentralF(0.05, 0.06, 570),
     fi.NoncentralF(40, 1e5, 15),
@@ -118,6 +122,7 @@ def test_tails_and_densities_keep_their_digits(X, tails):
         (fi.NoncentralChiSquare(2e-4, 1), 0.6),
         (fi.NoncentralChiSquare(1e-8, 1e-6), 1 - 1e-6),
         (fi.NoncentralF(0.05, 0.06, 570), 0.41),
+        (fi.NoncentralChiSquare(100, 100), 0.4815),  # at the mean, where the contour meets its pole
         (fi.Wald(1, 1e-30), 1 - 1e-15),
     ],
     ids=repr,
@@ -308,6 +313,19 @@ def test_tables_that_differ_only_in_scale_are_kept_apart():
     for scale in (1, 2, 1):
         X = fi.TruncatedNormal(0, 5, 1, scale)
         assert_allclose(X.ppf(u)[0], X.ppf(0.3), rtol=1e-12)
+
+
+@pytest.mark.parametrize("size", [600, 60_000])
+def test_von_mises_quantiles_from_the_surface_meet_the_bound(size):
+    rng = np.random.default_rng(0)
+    kappa = np.append(0, 10 ** rng.uniform(-4, 4, size - 1))
+    u = np.where(
+        rng.random(size) < 0.5, rng.uniform(0, 0.499, size), 2 ** rng.uniform(-53, -2, size)
+    )
+    X = fi.VonMises(0, kappa)
+    x = X.ppf(u)
+    assert (X.cdf(x * (1 + 1e-12)) <= u).all()
+    assert (X.cdf(x * (1 - 1e-12)) >= u).all()
 
 
 def test_a_lone_von_mises_quantile_has_the_bits_that_it_has_among_others():

@@ -13,8 +13,9 @@ from ..engines.law cimport Law, fill_ends
 from ..engines.normal cimport normal_quantiles
 from ..special.elementary cimport absolute, flip_sign, product_error, vexp, vlog, vlog1p
 from ..special.extended cimport Extended, extend, multiply, multiply_add, reciprocal
+from ..special.sine cimport sine
 from ..special.special_polynomials cimport (
-    bessel_high_series, bessel_low_series, coarse_rule, fine_rule, sine_series,
+    bessel_high_series, bessel_low_series, coarse_rule, fine_rule,
 )
 from ..vector.kernel cimport BLOCK, Block, Kernel, all_scalar
 from ..vector.simd cimport (
@@ -66,12 +67,6 @@ cdef struct Iterate:
     vd y, target
     vmask inner  # whether `target` is the probability from the mode to y, or from y to pi
     vmask active
-
-
-cdef inline vd sine(vd x) noexcept nogil:
-    # For x in [0, pi / 2].
-    cdef vd z = x * x
-    return x + x * z * sine_series(z)
 
 
 cdef inline vd pi_minus(vd x) noexcept nogil:
@@ -352,7 +347,8 @@ cdef inline vd von_mises_log_density(vd x, const vd* p) noexcept nogil:
     cdef Circle circle
     describe(&circle, p[0], p[1])
     cdef vd y = absolute((x - circle.mu) - circle.mu_rest)
-    cdef vd s = sine(minimum(0.5 * y, absolute(pi_minus(0.5 * y))))
+    cdef vd to_cut = pi_minus(absolute(circle.mu)) - flip_sign(circle.mu_rest, circle.mu)
+    cdef vd s = sine(0.5 * minimum(y, to_cut + pi_minus(absolute(x))))
     y = -2.0 * (circle.kappa * s * s) - vlog(circle.total)
     return where(at_most(absolute(x), splat(M_PI)), y, splat(-INFINITY))
 

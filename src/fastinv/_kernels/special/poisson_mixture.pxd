@@ -2,10 +2,12 @@
 # averaged over a Poisson count j with mean m.
 #
 # Few terms are summed by recurrence from j = 0. Many terms form a smooth bell in j, which the
-# trapezoid rule sums to rounding from a fixed number of them, so the time is bounded. A
-# chi-square with many terms and few degrees of freedom has a far shorter series.
+# trapezoid rule sums to rounding from a fixed number of them, so the time is bounded. Most laws
+# with many terms have a far shorter way: Hankel's series or a contour integral for a chi-square,
+# and for F a series in the moments of its numerator.
 
 from libc.float cimport DBL_MAX, DBL_MIN
+from libc.math cimport M_1_PI, M_PI, M_PI_2
 
 from ..vector.simd cimport (
     all_of, any_of, equal, lane, less, maximum, minimum, splat, square_root, vd, vmask, where,
@@ -14,12 +16,19 @@ from .elementary cimport absolute, mills_ratio, vexp, vlog, vlog1p
 from .incomplete cimport (
     Point, Shapes, Tail, beta_shapes, gamma_point, gamma_shapes, is_tiny, odds_point, tail_at,
 )
-from .stirling cimport deviance, stirling_remainder
+from .sine cimport sine, sine_and_cosine, sine_less_angle
+from .stirling cimport deviance, log_of_ratio, stirling_remainder
 
 
 cdef enum:
     LONGEST_CLIMB = 300  # the recurrence grows by up to exp(2 j) on its way to the largest term
     HALF_NODES = 25
+    MOST_MOMENTS = 72
+
+cdef extern from *:
+    const double NEGLIGIBLE "2e-17"  # a term, as a share of its sum
+    const double DEPTH "38.0"  # about minus its log
+    const double LARGEST_CONTOUR "1e9"  # beyond this, the variance of j would cancel
 
 
 cdef struct Mixture:
@@ -145,7 +154,7 @@ cdef inline Sums by_recurrence(
             j += 1
         count = where(active, splat(j), count)
         active = active & (
-            less(2e-17 * kernel, term * (a + j)) | (whole & less(2e-17 * total, partial))
+            less(NEGLIGIBLE * kernel, term * (a + j)) | (whole & less(NEGLIGIBLE * total, partial))
         )
     weight = minimum(m, splat(LONGEST_CLIMB))
     sums.exponent, sums.origin = exponent - (m - weight), zero
@@ -224,7 +233,7 @@ cdef inline Sums by_hankel(const Mixture* mixture, vd y, vmask active) noexcept 
         carried = where(active, gap * gap, zero) * integral
         total = total + (own - other * slant) * integral
         series, difference = series + own, difference + (other - own)
-        active = active & less(splat(2e-17), absolute(own) + absolute(other))
+        active = active & less(splat(NEGLIGIBLE), absolute(own) + absolute(other))
         n += 1
     factor = 0.19947114020071635 * square_root(xi)
     sums.exponent = a * vlog1p(gap / root_m) - gap * gap
@@ -233,6 +242,57 @@ cdef inline Sums by_hankel(const Mixture* mixture, vd y, vmask active) noexcept 
     sums.kernel, sums.origin = factor * series, 0.5 * xi
     sums.first = factor * difference * sums.origin
     sums.second = (1.0 - a) * (sums.origin * sums.kernel + sums.first) - xi * sums.first
+    return sums
+
+
+cdef inline vd contour_curvature(const Mixture* mixture, vd y) noexcept nogil:
+    return square_root(mixture.first.a * mixture.first.a + 4.0 * mixture.m * y)
+
+
+cdef inline vmask suits_contour(const Mixture* mixture, vd y) noexcept nogil:
+    # Where the integrand below has faded within a quarter of the circle.
+    cdef vd kappa = contour_curvature(mixture, y)
+    cdef vmask inside = less(splat(1 / LARGEST_CONTOUR), y) & less(y, splat(LARGEST_CONTOUR))
+    return inside & less(splat(DEPTH), kappa) & less(kappa, splat(LARGEST_CONTOUR))
+
+
+cdef inline vd beyond_mean_by(const Mixture* mixture, vd y) noexcept nogil:
+    return (y - maximum(mixture.first.a, mixture.m)) - minimum(mixture.first.a, mixture.m)
+
+
+cdef inline Sums by_contour(const Mixture* mixture, vd y, vmask active) noexcept nogil:
+    # The chi-square tail beyond 2 y that leads away from the mean. It is the integral of
+    # z**-a exp(m / z + y z - m - y) / (2 pi i (z - 1)) on the circle z = exp(i theta) / q through
+    # the saddle, where the integrand is a bell. The midpoint rule takes about 15 nodes, since
+    # what the pole at z = 1 adds to its error is known.
+    cdef Sums sums
+    cdef vd a = mixture.first.a, m = mixture.m, zero = splat(0), excess = beyond_mean_by(mixture, y)
+    cdef vd kappa = contour_curvature(mixture, y), q = 2.0 * y / (a + kappa)
+    cdef vd e = 2.0 * excess / (a + 2.0 * m + kappa)  # q - 1
+    # The rule folds in what lies `period` away in y. Bennett's bound puts that below exp(-DEPTH).
+    cdef vd period = 8.8 * square_root(kappa) + 14.0, step = splat(2 * M_PI) / period
+    cdef vd tail = zero, plain = zero, shifted = zero, theta, lag, versine, size, real, imaginary
+    cdef double k = 0.5
+    while any_of(active):
+        theta = minimum(step * k, splat(M_PI_2))
+        lag, versine = sine_less_angle(theta), sine(0.5 * theta)
+        versine = 2.0 * versine * versine
+        size = where(active, vexp(-kappa * versine), zero)
+        imaginary = size * sine_and_cosine(a * lag, &real) * (theta + lag)
+        real = size * real
+        tail = tail + (real * (q * versine - e) + imaginary * q) / (e * e + 2.0 * q * versine)
+        plain, shifted = plain + real, shifted + (real * (1.0 - versine) - imaginary)
+        k += 1
+        active = active & less(kappa * versine, splat(DEPTH - 4))  # the next is e**4 smaller
+    sums.exponent = -(m * e * e + deviance(a, a * q, a * e))
+    cdef vd distance = period * absolute(log_of_ratio(q, e))
+    cdef vd pole = vexp(-distance - sums.exponent) / (1.0 + vexp(-distance))
+    tail = where(less(zero, excess), -tail, tail) * (step * M_1_PI)
+    sums.tail = tail + where(less(absolute(excess), period), pole, zero)
+    sums.kernel = y / q * shifted * (step * M_1_PI)
+    # The mean of j, and from Bessel's equation its variance.
+    sums.origin, sums.first = m * q * plain / shifted, zero
+    sums.second = sums.kernel * (m * y - sums.origin * (sums.origin + (a - 1.0)))
     return sums
 
 
@@ -251,7 +311,67 @@ cdef struct Local:
     vd score, bend  # the first two derivatives of the log of that density
 
 
+cdef inline vmask by_moments(
+    const Mixture* mixture, vd x, vmask upper, vmask wanted, Local* local
+) noexcept nogil:
+    # An F law whose numerator is its mean times 1 + spread t, for a small spread. Its tail is the
+    # gamma tail of the denominator at v (1 + spread t), which is averaged as a Taylor series in t.
+    # Return the lanes in which that converges.
+    cdef vd b = mixture.first.b, mean = mixture.first.a + mixture.m, zero = splat(0)
+    cdef vd deviation = square_root(mean + mixture.m), spread = deviation / mean
+    cdef vd v = b * mean / (x * mixture.unit), tilt = (b - 1.0 - v) * spread
+    # Elsewhere it diverges too soon, needs too many terms, or cancels.
+    cdef vmask active = wanted & less(spread, splat(0.11)) & less(b * spread * spread, splat(0.25))
+    active = active & less(absolute(tilt), splat(2)) & less(splat(DBL_MIN), v)
+    active = active & less(b, splat(1e6))  # or the rounding of v shows
+    if not any_of(active):
+        return active
+    wanted = active
+    # d[k] are the coefficients of the gamma density over its value at v, and n[k] the moments of t.
+    cdef vd per = splat(1) / deviation, curve = v * spread * spread, skew = per * per / spread
+    cdef vd d = splat(1), d_before = zero, n0 = d, n1 = zero, n2 = d, n3, term, size = d
+    cdef vd total = zero, s0 = zero, s1 = zero, s2 = zero, s3 = zero
+    cdef double k = 0
+    while any_of(active) and k < MOST_MOMENTS:
+        n3 = (k + 2) * (2.0 * per * n2 + (n1 - (k + 1) * (per * per * n1 + skew * n0)))
+        term = where(active, d, zero)
+        total = total + term * n1 * (1 / (k + 1))
+        s0, s1, s2, s3 = s0 + term * n0, s1 + term * n1, s2 + term * n2, s3 + term * n3
+        term = absolute(d) * (n0 + n1)
+        active = active & ~less(term + size, splat(NEGLIGIBLE))
+        d, d_before = ((tilt - k * spread) * d - curve * d_before) * (1 / (k + 1)), d
+        n0, n1, n2, size = n1, n2, n3, term
+        k += 1
+    cdef Sums sums
+    cdef Shapes shapes = gamma_shapes(b)
+    v = where(wanted, v, b)
+    cdef Point point = gamma_point(&shapes, v, v - b)
+    component(&shapes, &point, ~upper, &sums)
+    cdef vd weight = s0 + spread * s1, shift = spread * (s1 + spread * s2) / weight
+    local.exponent, local.kernel = sums.exponent, sums.kernel * weight
+    local.tail = sums.tail + sums.kernel * spread * where(upper, total, -total)
+    local.score = (v - b) + v * shift
+    local.bend = v * (curve * (s2 + spread * s3) / weight - v * shift * shift - (1.0 + shift))
+    return wanted & ~active
+
+
 cdef inline Local local_at(const Mixture* mixture, vd x, vmask upper, vmask wanted) noexcept nogil:
+    cdef Local quick = Local(x, x, x, x, x)  # replaced in the lanes that are done
+    cdef vmask done = less(x, x)
+    if mixture.is_f:
+        done = by_moments(mixture, x, upper, wanted, &quick)
+    if not any_of(wanted & ~done):
+        return quick
+    cdef Local local = by_counts(mixture, x, upper, wanted & ~done)
+    local.exponent = where(done, quick.exponent, local.exponent)
+    local.tail = where(done, quick.tail, local.tail)
+    local.kernel = where(done, quick.kernel, local.kernel)
+    local.score = where(done, quick.score, local.score)
+    local.bend = where(done, quick.bend, local.bend)
+    return local
+
+
+cdef inline Local by_counts(const Mixture* mixture, vd x, vmask upper, vmask wanted) noexcept nogil:
     cdef Local local
     cdef Sums sums = Sums(x, x, x, x, x, x)  # replaced in the lanes that are wanted
     cdef Point point = point_of(mixture, &mixture.first, x)
@@ -270,12 +390,17 @@ cdef inline Local local_at(const Mixture* mixture, vd x, vmask upper, vmask want
     cdef vd root = square_root(lean * lean + product)
     cdef vd peak = where(less(splat(0), lean), product / (lean + root), root - lean)
     cdef vd centre = where(above, maximum(peak, m), peak)
-    cdef vmask brief = less(m, m)
+    cdef vmask brief = less(m, m), circled = brief
     if not mixture.is_f:
         brief = wanted & suits_hankel(mixture, rate)
-    cdef vmask distant = wanted & ~brief & less(splat(LONGEST_CLIMB), centre)
-    if any_of(wanted & ~brief):
-        sums = by_recurrence(mixture, x, &point, rate, above, wanted & ~brief & ~distant)
+        circled = wanted & ~brief & suits_contour(mixture, rate)
+    cdef vmask distant = wanted & ~(brief | circled) & less(splat(LONGEST_CLIMB), centre)
+    cdef vmask near = wanted & ~(brief | circled | distant)
+    if any_of(near):
+        sums = by_recurrence(mixture, x, &point, rate, above, near)
+    if any_of(circled):
+        above = (circled & less(splat(0), beyond_mean_by(mixture, rate))) | (above & ~circled)
+        replace(&sums, circled, by_contour(mixture, rate, circled))
     if any_of(distant):
         centre = where(distant, centre, splat(LONGEST_CLIMB))
         replace(&sums, distant, by_trapezoids(mixture, x, centre, above))
