@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import _families as laws
 from .._driver.conversion import as_readable
 from .._driver.rewinding import AllOrNothing
 from .._families.dirichlet_rows import draw_dirichlet
@@ -40,6 +41,7 @@ from .base import NUMPY, GeneratorBase
 from .categorical_rows import draw_categorical
 from .choice import choose
 from .count_vectors import draw_from_urn, draw_multinomial
+from .docstrings import draws_from
 from .integers import draw_integers
 from .normal_vectors import draw_normal_vectors
 from .shuffles import can_shuffle, shuffle, shuffle_each
@@ -51,7 +53,13 @@ class Methods(GeneratorBase):
     __slots__ = ()
 
     def random(self, size: Size = None, dtype: DType = np.float64, out: Out = None) -> Result:
-        """Draw uniformly from [0, 1). The default bit generator never gives 0 either."""
+        """Draw uniformly from [0, 1). The default bit generator never gives 0 either.
+
+        Examples
+        --------
+        >>> fi.default_rng(0).random((2, 3)).shape
+        (2, 3)
+        """
         source = self._source
         if size is None and out is None and dtype is _FLOAT64:
             return source.uniform()
@@ -74,6 +82,11 @@ class Methods(GeneratorBase):
         """Draw integers from `low` up to `high`, which counts only if `endpoint`.
 
         With one bound, draw from 0 up to it.
+
+        Examples
+        --------
+        >>> fi.default_rng(0).integers(1, 6, size=4, endpoint=True).shape
+        (4,)
         """
         source = self._source
         if source.is_own:
@@ -84,22 +97,26 @@ class Methods(GeneratorBase):
             out, size, dtype, lambda shape: self.integers(low, high, shape, dtype, endpoint)
         )
 
+    @draws_from(laws.Normal)
     def standard_normal(
         self, size: Size = None, dtype: DType = np.float64, out: Out = None
     ) -> Result:
         """Draw from the normal law with mean 0 and standard deviation 1."""
         return self._source.draw(NORMAL, size, dtype, out, 0.0, 1.0)
 
+    @draws_from(laws.Exponential)
     def standard_exponential(
         self, size: Size = None, dtype: DType = np.float64, method: str = "zig", out: Out = None
     ) -> Result:
         """Draw from the exponential law with mean 1. Every `method` is inversion."""
         return self._source.draw(EXPONENTIAL, size, dtype, out, 1.0)
 
+    @draws_from(laws.Cauchy)
     def standard_cauchy(self, size: Size = None, *, dtype: DType = None, out: Out = None) -> Result:
         """Draw from the Cauchy law with median 0 and scale 1."""
         return self._source.draw(CAUCHY, size, dtype, out, 0.0, 1.0)
 
+    @draws_from(laws.Uniform, "-1, 3")
     def uniform(
         self,
         low: Values = 0.0,
@@ -112,6 +129,7 @@ class Methods(GeneratorBase):
         """Draw uniformly between `low` and `high`."""
         return self._source.draw(UNIFORM, size, dtype, out, low, high)
 
+    @draws_from(laws.Normal, "1, 2")
     def normal(
         self,
         loc: Values = 0.0,
@@ -124,6 +142,7 @@ class Methods(GeneratorBase):
         """Draw from the normal law with mean `loc` and standard deviation `scale`."""
         return self._source.draw(NORMAL, size, dtype, out, loc, scale)
 
+    @draws_from(laws.LogNormal, "0, 0.5")
     def lognormal(
         self,
         mean: Values = 0.0,
@@ -136,12 +155,14 @@ class Methods(GeneratorBase):
         """Draw exp(Z), for Z normal with this mean and standard deviation."""
         return self._source.draw(LOGNORMAL, size, dtype, out, mean, sigma)
 
+    @draws_from(laws.Exponential, "2")
     def exponential(
         self, scale: Values = 1.0, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
         """Draw from the exponential law with mean `scale`."""
         return self._source.draw(EXPONENTIAL, size, dtype, out, scale)
 
+    @draws_from(laws.Logistic, "1, 2")
     def logistic(
         self,
         loc: Values = 0.0,
@@ -154,6 +175,7 @@ class Methods(GeneratorBase):
         """Draw from the logistic law."""
         return self._source.draw(LOGISTIC, size, dtype, out, loc, scale)
 
+    @draws_from(laws.Laplace, "1, 2")
     def laplace(
         self,
         loc: Values = 0.0,
@@ -166,6 +188,7 @@ class Methods(GeneratorBase):
         """Draw from the Laplace (double exponential) law."""
         return self._source.draw(LAPLACE, size, dtype, out, loc, scale)
 
+    @draws_from(laws.Gumbel, "1, 2")
     def gumbel(
         self,
         loc: Values = 0.0,
@@ -178,30 +201,35 @@ class Methods(GeneratorBase):
         """Draw from the Gumbel law of maxima."""
         return self._source.draw(GUMBEL, size, dtype, out, loc, scale)
 
+    @draws_from(laws.Rayleigh, "2")
     def rayleigh(
         self, scale: Values = 1.0, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
         """Draw from the Rayleigh law with mode `scale`."""
         return self._source.draw(RAYLEIGH, size, dtype, out, scale)
 
+    @draws_from(laws.Weibull, "1.5")
     def weibull(
         self, a: Values, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
         """Draw from the Weibull law with shape `a` and scale 1."""
         return self._source.draw(WEIBULL, size, dtype, out, a)
 
+    @draws_from(laws.Pareto, "3")
     def pareto(
         self, a: Values, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
         """Draw from the Lomax (Pareto II) law with shape `a`."""
         return self._source.draw(PARETO, size, dtype, out, a)
 
+    @draws_from(laws.Power, "2")
     def power(
         self, a: Values, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
         """Draw from the law with CDF x**a on [0, 1]."""
         return self._source.draw(POWER, size, dtype, out, a)
 
+    @draws_from(laws.Triangular, "0, 1, 3")
     def triangular(
         self,
         left: Values,
@@ -215,12 +243,14 @@ class Methods(GeneratorBase):
         """Draw from the triangular law."""
         return self._source.draw(TRIANGULAR, size, dtype, out, left, mode, right)
 
+    @draws_from(laws.Gamma, "2.5")
     def standard_gamma(
         self, shape: Values, size: Size = None, dtype: DType = np.float64, out: Out = None
     ) -> Result:
         """Draw from the gamma law with scale 1."""
         return self._source.draw(GAMMA, size, dtype, out, shape, 1.0)
 
+    @draws_from(laws.Gamma, "[1, 2, 3], 2")
     def gamma(
         self,
         shape: Values,
@@ -233,18 +263,21 @@ class Methods(GeneratorBase):
         """Draw from the gamma law with mean `shape * scale`."""
         return self._source.draw(GAMMA, size, dtype, out, shape, scale)
 
+    @draws_from(laws.ChiSquare, "3")
     def chisquare(
         self, df: Values, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
         """Draw from the chi-square law with `df` degrees of freedom."""
         return self._source.draw(CHI_SQUARE, size, dtype, out, df)
 
+    @draws_from(laws.StudentT, "4")
     def standard_t(
         self, df: Values, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
         """Draw from Student's t law with `df` degrees of freedom."""
         return self._source.draw(STUDENT, size, dtype, out, df)
 
+    @draws_from(laws.Beta, "2, 5")
     def beta(
         self, a: Values, b: Values, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
@@ -252,6 +285,7 @@ class Methods(GeneratorBase):
         kernel = BETA if _are_scalars(a, b) else BETA_OF_ARRAYS
         return self._source.draw(kernel, size, dtype, out, a, b)
 
+    @draws_from(laws.F, "5, 12")
     def f(
         self,
         dfnum: Values,
@@ -268,13 +302,30 @@ class Methods(GeneratorBase):
     def dirichlet(
         self, alpha: Any, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
-        """Draw from the Dirichlet law, along a last axis, by inverting one gamma law a weight."""
+        """Draw from the Dirichlet law, along a last axis, by inverting one gamma law a weight.
+
+        Parameters
+        ----------
+        alpha : array_like
+            One concentration >= 0 for each component. `fastinv.Dirichlet` takes a law in each row.
+        size : int or tuple of ints, optional
+            The shape of the draws, before their last axis.
+        dtype : {numpy.float64, numpy.float32}, optional
+        out : ndarray, optional
+            A contiguous array to fill.
+
+        Examples
+        --------
+        >>> fi.default_rng(0).dirichlet([1, 2, 3], size=5).shape
+        (5, 3)
+        """
         len(alpha)  # numpy's TypeError for a number
         alpha = np.ascontiguousarray(as_readable(alpha, False), _FLOAT64)
         if alpha.ndim != 1:
             raise ValueError(f"alpha must have one dimension, but has shape {alpha.shape}")
         return draw_dirichlet(self._source, alpha, size, dtype, out)
 
+    @draws_from(laws.TruncatedNormal, "-1, 2")
     def truncated_normal(
         self,
         low: Values,
@@ -289,6 +340,7 @@ class Methods(GeneratorBase):
         """Draw from Normal(loc, scale) conditioned on [low, high]. The bounds are in units of x."""
         return self._source.draw(TRUNCATED_NORMAL, size, dtype, out, low, high, loc, scale)
 
+    @draws_from(laws.Wald, "1, 3")
     def wald(
         self,
         mean: Values,
@@ -301,6 +353,7 @@ class Methods(GeneratorBase):
         """Draw from the Wald (inverse Gaussian) law."""
         return self._source.draw(WALD, size, dtype, out, mean, scale)
 
+    @draws_from(laws.VonMises, "0, 4")
     def vonmises(
         self, mu: Values, kappa: Values, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
@@ -311,6 +364,7 @@ class Methods(GeneratorBase):
         kernel = VON_MISES if _are_scalars(mu, kappa) else VON_MISES_OF_ARRAYS
         return self._source.draw(kernel, size, dtype, out, mu, kappa)
 
+    @draws_from(laws.NoncentralChiSquare, "3, 2")
     def noncentral_chisquare(
         self, df: Values, nonc: Values, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
@@ -320,6 +374,7 @@ class Methods(GeneratorBase):
         )
         return self._source.draw(kernel, size, dtype, out, df, nonc)
 
+    @draws_from(laws.NoncentralF, "5, 12, 2")
     def noncentral_f(
         self,
         dfnum: Values,
@@ -346,39 +401,68 @@ class Methods(GeneratorBase):
         dtype: DType = None,
         out: Out = None,
     ) -> Result:
-        """Draw vectors from the normal law with this mean and covariance matrix."""
+        """Draw vectors from the normal law with this mean and covariance matrix.
+
+        Parameters
+        ----------
+        mean : array_like, of shape (d,)
+        cov : array_like, of shape (d, d)
+            Symmetric and positive-semidefinite.
+        size : int or tuple of ints, optional
+            The shape of the draws, before their last axis.
+        check_valid : {"warn", "raise", "ignore"}
+            What to do if `cov` is not, to within `tol`.
+        tol : float
+        method : {"svd", "eigh", "cholesky"}
+            How `cov` is factored. The last is quickest, but refuses a singular one.
+        dtype : {numpy.float64, numpy.float32}, optional
+        out : ndarray, optional
+            A contiguous array to fill.
+
+        Examples
+        --------
+        >>> fi.default_rng(0).multivariate_normal([0, 1], [[2, 1], [1, 1]], size=5).shape
+        (5, 2)
+        """
         return draw_normal_vectors(
             self._source, mean, cov, size, check_valid, tol, method, dtype, out
         )
 
+    @draws_from(laws.Poisson, "[1, 10, 100]")
     def poisson(self, lam: Values = 1.0, size: Size = None, *, out: Out = None) -> Result:
         """Draw from the Poisson law with mean `lam`."""
         return self._source.draw(POISSON, size, None, out, lam)
 
+    @draws_from(laws.Binomial, "10, 0.3")
     def binomial(self, n: Values, p: Values, size: Size = None, *, out: Out = None) -> Result:
         """Draw the number of successes in `n` trials of probability `p`."""
         return self._source.draw(BINOMIAL, size, None, out, n, p)
 
+    @draws_from(laws.NegativeBinomial, "5, 0.4")
     def negative_binomial(
         self, n: Values, p: Values, size: Size = None, *, out: Out = None
     ) -> Result:
         """Draw the number of failures before `n` successes of probability `p`."""
         return self._source.draw(NEGATIVE_BINOMIAL, size, None, out, n, p)
 
+    @draws_from(laws.Geometric, "0.2")
     def geometric(self, p: Values, size: Size = None, *, out: Out = None) -> Result:
         """Draw the number of trials up to the first success, or 2**63 - 1 if that is less."""
         return self._source.draw(SATURATING_GEOMETRIC, size, None, out, p)
 
+    @draws_from(laws.Hypergeometric, "30, 50, 10")
     def hypergeometric(
         self, ngood: Values, nbad: Values, nsample: Values, size: Size = None, *, out: Out = None
     ) -> Result:
         """Draw the number of good items among `nsample` taken without replacement."""
         return self._source.draw(HYPERGEOMETRIC, size, None, out, ngood, nbad, nsample)
 
+    @draws_from(laws.Zipf, "2")
     def zipf(self, a: Values, size: Size = None, *, out: Out = None) -> Result:
         """Draw k with probability in proportion to k**-a, for 1 <= k < 2**63."""
         return self._source.draw(ZIPF, size, None, out, a)
 
+    @draws_from(laws.LogSeries, "0.7")
     def logseries(self, p: Values, size: Size = None, *, out: Out = None) -> Result:
         """Draw k >= 1 with probability in proportion to p**k / k."""
         return self._source.draw(LOG_SERIES, size, None, out, p)
@@ -386,7 +470,23 @@ class Methods(GeneratorBase):
     def multinomial(
         self, n: Values, pvals: Values, size: Size = None, *, out: Out = None
     ) -> Result:
-        """Draw how many of `n` trials fall in each category. The last takes what `pvals` leave."""
+        """Draw how many of `n` trials fall in each category. The last takes what `pvals` leave.
+
+        Parameters
+        ----------
+        n : int or array_like of ints
+        pvals : array_like
+            Probabilities along the last axis. The other axes broadcast with `n` and `size`.
+        size : int or tuple of ints, optional
+            The shape of the draws, before their last axis.
+        out : ndarray, optional
+            A contiguous array to fill.
+
+        Examples
+        --------
+        >>> fi.default_rng(0).multinomial(10, [0.2, 0.3, 0.5], size=2).sum(axis=-1)
+        array([10, 10])
+        """
         return draw_multinomial(self._source, n, pvals, size, out)
 
     def multivariate_hypergeometric(
@@ -400,7 +500,22 @@ class Methods(GeneratorBase):
     ) -> Result:
         """Draw how many items of each color are among `nsample` taken without replacement.
 
-        Every `method` is inversion.
+        Parameters
+        ----------
+        colors : sequence of ints
+            The number of items of each color.
+        nsample : int
+        size : int or tuple of ints, optional
+            The shape of the draws, before their last axis.
+        method : {"marginals", "count"}
+            Only "count" takes 10**9 items or more, for which it uses numpy's algorithm.
+        out : ndarray, optional
+            A contiguous array to fill.
+
+        Examples
+        --------
+        >>> fi.default_rng(0).multivariate_hypergeometric([5, 10, 20], 6, size=2).sum(axis=-1)
+        array([6, 6])
         """
         return draw_from_urn(self._source, colors, nsample, size, method, out)
 
@@ -419,6 +534,11 @@ class Methods(GeneratorBase):
 
         `p` must sum to 1. Without replacement, each draw is in proportion to the probabilities
         still left; `shuffle=False` allows an unweighted sample to come in any order.
+
+        Examples
+        --------
+        >>> fi.default_rng(0).choice(["a", "b", "c"], size=2, p=[0, 1, 0]).tolist()
+        ['b', 'b']
         """
         return choose(self, a, size, replace, p, axis, shuffle, out)
 
@@ -433,11 +553,22 @@ class Methods(GeneratorBase):
         """Draw indices in proportion to `weights` or to exp(`logits`), along their last axis.
 
         The other axes broadcast with `size`, so a 2-D array gives one draw a row.
+
+        Examples
+        --------
+        >>> fi.default_rng(0).categorical([[0, 3], [5, 0]])
+        array([1, 0])
         """
         return draw_categorical(self._source, weights, logits, size, out)
 
     def shuffle(self, x: Any, axis: int = 0) -> None:
-        """Reorder a mutable sequence, or the slices of an array along `axis`, in place."""
+        """Reorder a mutable sequence, or the slices of an array along `axis`, in place.
+
+        Examples
+        --------
+        >>> deck = list(range(52))
+        >>> fi.default_rng(0).shuffle(deck)
+        """
         if shuffle(self._source, x, axis):
             return
         if not isinstance(x, np.ndarray) and axis == 0 and len(x) > 1:
@@ -446,19 +577,37 @@ class Methods(GeneratorBase):
             NUMPY.shuffle(self, x, axis)
 
     def permutation(self, x: Any, axis: int = 0) -> Result:
-        """Return a shuffled copy of `x` along `axis`, or of range(x)."""
+        """Return a shuffled copy of `x` along `axis`, or of range(x).
+
+        Examples
+        --------
+        >>> sorted(fi.default_rng(0).permutation(3).tolist())
+        [0, 1, 2]
+        """
         if type(x) is int:
             return NUMPY.permutation(self, x, axis)
         with AllOrNothing(self._source):
             return NUMPY.permutation(self, x, axis)
 
     def bytes(self, length: Any) -> Result:
-        """Return `length` random bytes, four from each word."""
+        """Return `length` random bytes, four from each word.
+
+        Examples
+        --------
+        >>> len(fi.default_rng(0).bytes(10))
+        10
+        """
         with AllOrNothing(self._source):
             return NUMPY.bytes(self, length)
 
     def permuted(self, x: Any, *, axis: int | None = None, out: Any = None) -> Result:
-        """Shuffle each line along `axis` on its own, or all elements if `axis` is None."""
+        """Shuffle each line along `axis` on its own, or all elements if `axis` is None.
+
+        Examples
+        --------
+        >>> fi.default_rng(0).permuted([[1, 2], [3, 4]], axis=1).sum(axis=1)
+        array([3, 7])
+        """
         if out is None and axis is not None and self._source.is_own:
             out = x = np.asarray(x).copy("K")
         if out is not x or not can_shuffle(self._source, x, axis):
