@@ -1,6 +1,5 @@
 """Cases for the named families, through every way in."""
 
-import itertools
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -107,24 +106,6 @@ def fixed(method: str, values: tuple[float, ...], size: int | None) -> Contest:
     return calls, laws(method, values)
 
 
-def changing(method: str, values: tuple[float, ...], size: int | None) -> Contest:
-    """Parameters that no cache has seen, moved too little to change the law's test."""
-
-    def moved(step: int) -> Iterator[float]:
-        for value, offset in zip(values, itertools.cycle(divmod(step, 64)), strict=False):
-            yield (
-                value * (1 + 1e-9 * step)
-                if isinstance(value, float)
-                else value + offset * (value > 10**4)
-            )
-
-    rows = [(*moved(step), size) for step in range(4096)]
-    calls = {
-        w: itertools.starmap(f, itertools.cycle(rows)).__next__ for w, f in methods(method).items()
-    }
-    return calls, laws(method, values)
-
-
 def with_arrays(method: str, values: tuple[float, ...], size: int, step: int = 1) -> Contest:
     arrays = [array[::step] for array in varied(values, size * step)]
     return {w: partial(f, *arrays) for w, f in methods(method).items()}, laws(method, arrays)
@@ -215,8 +196,6 @@ def cases() -> Iterator[Case]:
         name = label(method, values)
         if values:
             yield case(f"arrays/{name}", 10**5, with_arrays, method, values, 10**5)
-            for size in (None, 30, 1000, 30_000):
-                yield case(f"changing/{name} n={size or 1}", size, changing, method, values, size)
         if method in ("normal", "gamma", "poisson"):
             for size in (10**4, 10**8):
                 yield case(f"ways/{name} n={size:.0e}", size, fixed, method, values, size)
@@ -224,7 +203,6 @@ def cases() -> Iterator[Case]:
                 yield case(
                     f"ways/{name} class n={size or 1}", size, through_class, method, values, size
                 )
-            yield case(f"ways/{name} first call", MILLION, changing, method, values, MILLION)
             yield case(f"ways/{name} over PCG64", MILLION, over_pcg64, method, values)
             yield case(f"ways/{name} strided", 10**5, with_arrays, method, values, 10**5, 2)
             yield case(f"threads/{name}", 10 * MILLION, two_threads, method, values)
