@@ -1,8 +1,5 @@
 """The named integer laws: exact tails and masses, quantiles beside steps, and extreme laws."""
 
-import runpy
-from pathlib import Path
-
 import numpy as np
 import pytest
 from mpmath import mp, mpf
@@ -11,10 +8,10 @@ from scipy import special, stats
 
 import fastinv as fi
 
+from .records import RECORDS
+
 pytestmark = pytest.mark.kernels
 
-with mp.workdps(70):
-    TAILS = runpy.run_path(str(Path(__file__).parents[2] / "tools/make_quantiles.py"))["DISCRETE"]
 LARGEST = 2**63 - 1
 
 
@@ -62,7 +59,7 @@ def test_tails_and_masses_match_mpmath(law):
             log_mass = LOG_MASS[family](mpf(k), *parameters)
             assert_allclose(X.logpmf(k), float(log_mass), rtol=1e-14, atol=2e-14)
             assert_allclose(X.pmf(k), float(mp.exp(log_mass)), rtol=1e-12, atol=1e-305)
-            tails = (1, 0) if k == X.support()[1] else TAILS[family][0](mpf(k), *parameters)
+            tails = (1, 0) if k == X.support()[1] else RECORDS[family].tails(mpf(k), *parameters)
             assert_allclose([X.cdf(k), X.sf(k)], np.float64(tails), rtol=1e-12, atol=1e-305)
 
 
@@ -335,3 +332,24 @@ def test_refuses_what_numpy_refuses(call):
         eval(f"rng.{call}", {**vars(np), "rng": np.random.default_rng(0)})
     with pytest.raises(theirs.type):
         eval(f"rng.{call}", {**vars(np), "rng": fi.default_rng(0)})
+
+
+def test_the_tails_at_a_count_of_zero_beside_other_counts():
+    tiny, k = np.array([1e-300, 1e-20, 1e-3, 0.5] * 4), np.repeat([0, 0, 0, 1], 4)
+    for X, log_mass in [
+        (fi.Poisson(600 * tiny), -600 * tiny),
+        (fi.Binomial(900, tiny), 900 * np.log1p(-tiny)),
+        (fi.NegativeBinomial(900 * np.maximum(tiny, 1e-200), 0.5), None),
+    ]:
+        log_mass = X.params["n"] * np.log(0.5) if log_mass is None else log_mass
+        assert_allclose(X.cdf(0), np.exp(log_mass), rtol=1e-12)
+        assert_allclose(X.sf(0), -np.expm1(log_mass), rtol=1e-14)
+        assert_array_equal(X.sf(k)[:12], X.sf(0)[:12])
+
+
+def test_one_trial_and_rare_events_are_exact_beside_their_step():
+    p = np.geomspace(1e-300, 0.999, 500)
+    for X in (fi.Binomial(1, p), fi.Binomial(3, p / 3), fi.Poisson(p)):
+        assert (X.isf(X.sf(0) * (1 + 2e-12)) == 0).all()
+        assert (X.isf(X.sf(0) * (1 - 2e-12)) == 1).all()
+    assert_array_equal(fi.Binomial(1, [0, 0.5, 1]).median(), [0, 0, 1])

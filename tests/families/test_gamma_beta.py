@@ -279,3 +279,17 @@ def test_dirichlet_refuses_bad_input_without_drawing(dtype):
     with pytest.raises(ValueError, match="size must match"):
         rng.dirichlet([1, 2], out=np.empty((4, 3), dtype))
     assert rng.random() == fi.default_rng(10).random()
+
+
+@pytest.mark.parametrize("size", [3000, 100_000])
+def test_both_kinds_of_cells_of_a_surface_meet_the_bound(size):
+    rng = np.random.default_rng(0)
+    shape = 10 ** rng.uniform(-1.2, 4, size)
+    u = np.where(
+        rng.random(size) < 0.5, rng.uniform(0, 0.49, size), 2 ** rng.uniform(-53, -2, size)
+    )
+    for X in (fi.Gamma(shape), fi.StudentT(4 * shape)):
+        for quantile, tail in ((X.ppf, X.cdf), (X.isf, X.sf)):
+            x = quantile(u)
+            ends = np.sort([tail(x * (1 - 1e-12)), tail(x * (1 + 1e-12))], axis=0)
+            assert ((ends[0] <= u) & (u <= ends[1])).all()

@@ -103,3 +103,18 @@ def test_large_calls_are_checked(n, p):
         fi.default_rng(7).multinomial(n, p, 5000)
     with pytest.raises(ValueError, match="nsample"):
         fi.default_rng(7).multivariate_hypergeometric(COLORS, 23, 5000)
+
+
+def test_more_than_a_block_of_rows_each_with_its_own_law():
+    p = np.random.default_rng(9).dirichlet(np.ones(7), 3000)
+    x = fi.default_rng(9).multinomial(10**12, p)
+    assert_array_equal(x.sum(axis=-1), 10**12)
+    z = (x - 10**12 * p) / np.sqrt(10**12 * p * (1 - p))
+    assert stats.kstest(z[:, 3], "norm").pvalue > 1e-3
+    assert abs(z).max() < 6
+
+
+def test_counts_may_replace_their_totals():
+    out = np.full((1000, 2), 50)
+    fi.default_rng(0).multinomial(out[::-1, 0], [0.5, 0.5], out=out)
+    assert_array_equal(out, fi.default_rng(0).multinomial(50, [0.5, 0.5], 1000))

@@ -3,7 +3,7 @@ from .._kernels.vector.kernel cimport Kernel, all_scalar
 
 
 cdef enum:
-    LEAST_DRAWS_PER_SET = 1000  # no law builds a table for fewer
+    LEAST_SIZE = 64  # of a call that gains from a look at its arrays
 
 
 cdef Kernel plan_sets(Kernel kernel, Arguments* arguments, Py_ssize_t size)
@@ -11,6 +11,6 @@ cdef Kernel plan_sets(Kernel kernel, Arguments* arguments, Py_ssize_t size)
 
 cdef inline Kernel plan_draws(Kernel kernel, Arguments* arguments, Py_ssize_t size):
     # As `kernel.plan`, but it may read the attached arrays, and detach those that it stands for.
-    if size < LEAST_DRAWS_PER_SET or all_scalar(&arguments.block):
+    if size < LEAST_SIZE or all_scalar(&arguments.block):
         return kernel.plan(&arguments.block, size)
     return plan_sets(kernel, arguments, size)

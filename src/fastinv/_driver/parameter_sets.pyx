@@ -5,7 +5,7 @@
 
 cimport cython
 from cpython.object cimport PyObject
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
 from .._kernels.engines.operands cimport Arguments, Operand, read
@@ -20,8 +20,8 @@ cdef enum:
     LEAST_RUN = 32  # of draws from one set, where it is not 1; shorter runs count as several sets
     ROOM = BLOCK + MOST_SETS * PADDING  # a block's lanes, with each set's padded
 
+cdef Py_ssize_t LEAST_DRAWS_PER_SET = 1000  # no law builds a table for fewer
 cdef double LEAST_COST = 2  # in ns; a cheaper kernel takes less than sorting the lanes does
-cdef Py_ssize_t LEAST_REPEATS = 4  # of an array, before it is searched for a single value
 
 
 # Position i of a call has set number i // run % count.
@@ -126,13 +126,17 @@ cdef bint holds_one_value(const Operand* operand, Py_ssize_t period, double* val
     cdef double[BLOCK] buffer
     cdef const double* values
     cdef Py_ssize_t start, n, i
+    cdef int64_t differs = 0
     cdef double first = read(operand, 0, 1, buffer)[0]
+    if as_int64(read(operand, period - 1, 1, buffer)[0]) != as_int64(first):
+        return False
     for start from 0 <= start < period by BLOCK:
         n = min(period - start, <Py_ssize_t>BLOCK)
         values = read(operand, start, n, buffer)
         for i in range(n):
-            if as_int64(values[i]) != as_int64(first):
-                return False
+            differs |= as_int64(values[i]) ^ as_int64(first)
+        if differs:
+            return False
     value[0] = first
     return True
 
@@ -147,9 +151,7 @@ cdef Pattern find_pattern(Arguments* arguments, Py_ssize_t size) noexcept:
             continue
         operand = arguments.operands + which
         period = period_of(operand)
-        if period <= size // LEAST_REPEATS and holds_one_value(
-            operand, period, arguments.block.scalar + which
-        ):
+        if holds_one_value(operand, period, arguments.block.scalar + which):
             arguments.block.array[which] = NULL
         else:  # all are products of the call's last axes, so the lesser divides the greater
             run = min(run, 1 if operand.strides[0] else operand.shape.dims[0])

@@ -22,4 +22,4 @@ cdef bint fit(
     double* row
 ) noexcept nogil
 cdef double value_node(int k) noexcept nogil
-cdef bint fit_values(const double* values, int stride, double* powers) noexcept nogil
+cdef void fit_values(const double* values, int stride, double* powers) noexcept nogil

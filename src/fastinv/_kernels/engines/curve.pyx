@@ -103,16 +103,15 @@ cdef double value_node(int k) noexcept nogil:
     return VALUE_NODES[k]
 
 
-cdef bint fit_values(const double* values, int stride, double* powers) noexcept nogil:
-    """Interpolate the values at each `value_node`, and return whether the result passes."""
+cdef void fit_values(const double* values, int stride, double* powers) noexcept nogil:
+    """Interpolate the values at each `value_node`."""
     cdef double[TERMS] data
     cdef double middle = values[NODES * stride]
     cdef int k
     for k in range(TERMS):
         data[k] = values[k * stride] - middle
-    cdef bint passes = to_powers(data, VALUES_TO_CHEBYSHEV, powers)
+    to_powers(data, VALUES_TO_CHEBYSHEV, powers)
     powers[0] += middle
-    return passes
 
 
 cdef inline vd normal_density(vd z) noexcept nogil:

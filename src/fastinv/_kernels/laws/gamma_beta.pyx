@@ -19,8 +19,8 @@ from ..vector.kernel cimport BLOCK, WORD_PAIRS, Block, Kernel, all_scalar
 from ..vector.simd cimport WIDTH, equal, lane, less, load, maximum, minimum, splat, store, vd, where
 from .beta_solver cimport solve
 from .gamma_beta_tails cimport (
-    BETA_VARIABLE, F_VARIABLE, GAMMA_VARIABLE, T_VARIABLE, Variable, log_density_at, log_height,
-    shapes_for, signed_tail_at,
+    BETA_VARIABLE, F_VARIABLE, GAMMA_VARIABLE, T_VARIABLE, Scale, Variable, log_density_at,
+    log_height, scale_for, shapes_for, signed_tail_at,
 )
 from .surface cimport BULK_SIZE, Surface, new_surface
 from .word_pairs cimport split_words
@@ -110,17 +110,20 @@ cdef class GammaRatio(Law):
 
     cdef int tail(self, const Block* block) except -1 nogil:
         cdef Shapes shapes
+        cdef Scale scale
         cdef vd[2] p
         cdef Py_ssize_t i
         for i from 0 <= i < block.n by WIDTH:
             if i == 0 or not all_scalar(block):
                 read_shapes(self, block, i, p)
                 shapes = shapes_for(self.variable, p[0], p[1])
-            store(block.out + i, signed_tail_at(self.variable, &shapes, load(block.x + i), p[1]))
+                scale = scale_for(p[0], p[1])
+            store(block.out + i, signed_tail_at(self.variable, &shapes, load(block.x + i), &scale))
         return 0
 
     cdef int log_density(self, const Block* block) except -1 nogil:
         cdef Shapes shapes
+        cdef Scale scale
         cdef vd[2] p
         cdef vd x, height = splat(0)
         cdef Py_ssize_t i
@@ -129,8 +132,9 @@ cdef class GammaRatio(Law):
                 read_shapes(self, block, i, p)
                 shapes = shapes_for(self.variable, p[0], p[1])
                 height = log_height(self.variable, &shapes, p[1])
+                scale = scale_for(p[0], p[1])
             x = load(block.x + i)
-            store(block.out + i, log_density_at(self.variable, &shapes, height, x, p[1]))
+            store(block.out + i, log_density_at(self.variable, &shapes, height, x, &scale))
         return 0
 
     cdef int ends(self, const Block* block, double* high) except -1 nogil:

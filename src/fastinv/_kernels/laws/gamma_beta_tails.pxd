@@ -1,17 +1,21 @@
 # The tails and log-densities of the gamma, beta, F and t laws, from one incomplete beta function.
 
-from libc.float cimport DBL_MAX
+from libc.float cimport DBL_MAX, DBL_MIN
 from libc.math cimport INFINITY
 
 from ..engines.formula cimport signed_tail
 from ..special.elementary cimport absolute, vexp, vlog
 from ..special.incomplete cimport (
-    Point, Shapes, Tail, beta_excess, beta_point, beta_shapes, gamma_point, gamma_shapes,
+    Point, Shapes, Tail, beta_excess, beta_point, beta_shapes, gamma_point_by, gamma_shapes,
     odds_point, product_less, tail_at,
 )
 from ..special.stirling cimport deviance_given_log
 from ..vector.simd cimport any_of, equal, less, maximum, minimum, splat, vd, vmask, where
 
+
+cdef extern from *:
+    const double FEW_ULP "1e-15"  # a larger correction comes from an overflow or an underflow
+    const double LEAST_RATIO "1e-300"  # below this, a quotient may have lost digits
 
 # What x is. The first two parameters are the shapes, which for F and t are half the degrees of
 # freedom.
@@ -22,20 +26,40 @@ cdef enum Variable:
     T_VARIABLE  # the root of F, with a = 1/2 and either sign
 
 
-cdef inline Point scaled_gamma_point(const Shapes* shapes, vd x, vd scale) noexcept nogil:
-    cdef vd standard = where(equal(scale, splat(0)), splat(INFINITY), x / scale)
-    # With a large shape, what the division has rounded away is many standard deviations.
-    cdef vd lost = -product_less(standard, scale, x) / scale
-    lost = where(less(absolute(lost), 1e-15 * standard), lost, splat(0))
-    cdef Point point = gamma_point(shapes, standard, (standard - shapes.a) + lost)
-    cdef vmask underflows = less(minimum(standard, standard / shapes.a), splat(1e-300))
+# The scale of a gamma law, with reciprocals that spare each value four divisions.
+cdef struct Scale:
+    vd value, inverse, per_shape
+    vmask extreme  # where `inverse` is out of range
+
+
+cdef inline Scale scale_for(vd shape, vd value) noexcept nogil:
+    cdef vmask extreme = less(value, splat(DBL_MIN)) | less(splat(1 / DBL_MIN), value)
+    return Scale(value, splat(1) / value, splat(1) / shape, extreme)
+
+
+cdef inline vd scaled_down(vd x, const Scale* scale) noexcept nogil:
+    if any_of(scale.extreme):
+        return where(scale.extreme, x / scale.value, x * scale.inverse)
+    return x * scale.inverse
+
+
+cdef inline Point scaled_gamma_point(const Shapes* shapes, vd x, const Scale* scale) noexcept nogil:
+    cdef vd standard = where(equal(scale.value, splat(0)), splat(INFINITY), scaled_down(x, scale))
+    # With a large shape, what the product has rounded away is many standard deviations.
+    cdef vd lost = scaled_down(-product_less(standard, scale.value, x), scale)
+    lost = where(less(absolute(lost), FEW_ULP * standard), lost, splat(0))
+    cdef vd excess = (standard - shapes.a) + lost
+    cdef Point point = gamma_point_by(shapes, scale.per_shape, standard, excess)
+    cdef vmask underflows = less(minimum(standard, standard * scale.per_shape), splat(LEAST_RATIO))
     if any_of(underflows):
-        point.log_x = where(underflows, vlog(x) - vlog(scale) - vlog(shapes.a), point.log_x)
+        point.log_x = where(underflows, vlog(x) - vlog(scale.value) - vlog(shapes.a), point.log_x)
         point.deviance = deviance_given_log(shapes.a, point.excess, point.log_x)
     return point
 
 
-cdef inline Point point_at(Variable variable, const Shapes* shapes, vd x, vd scale) noexcept nogil:
+cdef inline Point point_at(
+    Variable variable, const Shapes* shapes, vd x, const Scale* scale
+) noexcept nogil:
     x = absolute(x)
     if variable == GAMMA_VARIABLE:
         return scaled_gamma_point(shapes, x, scale)
@@ -67,7 +91,7 @@ cdef inline vd log_height(Variable variable, const Shapes* shapes, vd scale) noe
 
 
 cdef inline vd log_density_at(
-    Variable variable, const Shapes* shapes, vd height, vd x, vd scale
+    Variable variable, const Shapes* shapes, vd height, vd x, const Scale* scale
 ) noexcept nogil:
     # The kernel, times dw/dx.
     cdef Point point = point_at(variable, shapes, x, scale)
@@ -75,8 +99,8 @@ cdef inline vd log_density_at(
     cdef vd y = height - lowered(shapes.a, point.excess, point.log_x, power)
     cdef vmask outside = less(x, splat(0)) | equal(x, splat(INFINITY))
     if variable == GAMMA_VARIABLE:
-        y = where(less(DBL_MAX * scale, x), splat(-INFINITY), y)
-        y = where(equal(scale, splat(0)) & equal(x, splat(0)), splat(INFINITY), y)
+        y = where(less(DBL_MAX * scale.value, x), splat(-INFINITY), y)
+        y = where(equal(scale.value, splat(0)) & equal(x, splat(0)), splat(INFINITY), y)
     elif variable == BETA_VARIABLE:
         y = y - lowered(shapes.b, -point.excess, point.log_y, 1)
         outside = outside | less(splat(1), x)
@@ -86,7 +110,7 @@ cdef inline vd log_density_at(
 
 
 cdef inline vd signed_tail_at(
-    Variable variable, const Shapes* shapes, vd x, vd scale
+    Variable variable, const Shapes* shapes, vd x, const Scale* scale
 ) noexcept nogil:
     cdef Point point = point_at(variable, shapes, x, scale)
     cdef Tail tail = tail_at(shapes, &point)

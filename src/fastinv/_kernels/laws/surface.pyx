@@ -20,12 +20,12 @@ from ..engines.normal cimport normal_quantiles
 from ..engines.table cimport TERMS, interpolate, node_argument
 from ..special.elementary cimport absolute
 from ..special.long_rows cimport evaluate_long
-from ..vector.intrinsics cimport ACQUIRE, as_double, atomic_load, compare_and_swap
+from ..vector.intrinsics cimport ACQUIRE, as_double, atomic_load, compare_and_swap, trailing_zeros
 from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, pad
 from ..vector.memory cimport allocate_aligned, free_aligned
 from ..vector.simd cimport (
-    WIDTH, any_of, from_bits, is_nan, load, maximum, minimum, mul_add, splat, square_root, store,
-    store_bits, to_bits, vd, vmask, vu, where,
+    WIDTH, any_of, below, from_bits, is_nan, load, load_bits, maximum, minimum, mul_add, splat,
+    splat_bits, square_root, store, store_bits, to_bits, vd, vmask, vu, where,
 )
 
 
@@ -36,13 +36,18 @@ cdef enum:
     # A band's cells are centred on the multiples of 1 / density in z. The outermost stay unfit.
     FINE_DENSITY = 8
     FINE_REACH = 75
-    COARSE_REACH = 9
+    COARSE_REACH = 18
+    FIRST_BENT_BAND = 6  # coarse cells have a density of 1, and from here on 2: small shapes bend w
     COARSE_TERMS = 2 * TERMS
     SIDE = TERMS + 2  # the nodes of a fine cell, and two points to check, along each axis
+    CHECKS = COARSE_TERMS * NODES  # where those of a coarse cell follow its nodes
     CHUNK = 64  # lanes whose rows are held at once
 
 cdef extern from *:
     const uint64_t FIRST_BAND "0x3FD0000000000000ULL"  # the bits of 1/4
+
+# Extrema of the Chebyshev polynomial that is 0 at the nodes of a coarse band.
+cdef double[4] CHECK_POINTS = [-1, -0.3826834323650898, 0.3826834323650898, 1]
 
 # Row i of a cell holds the coefficients, in z, of power i of the band's argument.
 cdef double[COARSE_TERMS * COARSE_TERMS] UNFIT
@@ -59,6 +64,14 @@ cdef inline void collapse(const double* cell, int terms, double r, double* row) 
             even = mul_add(even, square, load(cell + i * terms + j))
             odd = mul_add(odd, square, load(cell + (i + 1) * terms + j))
         store(row + j, mul_add(odd, splat(r), even))
+
+
+cdef inline double horner(const double* powers, int terms, double x) noexcept nogil:
+    cdef double value = 0
+    cdef int k
+    for k in range(terms - 1, -1, -1):
+        value = value * x + powers[k]
+    return value
 
 
 cdef double shape_in(uint64_t band, int shift, double share) noexcept nogil:
@@ -86,23 +99,32 @@ cdef int fit_coarse(
     Surface surface, const Block* block, int band, int centre, double* cell
 ) except -1 nogil:
     """Interpolate the cells of sixteen curves, and return whether the result passes."""
-    cdef double[COARSE_TERMS * NODES] tails, shapes, w, dw_du
+    cdef double[(COARSE_TERMS + 1) * NODES] tails, shapes, w, dw_du
     cdef double[COARSE_TERMS] powers
     cdef double[NODES] du_ds
-    cdef double shape
+    cdef double shape, error
     cdef int i, j
-    place_nodes(centre, 1, tails, du_ds)
+    cdef int density = 1 if band < FIRST_BENT_BAND else 2
+    cdef double middle = centre / <double>density
+    place_nodes(middle, 1.0 / density, tails, du_ds)
     for i in range(COARSE_TERMS):
         shape = shape_in(band, COARSE_SHIFT, 0.5 + 0.5 * value_node(i))
         for j in range(NODES):
             tails[i * NODES + j], shapes[i * NODES + j] = tails[j], shape
-    cdef Block nodes = nodes_like(block, tails, shapes, COARSE_TERMS * NODES, w)
+    for j in range(NODES):  # the checks lie between the band's nodes, at both ends of the cell
+        tails[CHECKS + j] = tails[j % 2 * (NODES - 1)]
+        shapes[CHECKS + j] = shape_in(band, COARSE_SHIFT, 0.5 + 0.5 * CHECK_POINTS[j // 2])
+    cdef Block nodes = nodes_like(block, tails, shapes, CHECKS + NODES, w)
     surface.solve(&nodes, dw_du)
-    for j from 0 <= j < NODES by NODES - 1:  # at both ends of the cell
-        if not fit_values(w + j, NODES, powers):
-            return False
+    for j in range(2):
+        fit_values(w + j * (NODES - 1), NODES, powers)
+        for i in range(j, NODES, 2):
+            error = horner(powers, COARSE_TERMS, CHECK_POINTS[i // 2]) - w[CHECKS + i]
+            if not fabs(error) < 0.5 * TOLERANCE:  # a fine cell may add its own
+                return False
     for i in range(COARSE_TERMS):
-        if not fit(w + i * NODES, dw_du + i * NODES, du_ds, centre, 1, cell + i * COARSE_TERMS):
+        j = i * NODES
+        if not fit(w + j, dw_du + j, du_ds, middle, density, cell + i * COARSE_TERMS):
             return False
     for j in range(COARSE_TERMS):
         fit_values(cell + j, COARSE_TERMS, powers)
@@ -114,13 +136,11 @@ cdef int fit_coarse(
 cdef bint passes(const double* cell, const double* w) noexcept nogil:
     cdef double[TERMS] row
     cdef double value
-    cdef int i, j, k
+    cdef int i, j
     for i in range(SIDE):
         collapse(cell, TERMS, node_argument(i), row)
         for j in range(TERMS if i < TERMS else 0, SIDE):
-            value = 0
-            for k in range(TERMS - 1, -1, -1):
-                value = value * node_argument(j) + row[k]
+            value = horner(row, TERMS, node_argument(j))
             if not (fabs(value - w[i * SIDE + j]) < TOLERANCE and fabs(value) < LARGEST_W):
                 return False
     return True
@@ -181,10 +201,11 @@ cdef inline void locate(
 ) noexcept nogil:
     """Find each lane's cell and its arguments there. `z` holds the normal quantiles at first."""
     cdef int shift = FINE_SHIFT if fine else COARSE_SHIFT
-    cdef double reach = FINE_REACH if fine else COARSE_REACH, density = FINE_DENSITY if fine else 1
+    cdef double reach = FINE_REACH if fine else COARSE_REACH
+    cdef vu first_bent = splat_bits(FIRST_BENT_BAND * BAND_SLOTS)
     # The arguments of a fine cell run to 1/32 either way, and those of a coarse one to 1.
     cdef double width = 2.0 ** (shift - 52), span = 1.0 / 16 if fine else 2
-    cdef vd s, centre, across = splat(0)
+    cdef vd s, centre, across = splat(0), density = splat(FINE_DENSITY)
     cdef vu bits, first = to_bits(across)
     cdef Py_ssize_t i
     for i from 0 <= i < block.n by WIDTH:
@@ -194,6 +215,8 @@ cdef inline void locate(
             first = ((bits - FIRST_BAND) >> shift) * <uint64_t>BAND_SLOTS
             across = from_bits((bits & ((1ULL << shift) - 1)) | to_bits(splat(1)))
             across = (across - (1 + 0.5 * width)) * (span / width)
+            if not fine:
+                density = where(below(first, first_bent), splat(1), splat(2))
         s = minimum(maximum(density * load(z + i), splat(-reach)), splat(reach))
         centre = s + (2.0 ** 52 + reach)
         store_bits(indices + i, first + (to_bits(centre) & (BAND_SLOTS - 1)))
@@ -201,49 +224,73 @@ cdef inline void locate(
         store(z + i, span * (s - (centre - (2.0 ** 52 + reach))))
 
 
+cdef inline const double* cell_at(
+    Surface surface, bint fine, const Block* block, size_t index
+) except NULL nogil:
+    cdef size_t* slot = &surface.fine[index] if fine else &surface.coarse[index]
+    cdef size_t cell = atomic_load(slot, ACQUIRE)
+    return <const double*>(cell or settle(surface, fine, block, index))
+
+
+cdef inline int share_rows(
+    Surface surface, const Block* block, double r, uint64_t* indices, double* collapsed
+) except -1 nogil:
+    """For one shape, collapse each coarse cell once, and turn the indices into their rows."""
+    cdef uint64_t[WIDTH] by_lane
+    cdef uint64_t reached = 0, band = indices[0] - indices[0] % BAND_SLOTS
+    cdef vu step, bits = splat_bits(0)
+    cdef Py_ssize_t i
+    for i from 0 <= i < block.n by WIDTH:
+        step = load_bits(indices + i) - band
+        bits = bits | (splat_bits(1) << step)
+        store_bits(indices + i, <size_t>collapsed + step * (COARSE_TERMS * sizeof(double)))
+    store_bits(by_lane, bits)
+    for i in range(WIDTH):
+        reached |= by_lane[i]
+    while reached:
+        i = trailing_zeros(reached)
+        collapse(
+            cell_at(surface, False, block, band + i), COARSE_TERMS, r, collapsed + i * COARSE_TERMS
+        )
+        reached &= reached - 1
+    return 0
+
+
 cdef inline int read_cells(
     Surface surface, bint fine, const Block* block, bint only_missed
 ) except -1 nogil:
     """Fill block.out, or only its lanes that are NaN. Return whether any is NaN then."""
     cdef double[BLOCK] z, r
-    cdef uint64_t[BLOCK] indices
-    cdef uint64_t[CHUNK] rows
+    cdef uint64_t[BLOCK] rows  # at first the indices of the cells
     cdef double[(CHUNK + 1) * COARSE_TERMS] memory
     cdef double* collapsed = <double*>((<size_t>memory + 63) & ~<size_t>63)
-    cdef size_t* cells = &surface.fine[0] if fine else &surface.coarse[0]
+    cdef double* row
     cdef int terms = TERMS if fine else COARSE_TERMS
-    cdef bint shares_rows = not fine and not block.array[0]  # among the lanes of a cell
-    cdef uint64_t done = 0
-    cdef size_t cell, place
-    cdef Py_ssize_t start, n, i
+    cdef bint shares_rows = not fine and not block.array[0] and block.n > 1
+    cdef Py_ssize_t start, stop, i
     cdef vmask missed = is_nan(splat(0))
     cdef vd w
     normal_quantiles(block.x, z, block.n)
-    locate(fine, block, z, r, indices)
+    locate(fine, block, z, r, rows)
+    if shares_rows:
+        share_rows(surface, block, r[0], rows, collapsed)
     for start from 0 <= start < block.n by CHUNK:
-        n = min(block.n - start, <Py_ssize_t>CHUNK)
-        for i in range(n):
-            place = indices[start + i] % BAND_SLOTS if shares_rows else <size_t>i
-            rows[i] = <size_t>(collapsed + place * terms)
-            if shares_rows and done >> place & 1:
-                continue
-            if only_missed and not isnan(block.out[start + i]):
-                rows[i] = <size_t>UNFIT
-                continue
-            cell = atomic_load(cells + indices[start + i], ACQUIRE)
-            cell = cell or settle(surface, fine, block, indices[start + i])
-            collapse(<double*>cell, terms, r[start + i], collapsed + place * terms)
-            done |= 1ULL << place
-        pad(<double*>rows, n)
-        for i from 0 <= i < n by WIDTH:
-            if fine:
-                w = evaluate(rows + i, load(z + start + i))
-            else:
-                w = evaluate_long(rows + i, load(z + start + i))
+        stop = min(block.n, start + CHUNK)
+        if not shares_rows:
+            for i in range(start, stop):
+                if only_missed and not isnan(block.out[i]):
+                    row = UNFIT
+                else:
+                    row = collapsed + (i - start) * terms
+                    collapse(cell_at(surface, fine, block, rows[i]), terms, r[i], row)
+                rows[i] = <size_t>row
+            pad(<double*>rows, stop)
+        for i from start <= i < stop by WIDTH:
+            w = evaluate(rows + i, load(z + i)) if fine else evaluate_long(rows + i, load(z + i))
             if only_missed:
-                w = where(is_nan(load(block.out + start + i)), w, load(block.out + start + i))
+                w = where(is_nan(load(block.out + i)), w, load(block.out + i))
             missed = missed | is_nan(w)
-            store(block.out + start + i, w)
+            store(block.out + i, w)
     return any_of(missed)
 
 

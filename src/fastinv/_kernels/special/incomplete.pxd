@@ -106,10 +106,15 @@ cdef inline Point beta_point(const Shapes* shapes, vd x, vd y, vd excess) noexce
 cdef inline Point gamma_point(const Shapes* shapes, vd x, vd excess) noexcept nogil:
     # x in [0, inf] and excess = x - a, each right to a few ulp of itself.
     # Here the kernel is x**a exp(-x) / Gamma(a).
+    return gamma_point_by(shapes, splat(1) / shapes.a, x, excess)
+
+
+cdef inline Point gamma_point_by(const Shapes* shapes, vd per_a, vd x, vd excess) noexcept nogil:
+    # The same, for a caller that has 1 / a.
     cdef Point point
     x, excess = minimum(splat(0.5 * DBL_MAX), x), minimum(splat(0.5 * DBL_MAX), excess)
     point.x, point.y, point.excess = x / (x + shapes.b), shapes.b / (x + shapes.b), excess
-    point.log_x, point.log_y = log_of_ratio(x / shapes.a, excess / shapes.a), splat(0)
+    point.log_x, point.log_y = log_of_ratio(x * per_a, excess * per_a), splat(0)
     point.deviance = deviance_given_log(shapes.a, excess, point.log_x)
     return point
 
