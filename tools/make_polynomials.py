@@ -1,4 +1,4 @@
-"""Regenerate polynomials.pxd and gauss_rules.pxd: ``python tools/make_polynomials.py``.
+"""Regenerate polynomials.pxd and family_constants.pxd: ``python tools/make_polynomials.py``.
 
 Each polynomial interpolates its function at Chebyshev nodes, at 60 digits, which is within a
 small factor of the minimax error. It is written out in Estrin's form, for short dependency chains.
@@ -104,6 +104,12 @@ def exp2_source(degree: int) -> str:
     return "\n    ".join(lines) + "\n"
 
 
+def pert_series(x: mpf) -> mpf:
+    """1 / B(3 + 2 s, 3 - 2 s), where s**2 = (1 + x) / 2."""
+    s = mp.sqrt((1 + x) / 2)
+    return 1 / mp.beta(3 + 2 * s, 3 - 2 * s)
+
+
 def rule_source(name: str, count: int, meaning: str) -> str:
     """Return the positive nodes of a Gauss rule, and their weights."""
     pairs = sorted(zip(*mp.gauss_quadrature(count, name), strict=True))
@@ -121,8 +127,12 @@ if __name__ == "__main__":
     header = "# Written by tools/make_polynomials.py; change that script, not this file.\n\n"
     parts = [header + "from ..vector.simd cimport splat, vd\n", *(source(*fit) for fit in FITS)]
     OUTPUT.write_text("\n\n".join([*parts, exp2_source(9)]))
-    rules = [
+    constants = [
+        parts[0],
+        source(pert_series, -1, 1, 13),
         rule_source("legendre", 24, "For the integral of an even function from 0 to 1."),
         rule_source("laguerre", 28, "For the integral of f(x) exp(-x) from 0 to infinity."),
     ]
-    OUTPUT.with_name("gauss_rules.pxd").write_text(header + "\n\n".join(rules))
+    OUTPUT.with_name("family_constants.pxd").write_text(
+        "\n\n".join(constants).replace("splat, ", "")
+    )

@@ -155,7 +155,10 @@ class Distribution(metaclass=Public):
         >>> fi.Poisson(4).rvs(3, np.random.RandomState(0)).shape
         (3,)
         """
-        return self.sample(size, as_rng(random_state, size))
+        rng = as_rng(random_state, size)
+        if type(rng) is Source:  # `sample` would add a third to the time of one draw
+            return rng.sample(self._kernel, self._values, size)
+        return self.sample(size, rng)
 
     @overload
     def ppf(self, u: Number) -> float: ...
@@ -741,6 +744,9 @@ class InPython(Distribution):
 
     def _pmf(self, x: Array) -> Array:
         return np.exp(self._logpmf(x))
+
+    def rvs(self, size: Size = None, random_state: Seed = None) -> Result:
+        return self.sample(size, as_rng(random_state, size))  # which a subclass may replace
 
     def ppf(self, u: Values) -> Result:
         return self._quantiles(u, Side.LOWER)

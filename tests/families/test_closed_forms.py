@@ -77,3 +77,63 @@ def test_moments_at_the_edges():
         for a in map(mpmath.mpf, (0.3, 30, 40, 1e7)):
             truth = mpmath.sqrt(mpmath.gamma(1 + 2 / a) - mpmath.gamma(1 + 1 / a) ** 2)
             assert_allclose(fi.Weibull(float(a)).std(), float(truth), rtol=1e-12)
+
+
+def test_an_endless_triangle_draws_what_numpy_does():
+    assert_array_equal(fi.default_rng(0).triangular(-np.inf, 0, 1, 9), -np.inf)
+
+
+def test_shapes_of_zero_give_the_limiting_laws():
+    u, x = np.array([1e-300, 0.2, 0.5, 0.9]), np.array([-2, 0, 1e-9, 1, 3, 30])
+    for X, limit in [
+        (fi.GEV(0, 1, 2), fi.Gumbel(1, 2)),
+        (fi.GEV(-5e-324, 1, 2), fi.Gumbel(1, 2)),
+        (fi.GeneralizedPareto(1e-310, 0, 2), fi.Exponential(2)),
+        (fi.GeneralizedPareto(-1, 0, 3), fi.Uniform(0, 3)),
+        (fi.SkewNormal(0, 1, 2), fi.Normal(1, 2)),
+    ]:
+        for name, at in [("ppf", u), ("isf", u), ("cdf", x), ("sf", x), ("logpdf", x)]:
+            assert_allclose(getattr(X, name)(at), getattr(limit, name)(at), rtol=1e-12)
+
+
+@pytest.mark.parametrize("family", [fi.GEV, fi.GeneralizedPareto])
+def test_nothing_lies_beyond_the_end_that_xi_sets(family):
+    rng = np.random.default_rng(0)
+    X = family(-rng.uniform(0.1, 30, 999), rng.normal(size=999), rng.uniform(0.1, 9, 999))
+    high = X.support()[1]
+    assert np.all(X.isf(1e-300) <= high)
+    assert_array_equal([X.sf(high), X.pdf(high + 1e-9), X.sf(high + 1)], 0)
+
+
+def test_the_discrete_uniform_law_is_exact():
+    for n in (1, 2, 6, 12, 1000):
+        X, k = fi.DiscreteUniform(-3, n - 3), np.arange(n) - 3
+        assert_array_equal(X.ppf((k + 4) / n), k)
+        assert_array_equal(X.ppf(X.cdf(k)), k)
+        assert_array_equal(X.isf(X.sf(k)), k)
+    for low in (-(2**63), 2**63 - 4):
+        assert set(fi.DiscreteUniform(low, low + 3).sample(99, 0).tolist()) == {
+            low,
+            low + 1,
+            low + 2,
+        }
+    assert set(fi.DiscreteUniform(0, 2**52).sample(99, 0) % 4) == {0, 1, 2, 3}
+
+
+@pytest.mark.parametrize(
+    ("family", "parameters", "message"),
+    [
+        (fi.DiscreteUniform, (3, 3), "low must be < high"),
+        (fi.DiscreteUniform, (0, 2**52 + 1), "Generator.integers"),
+        (fi.DiscreteUniform, (-(2**63), 2**63 - 1), "Generator.integers"),
+        (fi.DiscreteUniform, (0.5, 3), "whole number"),
+        (fi.LogUniform, (0, 1), "low must be finite and >="),
+        (fi.LogUniform, (2, [3, 1]), r"low must be < high.* at index \[1\]"),
+        (fi.PERT, (0, 2, 1), "low <= mode <= high"),
+        (fi.GEV, (0.1, 0, 0), "scale must be finite and > 0"),
+        (fi.Bernoulli, (1.5,), r"p must be in \[0, 1\]"),
+    ],
+)
+def test_bad_parameters_are_named(family, parameters, message):
+    with pytest.raises(ValueError, match=message):
+        family(*parameters)

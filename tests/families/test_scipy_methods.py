@@ -199,6 +199,7 @@ def test_rvs_takes_what_scipy_takes():
         state = make(1)
         drawn = [X.rvs(random_state=state) for _ in range(5)]
         assert_allclose(drawn, stats.gamma(2).ppf(make(1).random(5)), rtol=1e-12)
+    assert fi.Categorical([0, 1], values=["no", "yes"]).rvs() == "yes"
     before = np.random.get_state()
     for size in (3, 10**4):
         np.random.seed(5)

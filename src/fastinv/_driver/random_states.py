@@ -13,16 +13,7 @@ _OWN_STREAM_SIZE = 2**13  # from here on, seeding a faster stream pays for itsel
 
 _RandomState, _MODULE = np.random.RandomState, np.random
 _global_bits = np.random.get_bit_generator  # type: ignore[attr-defined]
-
-
-class _Holder:
-    """Holds a source as a Generator does."""
-
-    def __init__(self, bits: np.random.BitGenerator) -> None:
-        self.bits, self._source = bits, Source(bits)
-
-
-_last = _Holder(_global_bits())  # making a source takes longer than one draw
+_last = Source(_global_bits())  # making a source takes longer than one draw
 
 
 def as_rng(random_state: Seed, size: Size) -> Seed:
@@ -36,7 +27,7 @@ def as_rng(random_state: Seed, size: Size) -> Seed:
         bits = random_state._bit_generator
     else:
         return random_state
-    holder = _last
-    if holder.bits is not bits:
-        holder = _last = _Holder(bits)
-    return holder
+    source = _last
+    if source.bit_generator is not bits:
+        source = _last = Source(bits)
+    return source

@@ -47,8 +47,8 @@ def one_value(twin: str, shapes: tuple[float, ...], random_state: Any) -> Contes
     theirs = getattr(stats, twin)(*shapes)
     ours: Any = family_of(theirs)
     return {
-        "fastinv": partial(ours.rvs, random_state=random_state),
-        "SciPy": partial(theirs.rvs, random_state=random_state),
+        "fastinv": partial(ours.rvs, None, random_state),
+        "SciPy": partial(theirs.rvs, None, random_state),
     }, ours
 
 

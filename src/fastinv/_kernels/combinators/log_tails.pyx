@@ -13,7 +13,7 @@ from ..engines.law cimport LOG_DENSITY, LOG_MASS, LOWER_END, UPPER_END, Law, Qua
 from ..special.elementary cimport absolute, vexp, vexpm1, vlog
 from ..vector.kernel cimport BLOCK, Block, Kernel, pad
 from ..vector.simd cimport (
-    WIDTH, any_of, at_most, is_nan, less, load, minimum, round_down, splat, store,
+    WIDTH, any_of, at_most, equal, is_nan, less, load, minimum, round_down, splat, store,
     times_power_of_two, vd, vmask, where,
 )
 from .probabilities cimport log_add
@@ -136,7 +136,7 @@ cdef int add_masses(Law law, Ray* ray, double* totals) except -1 nogil:
     cdef double[BLOCK] runs, is_open
     cdef Py_ssize_t i, n = ray.block.n
     cdef vd total, first, fall
-    cdef vmask is_short, goes_on
+    cdef vmask is_short, is_gap, goes_on
     cdef bint again = False
     cdef int step = 0
     for i from 0 <= i < n by WIDTH:
@@ -168,7 +168,10 @@ cdef int add_masses(Law law, Ray* ray, double* totals) except -1 nogil:
         for i from 0 <= i < n by WIDTH:
             total, goes_on = load(totals + i), less(splat(0), load(is_open + i))
             store(totals + i, where(goes_on, plus(total, load(runs + i)), total))
-            goes_on = goes_on & less(total + NEGLIGIBLE, load(runs + i))
+            # A run with no mass is a gap, if there has been some and the end lies further on.
+            is_gap = less(splat(-INFINITY), total) & equal(load(runs + i), splat(-INFINITY))
+            is_gap = is_gap & at_most(splat(step), length(ray, i))
+            goes_on = goes_on & (is_gap | less(total + NEGLIGIBLE, load(runs + i)))
             store(is_open + i, where(goes_on, splat(1), splat(0)))
             store(runs + i, splat(-INFINITY))
             again |= any_of(goes_on)

@@ -6,6 +6,10 @@ from ..vector.kernel cimport Block
 from ..vector.simd cimport equal, less, mul_add, splat, vd, vmask, where
 
 
+cdef extern from *:
+    enum: VECTORS "(256 / WIDTH)"  # in a block
+
+
 cdef class LocationScale(Law):
     cdef int loc, scale  # which parameters those are; loc is -1 if there is none
     cdef double standard_low, standard_high

@@ -15,7 +15,7 @@ from ..engines.normal cimport normal_quantiles
 from ..special.elementary cimport (
     LOG_ROOT_TWO_PI, absolute, flip_sign, mills_ratio, normal_tail, vexp, vlog, vlog1p,
 )
-from ..special.gauss_rules cimport LAGUERRE_NODES, LEGENDRE_NODES, laguerre_rule, legendre_rule
+from ..special.family_constants cimport LAGUERRE_NODES, LEGENDRE_NODES, laguerre_rule, legendre_rule
 from ..special.householder cimport householder_step
 from ..special.polynomials cimport arctan_series, normal_centre_series
 from ..vector.kernel cimport BLOCK, Block
@@ -23,12 +23,9 @@ from ..vector.simd cimport (
     WIDTH, any_of, equal, has_sign_bit, less, load, maximum, minimum, splat, square_root, store, vd,
     vmask, where,
 )
-from .location_scale cimport LocationScale, ShapedLaw
+from .location_scale cimport VECTORS, LocationScale, ShapedLaw
 
 from ..vector.kernel import FINITE_POSITIVE, Domain, Parameter, location, spread
-
-cdef extern from *:
-    enum: VECTORS "(256 / WIDTH)"  # in a block
 
 cdef enum:
     MAX_STEPS = 40

@@ -1,5 +1,28 @@
 # Written by tools/make_polynomials.py; change that script, not this file.
 
+from ..vector.simd cimport vd
+
+
+cdef inline vd pert_series(vd x) noexcept nogil:
+    # 1 / B(3 + 2 s, 3 - 2 s), where s**2 = (1 + x) / 2.
+    # On [-1, 1] the absolute error before rounding is 1.8e-17.
+    cdef vd p1_0 = -11.538226232730409 * x + 13.017257662648582
+    cdef vd p1_1 = -0.947521287719363 * x + 4.344672106241287
+    cdef vd p1_2 = -0.01418452612653328 * x + 0.13695848092755955
+    cdef vd p1_3 = -6.781774397479521e-05 * x + 0.0011084040514886676
+    cdef vd p1_4 = -1.3554622864261967e-07 * x + 3.3415195463225883e-06
+    cdef vd p1_5 = -1.3349199427044835e-10 * x + 4.608213413349732e-09
+    cdef vd x2 = x * x
+    cdef vd p2_0 = p1_1 * x2 + p1_0
+    cdef vd p2_1 = p1_3 * x2 + p1_2
+    cdef vd p2_2 = p1_5 * x2 + p1_4
+    cdef vd x4 = x2 * x2
+    cdef vd p4_0 = p2_1 * x4 + p2_0
+    cdef vd p4_1 = 3.323169866909145e-12 * x4 + p2_2
+    cdef vd x8 = x4 * x4
+    return p4_1 * x8 + p4_0
+
+
 cdef enum:
     LEGENDRE_NODES = 12
 
