@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import threading
 
 import mpmath
 import numpy as np
@@ -161,6 +162,13 @@ FAR_TAILS = [
     (lambda: fi.Normal().truncate(0).logsf, [50], lambda x: log_normal_tail(x) + mpmath.ln2),
     (lambda: fi.Normal().clip(0).logsf, [50], log_normal_tail),
     (lambda: fi.Mixture([fi.Normal(), fi.Exponential()]).logsf, [900], lambda x: -x - mpmath.ln2),
+    (lambda: fi.Exponential().clip(0, 1001).logsf, [1000], lambda x: -x),
+    (lambda: fi.Normal().round().logsf, [50], lambda x: log_normal_tail(x + 0.5)),
+    (lambda: fi.Normal().round(1).logcdf, [-50], lambda x: log_normal_tail(-x - 0.05)),
+    (lambda: (fi.Exponential() // 2).logsf, [1000], lambda x: -2 * (x + 1)),
+    (lambda: (fi.Geometric(0.5) / 4).logsf, [1000], lambda x: -4 * x * mpmath.ln2),
+    (lambda: (100 * fi.Geometric(0.5)).logsf, [2e5], lambda x: -x / 100 * mpmath.ln2),
+    (lambda: (0.5 - fi.Geometric(1e-9)).logcdf, [-1e12], lambda x: -x * mpmath.log1p(-1e-9)),
     (lambda: fi.Geometric(0.3).logsf, [3000], lambda x: x * mpmath.log1p(-0.3)),
     (lambda: fi.Geometric(0.003).logsf, [3e5], lambda x: x * mpmath.log1p(-0.003)),
     (lambda: fi.Geometric(1e-9).logsf, [1e12], lambda x: x * mpmath.log1p(-1e-9)),
@@ -186,6 +194,8 @@ def test_log_tails_with_array_parameters_and_outside_the_support():
     loc, x = np.linspace(-100, 100, 700), np.array([[0.0], [70.0]])
     assert_allclose(fi.Normal(loc).logcdf(x), special.log_ndtr(x - loc), rtol=1e-12, atol=1e-300)
     assert_allclose((fi.Exponential() + loc).logsf(1000), loc - 1000, rtol=1e-12)
+    turned = (np.array([1, -1]) * fi.Logistic(5).round()).logsf(1000)
+    assert_allclose(turned, [-995.5, -1005.5], rtol=1e-12)
     assert_array_equal(fi.Uniform().logsf([-1, 1, 2]), [0, -np.inf, -np.inf])
     assert_array_equal(fi.Binomial(5, 0.5).logcdf([-0.5, 5]), [-np.inf, 0])
 
@@ -293,3 +303,18 @@ def test_only_exact_twins_are_recognised():
     if hasattr(stats, "Normal"):
         assert family_of(stats.Normal()) == fi.Normal()
         assert family_of(stats.Normal(mu=[1, 2], sigma=[3, 4])) == fi.Normal([1, 2], [3, 4])
+
+
+def test_far_log_tails_fit_a_small_stack():
+    laws, found = [fi.Skellam(900, 800), fi.BetaBinomial(10**4, 900, 900) / 2, fi.SkewNormal(2)], []
+    before = threading.stack_size(128 * 1024)
+    try:
+        thread = threading.Thread(
+            target=lambda: found.extend(X.logcdf(X.ppf(1e-300) - 200) for X in laws)
+        )
+        thread.start()
+    finally:
+        threading.stack_size(before)
+    thread.join()
+    assert len(found) == 3
+    assert all(-np.inf < y < -713 for y in found)

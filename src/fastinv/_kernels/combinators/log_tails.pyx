@@ -2,6 +2,7 @@
 
 That is integrated outward, in units of the distance over which it falls by a factor of e. The
 masses of an integer law are summed if that distance is short, and else joined up and integrated.
+A monotone map with atoms, such as rounding, passes the question on to the law that it maps.
 """
 
 cimport cython
@@ -11,11 +12,15 @@ from ..engines.formula cimport log_lower_probability, log_upper_probability
 from ..engines.lanes cimport Subset, gather_missed
 from ..engines.law cimport LOG_DENSITY, LOG_MASS, LOWER_END, UPPER_END, Law, Quantity, find_quantity
 from ..special.elementary cimport absolute, vexp, vexpm1, vlog
-from ..vector.kernel cimport BLOCK, Block, Kernel, pad
+from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, pad
 from ..vector.simd cimport (
     WIDTH, any_of, at_most, equal, is_nan, less, load, minimum, round_down, splat, store,
     times_power_of_two, vd, vmask, where,
 )
+from .composed cimport at, fill_row, items_of
+from .crossings cimport settle_crossings, within
+from .formulas cimport DIRECTION, INVERSE
+from .mapped cimport Mapped
 from .probabilities cimport log_add
 
 
@@ -200,16 +205,46 @@ cdef int far_tails(Law law, bint upper, const Block* block) except -1 nogil:
     return 0
 
 
+cdef int pull_back(Mapped law, const Block* block, double* x, double* signs) except -1 nogil:
+    """Replace each x by the point of the part that maps there, and turn `signs` where g falls."""
+    cdef double[MAX_PARAMETERS][BLOCK] constants
+    cdef double[BLOCK] found
+    cdef Block inner = at(block, x, found)
+    cdef Py_ssize_t i
+    cdef int which
+    for which in range(MAX_PARAMETERS):
+        law.bind(min(which, law.count), &inner, which, constants[which])
+    law.g.find(DIRECTION, 0, &inner)
+    for i in range(block.n):
+        signs[i] *= found[i]
+    if law.part.has_atoms and not law.g.is_users:
+        settle_crossings(law.g, 0, &inner, law.part.integer)
+    else:
+        law.g.find(INVERSE, 0, &inner)
+    for i from 0 <= i < block.n by WIDTH:
+        store(x + i, within(law.g, 0, load(found + i)))
+    pad(x, block.n)
+    return 0
+
+
 @cython.final
 cdef class LogTail(Kernel):
     """log P(X > x) if `upper`, and else log P(X <= x). It takes the parameters of the law."""
 
     cdef Law law
     cdef bint upper
+    cdef list maps  # the monotone ones with atoms, from the outermost in
+    cdef Py_ssize_t map_count
+    cdef Law base  # what they map
 
     def __init__(self, Law law, bint upper):
         self.law, self.upper = law, upper
         self.parameters, self.extent, self.cost = law.parameters, law.extent, 3 * law.cost
+        self.maps = []
+        while isinstance(law, Mapped) and law.has_atoms and (<Mapped>law).g.count == 1:
+            self.maps.append(law)
+            law = (<Mapped>law).part
+        self.base, self.map_count = law, len(self.maps)
 
     cdef int map(self, const Block* block) except -1 nogil:
         cdef vd x, t, y
@@ -241,9 +276,23 @@ cdef class LogTail(Kernel):
             inside = inside & less(absolute(x), splat(INFINITY))
             inside = inside & less(load(block.out + i), splat(LEAST_LOG_TAIL))
             store(marks + i, where(inside, splat(NAN), splat(0)))
-        if gather_missed(block, marks, &few):
-            far_tails(self.law, self.upper, &few.block)
-            for i in range(few.block.n):
-                if few.out[i] > -INFINITY:  # or else the density is lost as well
+        return self.replace(&few, block) if gather_missed(block, marks, &few) else 0
+
+    cdef int replace(self, Subset* few, const Block* block) except -1 nogil:
+        cdef double[BLOCK] signs  # 1 for an upper tail of the base, and -1 for a lower one
+        cdef Py_ssize_t n = few.block.n, i
+        cdef bint is_wanted
+        cdef int sign
+        fill_row(signs, 1 if self.upper else -1, n)
+        for i in range(self.map_count):
+            pull_back(<Mapped>items_of(self.maps)[i], &few.block, few.x, signs)
+        for sign in range(-1, 2, 2):
+            is_wanted = False
+            for i in range(n):
+                is_wanted |= signs[i] == sign
+            if is_wanted:
+                far_tails(self.base, sign > 0, &few.block)
+            for i in range(n):
+                if signs[i] == sign and few.out[i] > -INFINITY:  # or else the density is lost too
                     block.out[few.lanes[i]] = few.out[i]
         return 0
