@@ -61,7 +61,10 @@ def coin_flips() -> Contest:
 
 
 def new_generator() -> Contest:
-    calls = {"fastinv": partial(fi.default_rng, 7), "numpy": partial(np.random.default_rng, 7)}
+    calls: dict[str, Call] = {
+        "fastinv": partial(fi.default_rng, 7),
+        "numpy": partial(np.random.default_rng, 7),
+    }
     return calls, lambda make: follows(fi.Uniform())(lambda: make().random(20_000))
 
 

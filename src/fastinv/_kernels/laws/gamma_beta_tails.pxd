@@ -33,8 +33,10 @@ cdef struct Scale:
 
 
 cdef inline Scale scale_for(vd shape, vd value) noexcept nogil:
-    cdef vmask extreme = less(value, splat(DBL_MIN)) | less(splat(1 / DBL_MIN), value)
-    return Scale(value, splat(1) / value, splat(1) / shape, extreme)
+    cdef Scale scale
+    scale.value, scale.inverse, scale.per_shape = value, splat(1) / value, splat(1) / shape
+    scale.extreme = less(value, splat(DBL_MIN)) | less(splat(1 / DBL_MIN), value)
+    return scale
 
 
 cdef inline vd scaled_down(vd x, const Scale* scale) noexcept nogil:

@@ -73,9 +73,9 @@ cdef inline vd pi_minus(vd x) noexcept nogil:
     return (M_PI - x) + PI_REST
 
 
-cdef inline vd rough_arcsine(vd sine, vd cosine) noexcept nogil:
-    # Shafer's bound, adjusted to be right at a right angle. It errs by less than 1%.
-    return sine * (3.0 + 0.1416 * (1.0 - cosine) * (1.0 - cosine)) / (2.0 + cosine)
+cdef inline vd rough_arcsine(vd s, vd c) noexcept nogil:
+    # From a sine and its cosine: Shafer's bound, made right at a right angle. It errs by under 1%.
+    return s * (3.0 + 0.1416 * (1.0 - c) * (1.0 - c)) / (2.0 + c)
 
 
 cdef inline vd density(vd y, vd y_rest, vd kappa) noexcept nogil:
