@@ -14,8 +14,8 @@ _BATCH = 2**13
 _MOST_ROUNDS = 64  # each halves every gap, or lists a whole batch
 _LEAST_GAP = 2.0**-42  # of its tail: a narrower one is the slack at a step
 
-# Draws beyond this tail go to the solver. If more is left to it, steps are not worth having.
-_DRAWN_TAIL, _MOST_UNLISTED = 2.0**-20, 0.01
+# Draws beyond these tails go to the solver. If more is left to it, steps are not worth having.
+_DRAWN_TAILS, _MOST_UNLISTED = np.array([2.0**-20, -(2.0**-20)]), 0.01
 _MOST_COUNTS = 2**14  # up to so many integers in a row are listed with no values
 
 
@@ -63,16 +63,18 @@ def list_atoms(law: Any, least_tail: float = LEAST_TAIL, most: int = MOST_ATOMS)
 
 def steps_for(law: Any, solver: Kernel, most: int) -> Kernel:
     """Return a kernel that searches the heavy atoms and solves for others, or else `solver`."""
-    values, masses, below, above = list_atoms(law, _DRAWN_TAIL, most)
-    if below + above > _MOST_UNLISTED or not np.all(abs(values) < 2.0**53):
+    first, last = law.quantiles(_DRAWN_TAILS).tolist()
+    if not max(-first, last) < 2.0**53:
         return solver
-    options: dict[str, Any] = {"below": below, "above": above, "beyond": solver}
-    if not law.integer:
-        return Steps(masses, values=values, **options)
-    counts = values.astype(np.int64)
-    if counts[-1] - counts[0] >= _MOST_COUNTS:
-        return Steps(masses, values=counts, **options)
-    return Steps(np.bincount(counts - counts[0], masses), offset=counts[0], **options)
+    if law.integer and last - first < min(most, _MOST_COUNTS):
+        tails = law.tails(np.arange(first - 1, last + 1))
+        masses = np.maximum(np.diff(tails) + np.diff(np.signbit(tails)), 0)
+        return Steps(masses, below=tails[0], above=abs(tails[-1]), offset=int(first), beyond=solver)
+    values, masses, below, above = list_atoms(law, _DRAWN_TAILS[0], most)
+    if below + above > _MOST_UNLISTED:
+        return solver
+    values = values.astype(np.int64) if law.integer else values
+    return Steps(masses, below=below, above=above, values=values, beyond=solver)
 
 
 def _previous(x: Array) -> Array:

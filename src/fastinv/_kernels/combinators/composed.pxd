@@ -23,6 +23,7 @@ cdef enum Ask:
 
 cdef enum:
     FRAME_ROWS = 12
+    PYTHON_COST = 100  # ns a value, where a block calls Python
 
 # One request to a law. Its memory is on the heap, since laws nest deeper than a stack has room for.
 cdef struct Frame:
@@ -51,7 +52,8 @@ cdef class Composed(Law):
     cdef Py_ssize_t count  # of values
     cdef bint has_hull
     cdef double low, high  # the hull: no element's support reaches beyond these
-    cdef dict engines  # its table under None, and its steps by whether the call was huge
+    cdef dict engines  # its table under None, and its steps by the rung of the size
+    cdef Kernel solver, drawn  # its own `map`, and that as int64 if it is an integer law
 
     cdef int combine(self, tuple parts, values) except -1
     cdef int sweep(self, Ask ask) except -1

@@ -33,22 +33,25 @@ from .cell_nodes cimport cell_nodes
 
 import numpy as np
 
+from .atoms import steps_for
+
 cnp.import_array()
 
 cdef enum:
     MOST_DEPTH = 128  # so that a small thread stack and Python's recursion limit have room
     MOST_LEAVES = 1 << 17  # from here on a new table takes minutes
-    STEPS_SIZE = 4096  # from here on a call pays for listing the atoms
-    FEW_ATOMS = 1 << 12  # that it pays for
-    ALL_STEPS_SIZE = 1 << 19  # from here on it pays for as many as a list may have
+    SHALLOW = 2  # so many operations on one value take about as long as a call does
     SOLVER_ROUNDS = 8  # a rough number, for `cost`
     SNAP_ROUND = 6  # by now a search among atoms has only a few left
+
+# A call of each size pays for listing so many atoms, of an integer law from the first size on.
+cdef Py_ssize_t[3] STEPS_SIZES = [64, 1024, 1 << 19]
+cdef Py_ssize_t[3] LISTED_ATOMS = [1 << 8, 1 << 12, 1 << 17]
 
 cdef double CHEAP = 20  # ns a value: one vector of these takes no longer than a call's overhead
 # A search ends this near its target, relative to the tail. It is above the noise of most CDFs, and
 # below STEP_SLACK, so that no search ends inside a gap.
 cdef double SOLVER_SLACK = 2.0 ** -46
-
 
 
 cdef class Composed(Law):
@@ -60,7 +63,8 @@ cdef class Composed(Law):
         cdef Composed part
         cdef Py_ssize_t which
         shapes = set()
-        self.engines = {}
+        self.engines, self.solver = {}, Borrowed.__new__(Borrowed)
+        (<Borrowed>self.solver).law = <PyObject*>self
         self.parameters, self.parts, self.sources, self.arrays = (), parts, parts, []
         self.count, self.cost, self.leaves = len(values), 1, 0 if parts else 1
         self.shape, self.is_direct, self.low, self.high = (), True, -INFINITY, INFINITY
@@ -111,6 +115,8 @@ cdef class Composed(Law):
             self.cost = max(self.cost, 3 * SOLVER_ROUNDS * self.leaves)
         if not self.shape:
             self.find_hull()
+        self.solver.cost = self.cost
+        self.drawn = AsIntegers(self.solver) if self.integer else self.solver
         return self
 
     cdef int sweep(self, Ask ask) except -1:
@@ -269,27 +275,25 @@ cdef class Composed(Law):
         cdef bint is_smooth = self.has_density and not self.is_stepped
         if self.is_direct and self.is_stepped:
             return DIRECT
-        if self.is_direct and self.cost <= CHEAP and (size <= PADDING or not is_smooth):
-            return DIRECT
-        return TABLE
+        if not self.is_direct or self.cost > CHEAP:
+            return TABLE
+        if size <= PADDING:
+            return DIRECT if self.depth <= SHALLOW else TABLE
+        return TABLE if is_smooth else DIRECT
 
     cdef Kernel build(self, Engine engine, const Block* block):
-        cdef Borrowed solver = Borrowed.__new__(Borrowed)
-        solver.law = <PyObject*>self
         if engine == STEPS:
-            from .atoms import MOST_ATOMS, steps_for  # only a few programs need it
-            most = FEW_ATOMS if block.n < ALL_STEPS_SIZE else MOST_ATOMS
-            return steps_for(self, AsIntegers(solver) if self.integer else solver, most)
+            return steps_for(self, self.drawn, LISTED_ATOMS[rung_of(block.n)])
         cdef Table table = lazy_bounded_table(
-            solver, self, self.low, self.high, self.noise(), self.calls_python
+            self.solver, self, self.low, self.high, self.noise(), self.calls_python
         )
         if self.has_density and not (self.is_direct or self.is_stepped):
             table.nodes = cell_nodes(self)
-        return Snapped(table, solver) if self.is_stepped else table
+        return Snapped(table, self.solver) if self.is_stepped else table
 
     cdef Kernel engine_for(self, Engine engine, const Block* block, const double* key):
         # A dict publishes once, though several threads may build at a time.
-        name = (block.n >= ALL_STEPS_SIZE) if engine == STEPS else None
+        name = rung_of(block.n) if engine == STEPS else None
         return self.engines.get(name) or self.engines.setdefault(name, self.build(engine, block))
 
     cdef tuple plan_parts(self, const Block* block, Py_ssize_t size):
@@ -301,12 +305,13 @@ cdef class Composed(Law):
         cdef Engine engine = self.ladder(block, size, NULL)
         if engine != DIRECT:
             return self.engine_for(engine, block, NULL)
-        return planned(self, self.plan_parts(block, size) if size > PADDING else self.sources)
+        return planned(self, self.plan_parts(block, size)) if size > PADDING else self.solver
 
     cdef Kernel plan(self, const Block* block, Py_ssize_t size):
         cdef Kernel steps
         cdef Block whole
-        if size >= STEPS_SIZE and self.parts and not (self.shape or self.has_density):
+        cdef bint is_listed = size >= STEPS_SIZES[not self.integer] and not self.has_density
+        if is_listed and self.parts and not self.shape:
             whole.n = size
             steps = self.engine_for(STEPS, &whole, NULL)
             if isinstance(steps, Steps):
@@ -314,7 +319,7 @@ cdef class Composed(Law):
                     return with_shortcut(<Steps>steps, size)
                 return steps
         cdef Kernel reals = self.plan_reals(block, size)
-        return AsIntegers(reals) if self.integer else reals
+        return self.drawn if reals is self.solver else AsIntegers(reals) if self.integer else reals
 
     def quantiles(self, tails):
         """Return the quantiles at a vector of signed tails, with no table. It has no arrays."""
@@ -335,6 +340,10 @@ cdef class Composed(Law):
     def unfit_mass(self):
         """The probability of the cells of its table that have failed so far."""
         return self.engines[None].unfit_mass()
+
+
+cdef inline int rung_of(Py_ssize_t size) noexcept:
+    return <int>(size >= STEPS_SIZES[1]) + <int>(size >= STEPS_SIZES[2])
 
 
 cdef const double* read_value(cnp.ndarray array, const Block* block, double* buffer) noexcept nogil:
@@ -516,7 +525,7 @@ cdef class Borrowed(Kernel):
     cdef PyObject* law
 
     cdef int map(self, const Block* block) except -1 nogil:
-        return (<Composed>self.law).map(block)
+        return (<Composed>self.law).ask(QUANTILE, block, NULL, NULL)
 
 
 @cython.final

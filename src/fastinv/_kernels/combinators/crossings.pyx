@@ -76,7 +76,7 @@ cdef int try_neighbours(
     cdef vd point, found
     cdef vmask second
     cdef Py_ssize_t i
-    cdef int k
+    cdef int _
     g.find(DIRECTION, piece, &inner)
     inner.out = x
     g.find(INVERSE, piece, &inner)
@@ -92,7 +92,7 @@ cdef int try_neighbours(
         store(x + i, round_down(point) - 1.0 if on_integers else previous(previous(point)))
         store(block.out + i, splat(NAN))
         store(last_first + i, splat(NAN))
-    for k in range(TRIES - on_integers):
+    for _ in range(TRIES - on_integers):
         memcpy(moved, x, ((block.n + PADDING - 1) & -PADDING) * sizeof(double))
         values_on(g, piece, block, moved, values, True)
         for i from 0 <= i < block.n by WIDTH:

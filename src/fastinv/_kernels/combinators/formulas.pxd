@@ -19,6 +19,7 @@ cdef class Function:
     cdef readonly bint has_slope  # anywhere
     cdef readonly bint has_flats, has_jumps
     cdef bint is_users  # a function in Python, whose INVERSE is right to the last double
+    cdef bint calls_numpy  # for `find_as_numpy`
     cdef bint is_stepped
     cdef double noise  # the typical rounding error of g, if that is worth knowing
 

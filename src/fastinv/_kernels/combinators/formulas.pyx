@@ -17,8 +17,6 @@ from ..vector.simd cimport (
     vmask, where,
 )
 
-import numpy as np
-
 cnp.import_array()
 
 
@@ -287,6 +285,7 @@ cdef class Formula(Function):
         has_flats=False, has_jumps=False,
     ):
         self.rule, self.in_numpy = <Rule><size_t>RULES[name], in_numpy
+        self.calls_numpy = in_numpy is not None
         self.has_slope, self.has_flats = has_slope, has_flats or not has_slope
         self.has_jumps = has_jumps or not has_slope
         set_pieces(self, pieces)

@@ -16,15 +16,14 @@ from ..vector.simd cimport (
     vmask, where,
 )
 from .composed cimport (
-    ABOVE, BELOW, LOG_ATOMS, LOG_PDF, TAIL, Composed, Frame, ask_at, at, fill_row, map_at,
-    new_subset, row,
+    ABOVE, BELOW, LOG_ATOMS, LOG_PDF, PYTHON_COST, QUANTILE, TAIL, Composed, Frame, ask_at, at,
+    fill_row, map_at, new_subset, row,
 )
 from .crossings cimport settle_crossings, values_on, within
 from .formulas cimport DIRECTION, INVERSE, LOG_SLOPE, VALUE, Aspect, Function
 from .masses cimport mass_between
 from .probabilities cimport ROUNDING_SLACK, log_add
 
-import numpy as np
 
 cdef enum:
     APPROACHES = 6
@@ -35,7 +34,7 @@ cdef double LEAST_POWER = 1e-7  # a smaller power of the distance is the roundin
 cdef double ROUNDING = 2.0 ** -49, ROUND_TRIP = 2.0 ** -40
 
 # The tails at which the rounding error of a map is measured.
-PROBES = np.outer([0.47, 0.21, 0.03, 1e-4], [1, -1]).ravel()
+cdef double[PADDING] PROBES = [0.47, -0.47, 0.21, -0.21, 0.03, -0.03, 1e-4, -1e-4]
 
 
 cdef class Mapped(Composed):
@@ -52,7 +51,7 @@ cdef class Mapped(Composed):
         self.is_stepped = self.has_density and (self.is_stepped or g.is_stepped)
         self.is_direct &= g.count == 1
         self.leaves *= g.count
-        self.cost += 100 * g.is_users
+        self.cost += PYTHON_COST * (g.is_users or (g.calls_numpy and part.has_atoms))
 
     cdef int find_quantiles(self, Frame* frame) except -1 nogil:
         if self.g.count > 1:
@@ -234,7 +233,7 @@ cdef class Mapped(Composed):
             total.tail_atol[0], total.tail_atol[1] = total.tail_atol[1], total.tail_atol[0]
         if self.shape or not self.has_density:
             return total
-        x[:] = self.part.quantiles(PROBES).tolist()
+        ask_at(self.part, QUANTILE, &block, PROBES, x)
         aspect(self, VALUE, 0, &block, x, y)
         aspect(self, LOG_SLOPE, 0, &block, x, slopes)
         for k in range(PADDING):

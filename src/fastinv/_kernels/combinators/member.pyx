@@ -22,7 +22,8 @@ from ..vector.simd cimport (
     round_down, splat, store, vd, vmask, where,
 )
 from .composed cimport (
-    LOG_PDF, QUANTILE, TAIL, Ask, Composed, Frame, ask_at, at, fill_row, new_subset, row,
+    LOG_PDF, PYTHON_COST, QUANTILE, TAIL, Ask, Composed, Frame, ask_at, at, fill_row, items_of,
+    new_subset, row,
 )
 from .probabilities cimport mass_of_tails
 
@@ -52,6 +53,7 @@ cdef class Member(Composed):
         self.has_density, self.has_atoms, self.has_gaps, self.integer = traits or [
             law.has_density, law.has_atoms, law.has_gaps, law.integer
         ]
+        self.cost += PYTHON_COST * self.calls_python
         self.known_noise = Composed.noise(self)
         if tail_noise is not None:
             self.known_noise.tail_rtol = max(self.known_noise.tail_rtol, <double>tail_noise[0])
@@ -75,23 +77,20 @@ cdef class Member(Composed):
     cdef int ask(
         self, Ask ask, const Block* block, double* extra, PyObject** sources
     ) except -1 nogil:
-        # A wide mixture asks this of every part in every round, so it is spared the frame.
+        # These two are asked for often and on few lanes, so scalars spare them the frame.
         cdef Block own
         cdef int which
-        if ask != TAIL or self.extent is not None or self.calls_python:
+        if (ask != TAIL and ask != QUANTILE) or self.extent is not None or self.calls_python:
             return Composed.ask(self, ask, block, extra, sources)
         own = block[0]
         for which in range(MAX_PARAMETERS):
             own.scalar[which], own.array[which] = self.values[min(which, self.count)].scalar, NULL
-        return self.law.tail(&own)
+        if ask == TAIL:
+            return self.law.tail(&own)
+        return map_as_reals((sources if sources else items_of(self.sources))[0], &own)
 
     cdef int find_quantiles(self, Frame* frame) except -1 nogil:
-        cdef double* out = frame.block.out
-        cdef Py_ssize_t i
-        (<Kernel>frame.sources[0]).map(&frame.block)
-        for i from 0 <= i < (frame.block.n if (<Kernel>frame.sources[0]).integer else 0) by WIDTH:
-            store(out + i, from_integer(load_bits(out + i)))
-        return 0
+        return map_as_reals(frame.sources[0], &frame.block)
 
     cdef int find_tail(self, Frame* frame) except -1 nogil:
         return self.law.tail(&frame.block)
@@ -157,6 +156,14 @@ cdef class Member(Composed):
         if self.calls_python and self.has_gaps and any_of(inside):
             cross_gaps(self, frame, upward)
         return 0
+
+
+cdef inline int map_as_reals(PyObject* source, const Block* block) except -1 nogil:
+    cdef Py_ssize_t i
+    (<Kernel>source).map(block)
+    for i from 0 <= i < (block.n if (<Kernel>source).integer else 0) by WIDTH:
+        store(block.out + i, from_integer(load_bits(block.out + i)))
+    return 0
 
 
 @cython.final

@@ -9,8 +9,6 @@ from .table cimport MAX_CHECKS, Table, Tolerance
 
 # So each kink leaves about 1e-7 of the draws to the solver.
 cdef double LEAST_SPLIT_MASS = 2.0 ** -21
-# Free splits down to this mass take 10 MB at most. Countless atoms would waste every one of them.
-cdef double LIGHT_CELL = 2.0 ** -13, LIGHT_AMONG_ATOMS = 2.0 ** -9
 
 
 cdef class BoundedTable(Table):
@@ -42,5 +40,5 @@ cdef Table lazy_bounded_table(
     table.tolerance, table.checks, table.least_split_mass = tolerance, MAX_CHECKS, LEAST_SPLIT_MASS
     table.tolerance.atol += 2e-323  # a few subnormals
     table.flats_only, table.fits_in_bulk = not law.has_density, in_bulk
-    table.light_cell = LIGHT_AMONG_ATOMS if law.has_atoms else LIGHT_CELL
+    table.splits_deep = True
     return table

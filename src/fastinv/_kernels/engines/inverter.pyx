@@ -207,7 +207,9 @@ cdef void narrow(Searches* shared) noexcept nogil:
         if any_of(close):  # one more secant step, if the point before is near too
             older = get(&s, R1, i)
             step = (x - get(&s, X1, i)) * ((r - s.aim) / (r - older))
-            is_near = less(2.0 * absolute(r), absolute(older)) & less(absolute(older), splat(s.near))
+            is_near = (
+                less(2.0 * absolute(r), absolute(older)) & less(absolute(older), splat(s.near))
+            )
             x = where(is_near & ~are_far_apart(x, get(&s, X1, i), FAR_APART), x - step, x)
             x = x if s.aim else minimum(high, maximum(low, x))  # an aim lies past the target
             root = where(close, x, root)

@@ -30,7 +30,8 @@ cdef class Table(Kernel):
     cdef double least_split_mass
     cdef bint frozen
     cdef Kernel nodes  # serves whole cells of nodes in place of the solver, or None
-    cdef double light_cell  # a lighter one is split only where that pays, which bounds the memory
+    cdef bint splits_deep  # whether it is lazy, and yet follows kinks and edges
+    cdef double free_splits  # the least mass that is split unasked, or 0 until that is known
     cdef bint flats_only  # whether only constant cells pass, as for a law with no density
     cdef bint fits_in_bulk  # whether a call of the solver costs much, however few its values
     cdef double split_mass[2]  # of the cells that are split at the first two levels

@@ -39,6 +39,9 @@ cdef enum:
     SPARE_ROOTS = 8
     MOST_FAILED_PARTS = 4  # of a light cell that is split: more are noise, not a kink or an edge
 
+# A lighter cell is split only if few of its parts fail. Where fine cells pass nearly everywhere,
+# failures are local, and lighter ones are split freely too.
+cdef double LIGHT_CELL = 2.0 ** -9, LIGHT_IF_SMOOTH = 2.0 ** -16
 cdef double DESCENT_MASS = 0.01  # a descent in the fast loop costs as much as repairing this share
 
 # The tolerances of a family's table. Draws are promised to 1e-12, plus a 2**-49 shift of the tail.
@@ -236,26 +239,35 @@ cdef bint fits(Table table, const Cell* cell, const double* y, double* c) noexce
     return y[0] == y[TERMS - 1] if table.flats_only else passes(table, cell, y, c)
 
 
-cdef inline Cell part_of(const Cell* cell, int part) noexcept nogil:
-    return Cell(NULL, NULL, cell.depth + 1, cell.start + signed_width(cell) * part / PARTS)
-
-
-cdef int worth_splitting(Table table, const Cell* cell) except -1 nogil:
-    """Try the parts of a light cell. The answer depends on the solver alone."""
+cdef int count_failures(Table table, const Cell* cells) except -1 nogil:
+    """Try to fit PARTS cells, and keep none of them."""
     cdef double[BLOCK] nodes, values
     cdef double[TERMS] c
     cdef int per_cell = TERMS + table.checks, failures = 0, k
-    cdef Cell part
-    if fabs(signed_width(cell)) >= table.light_cell:
-        return True
     for k in range(PARTS):
-        part = part_of(cell, k)
-        place_nodes(&part, nodes + k * per_cell, per_cell)
+        place_nodes(cells + k, nodes + k * per_cell, per_cell)
     solve(table, nodes, values, PARTS * per_cell)
     for k in range(PARTS):
-        part = part_of(cell, k)
-        failures += not fits(table, &part, values + k * per_cell, c)
-    return failures <= MOST_FAILED_PARTS
+        failures += not fits(table, cells + k, values + k * per_cell, c)
+    return failures
+
+
+cdef int worth_splitting(Table table, const Cell* cell) except -1 nogil:
+    """Bound the memory that noise or countless steps would take. Only the solver has a say."""
+    cdef Cell[PARTS] cells
+    cdef double width = fabs(signed_width(cell))
+    cdef int k
+    if not table.splits_deep or width >= LIGHT_CELL:
+        return True
+    if not table.free_splits:  # a race writes the same number twice
+        for k in range(PARTS):  # cells of 2**-18 to 2**-21, all over both tails
+            cells[k] = Cell(NULL, NULL, 3, (k // 2 * 4 + 3) / 64.0 * (-1 if k & 1 else 1))
+        table.free_splits = LIGHT_CELL if count_failures(table, cells) > 1 else LIGHT_IF_SMOOTH
+    if width >= table.free_splits:
+        return True
+    for k in range(PARTS):
+        cells[k] = Cell(NULL, NULL, cell.depth + 1, cell.start + signed_width(cell) * k / PARTS)
+    return count_failures(table, cells) <= MOST_FAILED_PARTS
 
 
 cdef int settle(Table table, const Cell* cell, const double* y) except -1 nogil:
@@ -279,7 +291,7 @@ cdef int settle(Table table, const Cell* cell, const double* y) except -1 nogil:
             free_aligned(split)
         else:  # still NaN, but its payload tells `descend` where the parts are
             cell.row[0] = as_double(as_int64(NAN) | <size_t>split)
-            if cell.depth < 2 and table.light_cell:  # a race here costs only speed
+            if cell.depth < 2 and table.splits_deep:  # a race here costs only speed
                 table.split_mass[cell.depth] += fabs(signed_width(cell))
                 if table.split_mass[cell.depth] > DESCENT_MASS:
                     table.descents = max(table.descents, cell.depth + 1)
