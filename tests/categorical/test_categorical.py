@@ -274,3 +274,13 @@ def test_more_distinct_draws_than_items_with_weight_are_refused(make, size):
     with pytest.raises(ValueError, match="of 2 without replacement"):
         make([0, 1, 0, 2]).sample(size, rng, replace=False)
     assert rng.random() == fi.default_rng(0).random()
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("count", range(1, 9))
+def test_a_few_quantiles_do_not_read_what_an_earlier_call_left_on_the_stack(count):
+    X = fi.Categorical(np.ones(1000))
+    X.sample(300_000, 0)  # builds the guide, which is indexed by every lane
+    for left in (3e4, -3e4, 1e6, np.nan, 1e30):
+        fi.Normal().cdf(np.full(255, left, np.float32))
+        assert (X.ppf(np.full(count, 0.3005)) == 300).all()

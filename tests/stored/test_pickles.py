@@ -16,6 +16,9 @@ PINS = {
     for path in sorted(Path(__file__).parent.glob("release-*.pickle"))
     for name, pin in pickle.loads(path.read_bytes()).items()
 }
+# 0.1.0 passed over the value whose sf is exactly 0.83, which is 249 of these 300 points. On a step
+# either neighbour is within its error bound, and now it is always the lower.
+PINS["release-0.1.0/from_samples"][1]["isf"][4] = -0.5902311533371717
 
 
 def allowed_shift(stored, name):

@@ -13,12 +13,11 @@ from .._driver.conversion import as_reals, frozen
 from .._driver.errors import require
 from .._driver.lazy import lazy
 from .._families.base import Family
-from .._kernels.combinators.atoms import Atoms, list_atoms
 from .._kernels.combinators.composed import Composed
 from .._kernels.combinators.member import InvertedMember, Member
 from .._kernels.engines.law import Quantity
 from .._numeric.ppf import FromPpf
-from .._numeric.tabulated import Numeric, measured_u_error
+from .._numeric.tabulated import Numeric
 from .._types import Result, Values
 
 # What makes a law again: a public function, or the name of a method of the first argument.
@@ -61,11 +60,6 @@ class Derived(Distribution):
     def shape(self) -> tuple[int, ...]:
         return self._law.shape
 
-    @lazy
-    def u_error(self) -> float:
-        """How far `cdf(ppf(u))` is from u at most. It is measured on first use."""
-        return measured_u_error(self)
-
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuilder(*self._call)
 
@@ -97,15 +91,13 @@ class Derived(Distribution):
         return self._integrator().std(float(self.mean()))
 
     @lazy
-    def _atoms(self) -> Atoms:
-        return list_atoms(self._law)
-
-    @lazy
     def _atom_moments(self) -> tuple[float, float] | None:
         """The mean and the deviation as sums, if the atoms that matter can be listed."""
-        if self._has_density or any(self._law.tail_noise) or not self._atoms.complete:
+        if self._has_density or any(self._law.tail_noise):
             return None
-        values, masses, below, above = self._atoms
+        values, masses, below, above = atoms = self._listed_atoms()
+        if not atoms.complete:
+            return None
         mean = masses @ values
         squares = (np.sqrt(masses) * (values - mean)) ** 2
         cut_off = squares[0] * (below > 0) + squares[-1] * (above > 0)
@@ -119,7 +111,7 @@ class Derived(Distribution):
         return Moments(self, law.quantiles, law.tail_noise, budget)
 
     def _by_element(self, summary: Callable[[Distribution], Any]) -> Any:
-        laws = (_element(self, self.shape, index) for index in np.ndindex(self.shape))
+        laws = map(self._element, np.ndindex(self.shape))
         return np.reshape([summary(law) for law in laws], self.shape)
 
 

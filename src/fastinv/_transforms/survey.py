@@ -11,7 +11,7 @@ import numpy as np
 from .._analysis.brackets import solve
 from .._analysis.callbacks import UserFunction
 from .._analysis.doubles import Function, ladder
-from .._analysis.held_numbers import held_numbers
+from .._analysis.held_numbers import held_places
 from .._distribution import Distribution
 from .._kernels.combinators.formulas import UsersFunction
 from .._kernels.engines.blocks import Side
@@ -74,7 +74,10 @@ def survey(
     atoms: Array,
 ) -> tuple[UsersFunction, Array]:
     """Describe g, and list its poles, on the support of a law whose known atoms are `atoms`."""
-    atoms = np.concatenate([atoms, held_numbers(g.function)])
+    places = held_places(g.function)
+    if law._is_integer:
+        places = np.add.outer(np.rint(places), [-1, 0, 1]).ravel()
+    atoms = np.concatenate([atoms, places])
     body = law.ppf(np.linspace(0.01, 0.99, 99))
     spread = body[-1] - body[0]
     typical = float(np.median(np.nan_to_num(abs(g(body)))))

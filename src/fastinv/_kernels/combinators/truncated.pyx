@@ -62,7 +62,8 @@ cdef class Truncated(Composed):
     cdef int ask_deep(self, Ask ask, const Block* block, const double* marks) except -1:
         if not self.deep:
             built = self.build_deep()
-            self.deep = self.deep or [built]  # another thread may have finished first
+            with cython.critical_section(self):  # another thread may have finished first
+                self.deep = self.deep or [built]
         return 0 if self.deep[0] is None else ask_missed(self.deep[0], ask, block, marks, NULL)
 
     cdef int prepare(self, Frame* frame) except -1 nogil:

@@ -39,7 +39,7 @@ cdef bint fold(Side side, const double* p, double* t, Py_ssize_t n) noexcept nog
     cdef vd value, tail, half = splat(0.5), zero = splat(0)
     cdef vmask inside, all_inside = equal(zero, zero)
     cdef Py_ssize_t i
-    for i from 0 <= i < n by WIDTH:
+    for i from 0 <= i < (n + PADDING - 1) & -PADDING by WIDTH:
         value = load(p + i)
         if side == SIGNED:
             tail = value
@@ -59,7 +59,7 @@ cdef void uniforms_to_tails(double* values, Py_ssize_t n) noexcept nogil:
     """Fold the uniforms of another bit generator. An exact 0 becomes half of their step."""
     cdef vd u
     cdef Py_ssize_t i
-    for i from 0 <= i < n by WIDTH:
+    for i from 0 <= i < (n + PADDING - 1) & -PADDING by WIDTH:
         u = load(values + i)
         u = where(equal(u, splat(0)), splat(2.0 ** -54), u)
         store(values + i, where(less(splat(0.5), u), u - 1.0, u))

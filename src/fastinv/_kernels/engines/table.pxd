@@ -3,6 +3,7 @@ from ..vector.kernel cimport Block, Kernel
 
 cdef enum:
     TERMS = 8  # of a cell's polynomial
+    MOST_DESCENTS = 3
     MAX_CHECKS = 7  # points at which a fit is checked
 
 
@@ -34,7 +35,7 @@ cdef class Table(Kernel):
     cdef double free_splits  # the least mass that is split unasked, or 0 until that is known
     cdef bint flats_only  # whether only constant cells pass, as for a law with no density
     cdef bint fits_in_bulk  # whether a call of the solver costs much, however few its values
-    cdef double split_mass[2]  # of the cells that are split at the first two levels
+    cdef double split_mass[MOST_DESCENTS]  # of the cells that are split, at each level
     cdef Root* root
 
     cdef int look_up(self, const double* t, double* out, Py_ssize_t n) except -1 nogil

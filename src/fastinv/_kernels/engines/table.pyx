@@ -291,7 +291,7 @@ cdef int settle(Table table, const Cell* cell, const double* y) except -1 nogil:
             free_aligned(split)
         else:  # still NaN, but its payload tells `descend` where the parts are
             cell.row[0] = as_double(as_int64(NAN) | <size_t>split)
-            if cell.depth < 2 and table.splits_deep:  # a race here costs only speed
+            if cell.depth < MOST_DESCENTS and table.splits_deep:  # a race here costs only speed
                 table.split_mass[cell.depth] += fabs(signed_width(cell))
                 if table.split_mass[cell.depth] > DESCENT_MASS:
                     table.descents = max(table.descents, cell.depth + 1)
