@@ -28,7 +28,7 @@ def beside_steps(X, rng):
 
 def test_skellam_quantiles_invert_the_tails():
     rng = np.random.default_rng(0)
-    for low, high in [(-3, 2), (0, 4), (4, 7)]:
+    for low, high in [(-3, 2), (0, 4), (4, 14)]:
         means = 10 ** rng.uniform(low, high, (2, 20_000 if low < 4 else 300))
         X = fi.Skellam(*means)
         assert_inverts(X, beside_steps(X, rng))

@@ -10,7 +10,8 @@ from libc.float cimport DBL_MAX, DBL_MIN
 from libc.math cimport M_1_PI, M_PI, M_PI_2
 
 from ..vector.simd cimport (
-    all_of, any_of, equal, lane, less, maximum, minimum, splat, square_root, vd, vmask, where,
+    all_of, any_of, equal, lane, less, maximum, minimum, round_down, splat, square_root, vd, vmask,
+    where,
 )
 from .elementary cimport absolute, mills_ratio, vexp, vlog, vlog1p
 from .incomplete cimport (
@@ -183,6 +184,8 @@ cdef inline Sums by_trapezoids(const Mixture* mixture, vd x, vd centre, vmask up
     cdef Point point
     cdef vd stride = 0.45 * square_root(centre), j, offset, weight
     cdef int k
+    # Whole nodes add to a whole shape with no rounding, however large that is.
+    stride, centre = round_down(stride), round_down(centre)
     sums.exponent, sums.origin = splat(-DBL_MAX), centre
     sums.tail = sums.kernel = sums.first = sums.second = splat(0)
     # On a grid this coarse every node is a double, so the nodes are evenly spaced.
