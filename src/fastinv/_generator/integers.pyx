@@ -13,14 +13,13 @@ from .._driver.outputs cimport may_overlap, output_array
 from .._driver.source cimport Source
 from .._kernels.bits.stream cimport Stream, fill
 from .._kernels.engines.blocks cimport narrow
-from .._kernels.engines.operands cimport Arguments, Buffers, Shape, attach_all, read_all
+from .._kernels.engines.operands cimport (
+    Arguments, Buffers, Shape, as_tuple, attach_all, read_all, widen_shape,
+)
 from .._kernels.vector.kernel cimport BLOCK, WORDS, Block, Kernel, integer_parameter
-
-import math
 
 import numpy as np
 
-from .._driver.outputs import check_output
 from .._driver.rewinding import AllOrNothing
 from .._kernels.engines import integers
 
@@ -28,7 +27,8 @@ cnp.import_array()
 
 cdef Kernel INTEGERS = integers.INTEGERS, FEW_INTEGERS = integers.FEW_INTEGERS
 cdef uint64_t MOST_FOR_ONE_WORD = integers.MOST_FOR_ONE_WORD
-cdef object INT64 = np.int64, NO_BYTES = np.dtype([])
+cdef Py_ssize_t FEW_BOUNDS = 4000  # which a plain loop reads sooner than numpy starts to
+cdef object INT64 = np.int64
 cdef cnp.dtype INT64_DTYPE = np.dtype(np.int64)
 cdef dict LIMITS = {
     np.dtype(kind): (np.iinfo(kind).min, np.iinfo(kind).max) for kind in "bhiqBHIQ"
@@ -70,7 +70,16 @@ cdef tuple extremes(bound):
     """Return the least and the greatest value. For no values, any that pass the checks."""
     if isinstance(bound, int):
         return bound, bound
-    return (int(bound.min()), int(bound.max())) if bound.size else (1, 0)
+    cdef Py_ssize_t size = cnp.PyArray_SIZE(bound), i
+    if size == 0:
+        return 1, 0
+    if size > FEW_BOUNDS or bound.dtype is not INT64_DTYPE or not cnp.PyArray_ISCARRAY_RO(bound):
+        return int(bound.min()), int(bound.max())
+    cdef const int64_t* values = <const int64_t*>cnp.PyArray_DATA(bound)
+    cdef int64_t least = values[0], most = values[0]
+    for i in range(size):
+        least, most = min(least, values[i]), max(most, values[i])
+    return least, most
 
 
 cdef modulo_2_to_64(bound):
@@ -95,16 +104,32 @@ cdef int refuse_any(wrong, str rule, dict bounds) except -1:
     raise ValueError(f"{rule}: {values}{place}")
 
 
-cdef tuple fitted(low, high, tuple shape, bint may_cut):
-    """Return bounds that broadcast to `shape`. Of larger ones, numpy takes the first in C order."""
-    whole = np.broadcast(low, high, np.empty(shape, NO_BYTES)).shape
+cdef int widen_by_bounds(Shape* shape, low, high) except -1:
+    for bound in (low, high):
+        if cnp.PyArray_Check(bound):
+            widen_shape(shape, bound)
+    return 0
+
+
+cdef output_for(low, high, size, int type_number, out):
+    cdef Shape shape
+    shape.ndim = 0
+    widen_by_bounds(&shape, low, high)
+    return output_array(&shape, size, type_number, out, size is None)
+
+
+cdef tuple fitted(low, high, cnp.ndarray out):
+    """Return bounds that broadcast to `out`. Of larger ones, numpy takes the first in C order."""
+    cdef Shape widened
+    widened.ndim = 0
+    widen_shape(&widened, out)
+    widen_by_bounds(&widened, low, high)
+    whole, shape = as_tuple(&widened), (<object>out).shape
     if whole == shape:
         return low, high
-    if not may_cut:
-        raise ValueError(f"out has shape {shape}, but with the bounds it broadcasts to {whole}")
     return tuple([
         bound if isinstance(bound, int)
-        else np.broadcast_to(bound, whole).flat[:math.prod(shape)].reshape(shape)
+        else np.broadcast_to(bound, whole).flat[:cnp.PyArray_SIZE(out)].reshape(shape)
         for bound in (low, high)
     ])
 
@@ -177,10 +202,9 @@ def draw_integers(Source source, low, high, size, dtype, bint endpoint, out, /):
     high = high if PyLong_CheckExact(high) else as_bound(high, size is None)
     has_arrays = cnp.PyArray_Check(low) or cnp.PyArray_Check(high)
     if has_arrays:  # first the output: bounds that broadcast beyond memory take hours to check
-        if out is None:
-            out = np.empty(np.broadcast(low, high).shape if size is None else size, described)
-        check_output(out, size, described)
-        low, high = fitted(low, high, out.shape, size is not None)
+        out = output_for(low, high, size, described.num, out)
+        if size is not None:
+            low, high = fitted(low, high, out)
     (lowest, highest_low), (lowest_high, highest) = extremes(low), extremes(high)
     name = described.type.__name__
     if lowest < least:

@@ -9,7 +9,7 @@ from ..special.elementary cimport vexp
 from ..special.poisson_mass cimport count_deviance, log_peak
 from ..vector.kernel cimport Block, integer_parameter
 from ..vector.simd cimport (
-    WIDTH, any_of, below, from_bits, from_integer, less, load, maximum, minimum,
+    WIDTH, all_of, any_of, at_most, below, from_bits, from_integer, less, load, maximum, minimum,
     multiply_low_halves, round_down, splat, store, to_bits, vd, vmask, vu, where,
 )
 from .count_estimates cimport Moments, Walk, as_count, expand, load_parameters, upward_walk, walk
@@ -17,6 +17,9 @@ from .counts cimport CountLaw
 
 from ..vector.kernel import Domain, Parameter
 
+
+cdef enum:
+    MOST_FACTORS = 32  # below 2e9 each, whose product is a double and quicker than a log_mass
 
 cdef struct Urn:
     vd good, bad, drawn, total
@@ -62,6 +65,19 @@ cdef inline Moments moments(const vd* p) noexcept nogil:
     return Moments(whole, excess_over(&urn, whole), variance, slope, surplus)
 
 
+cdef inline vd mass_of_none(vd total, vd few, vd others) noexcept nogil:
+    # The chance that `few` items all miss the `others`: one factor for each.
+    cdef vd top = splat(1), bottom = splat(1)
+    cdef vmask active = less(splat(0), few)
+    cdef double step = 0
+    while any_of(active):
+        top = where(active, top * (total - others - step), top)
+        bottom = where(active, bottom * (total - step), bottom)
+        step += 1
+        active = less(splat(step), few)
+    return top / bottom
+
+
 cdef inline Walk start_walk(const vd* p) noexcept nogil:
     # Count the cell with the least mean, from 0 up.
     cdef Urn urn = urn_of(p)
@@ -72,9 +88,12 @@ cdef inline Walk start_walk(const vd* p) noexcept nogil:
     cdef vd origin = where(
         downward, minimum(urn.good, urn.drawn), maximum(urn.drawn - urn.bad, splat(0))
     )
-    cdef Walk way = upward_walk(
-        0, vexp(log_mass(&urn, origin)), row, column, urn.total - row - column
-    )
+    cdef vd few = minimum(row, column), mass
+    if all_of(at_most(few, splat(MOST_FACTORS))):
+        mass = mass_of_none(urn.total, few, maximum(row, column))
+    else:
+        mass = vexp(log_mass(&urn, origin))
+    cdef Walk way = upward_walk(0, mass, row, column, urn.total - row - column)
     way.origin, way.downward = as_count(origin), downward
     return way
 
