@@ -49,15 +49,13 @@ else:
         "_joint": "Dirichlet Joint",
         "_numeric": "from_cdf from_grid from_histogram from_kde from_pdf from_pmf from_ppf "
         "from_samples from_scipy",
-        "_tokens": "TokenSampler speculative_accept",
+        "_tokens": "TokenLogprobs TokenRequest TokenSampler TokenScores sample_tokens "
+        "speculative_accept",
         "_transforms": "Mixture",
         "flows": "Flow",
     }
     _HOMES = {name: home for home, names in _EXPORTS.items() for name in names.split()}
     __all__ = ["TARGET", "Generator", "Xoshiro256x16", "default_rng", *_FAMILIES, *_HOMES]
-    _HOMES |= dict.fromkeys(
-        ["TokenRequest", "TokenLogprobs", "TokenScores", "sample_tokens"], "_tokens"
-    )
 
     @in_default_mode
     def __getattr__(name):

@@ -137,3 +137,11 @@ def test_the_discrete_uniform_law_is_exact():
 def test_bad_parameters_are_named(family, parameters, message):
     with pytest.raises(ValueError, match=message):
         family(*parameters)
+
+
+def test_pert_agrees_with_the_beta_law_at_every_mode():
+    rng = np.random.default_rng(0)
+    mode, u = np.clip(rng.uniform(-0.1, 1.1, 50_000), 0, 1), rng.random(50_000) ** 2
+    X, beta = fi.PERT(0, mode, 1), fi.Beta(1 + 4 * mode, 5 - 4 * mode)
+    assert_allclose([X.ppf(u), X.isf(u)], [beta.ppf(u), beta.isf(u)], rtol=3e-13)
+    assert_allclose([X.cdf(u), X.sf(u)], [beta.cdf(u), beta.sf(u)], rtol=1e-13)

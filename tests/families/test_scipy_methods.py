@@ -73,6 +73,19 @@ def test_expectations_that_are_easy_to_miss():
     assert_allclose(fi.Normal().expect(lambda x: 1, lb=30), special.ndtr(-30), rtol=1e-10)
     assert_allclose(fi.Binomial(3, 0.5).expect(lambda k: [5, 1, 1, 5][k]), 2, rtol=1e-14)
     assert fi.Uniform().expect(lb=2) == 0
+    assert_allclose(
+        fi.DiscreteUniform(0, 7 * 10**5).expect(lambda k: k % 7 == 0), 1 / 7, rtol=1e-13
+    )
+    assert_allclose(
+        (10**9 * fi.Poisson(2)).expect(lambda k: k == 10**9), 2 * np.exp(-2), rtol=1e-13
+    )
+    with pytest.raises(ValueError, match="jump from one integer to the next"):
+        fi.DiscreteUniform(0, 10**9).expect(lambda k: k % 2)
+
+
+def test_the_entropy_of_a_heavy_tail_of_integers():
+    expected = mpmath.log(mpmath.zeta(2)) - 2 * mpmath.zeta(2, derivative=1) / mpmath.zeta(2)
+    assert_allclose(fi.Zipf(2).entropy(), float(expected), rtol=1e-10)
 
 
 def test_moments_that_do_not_exist():
@@ -108,6 +121,7 @@ def test_moments_near_the_limiting_cases(h):
             expected += [mpmath.sign(stretch) * third / v**1.5, fourth / v**2 - 3]
             assert_allclose(X.stats("mv"), np.array(expected[:2], float), rtol=1e-12)
             assert_allclose(X.stats("sk"), np.array(expected[2:], float), rtol=1e-9)
+    assert_allclose(fi.LogLogistic(1e120).stats("vk"), [np.pi**2 / 3e240, 1.2], rtol=1e-14)
     assert_allclose(fi.GEV(0).stats("mvsk"), fi.Gumbel().stats("mvsk"), rtol=1e-14)
 
 

@@ -8,13 +8,18 @@ import numpy as np
 
 from .._driver.conversion import as_floats
 from .._driver.errors import require
-from .._kernels.combinators.atoms import Atoms
+from .._kernels.combinators.atoms import LEAST_TAIL, Atoms
 from .._types import Array, Result, Values
 from .callbacks import UserFunction
 from .doubles import Function
 from .moments import HasQuantiles, Moments
 
 _EPSILON = np.finfo(float).eps
+_MOST_INTEGERS = 2**22  # that are summed one by one
+_CENTRAL_INTEGERS = 2**16  # on either side of the median, where there are more
+_MOST_UNSUMMED = 1e-14  # of the mass, for which a rough integral will do
+_NEGLIGIBLE = 1e-12  # of a sum, as what seems to lie beyond its last term
+_MOST_BEND = 1e-6  # of a smooth function from one integer to the next, as a share of its size
 _MOST_MASS_AT_AN_END = 1e-7  # within rounding of it, where the density cannot be read
 _GOLDEN_RATIO = 0.6180339887498949  # its multiples fall on no grid
 _LEAST_MEASURED_TAIL = 1e-16  # about the least that a draw reaches
@@ -96,23 +101,22 @@ def entropy(law: Summarised) -> Result:
 
 
 def _entropy_by_integration(law: Summarised) -> float:
-    if not law._has_density:
-        return 0 - expectation(law, law._log_weight, "entropy")
-    low, high = law.support()
-    if low == high:
-        return -np.inf
-    if law._has_atoms:
-        raise ValueError("a law with both atoms and a density has no entropy")
-    # The density may be infinite, or zero, at an end that a quantile rounds to.
-    low, high = np.where(np.isinf([low, high]), [low, high], np.nextafter([low, high], [high, low]))
-    if law.ppf(_MOST_MASS_AT_AN_END) <= low or law.isf(_MOST_MASS_AT_AN_END) >= high:
-        raise ValueError("the entropy cannot be determined: too much mass rounds to an end")
+    low, high = ends = np.array(law.support())
+    if law._has_density:
+        if low == high:
+            return -np.inf
+        if law._has_atoms:
+            raise ValueError("a law with both atoms and a density has no entropy")
+        # The density may be infinite, or zero, at an end that a quantile rounds to.
+        low, high = np.where(np.isinf(ends), ends, np.nextafter(ends, ends[::-1]))
+        if law.ppf(_MOST_MASS_AT_AN_END) <= low or law.isf(_MOST_MASS_AT_AN_END) >= high:
+            raise ValueError("the entropy cannot be determined: too much mass rounds to an end")
 
     def surprise(x: Array) -> Array:
         y = -law._log_weight(np.clip(x, low, high))
-        return np.where(np.isinf(y) & np.isfinite(x), 0, y)  # a pole or a gap's edge has no mass
+        return np.where(np.isinf(y) & np.isfinite(x), 0, y)  # x was rounded to where no mass is
 
-    return expectation(law, surprise, "entropy")
+    return 0 + expectation(law, surprise, "entropy")
 
 
 def expect(law: Summarised, func: Callable[..., Any] | None) -> Result:
@@ -129,7 +133,7 @@ def expect(law: Summarised, func: Callable[..., Any] | None) -> Result:
             y[np.isfinite(x)] = function(x[np.isfinite(x)])
             return y
 
-        return expectation(one, values, "expectation")
+        return expectation(one, values, "expectation", is_users=True)
 
     return _for_each(law, for_one)
 
@@ -149,25 +153,71 @@ def expect_between(
     return _for_each(law, for_one)
 
 
-def expectation(law: Summarised, g: Function, name: str) -> float:
+def expectation(law: Summarised, g: Function, name: str, is_users: bool = False) -> float:
     """Return the mean of g(X), for scalar parameters. Atoms are summed, so that none is missed."""
     if law._has_density:
         return law._integrator().expectation(g, name)
-    atoms = law._listed_atoms()
+    atoms = _run_of_integers(law) or law._listed_atoms()
     x, masses = atoms.values[atoms.masses > 0], atoms.masses[atoms.masses > 0]
     with np.errstate(all="ignore"):
-        terms = masses * g(x)
+        values = g(x)
+        terms = masses * values
         kept = _settled(terms, masses)
-        total = float(terms[kept].sum())
-        # A list that reaches as far as quantiles do may still end before the terms have died away.
-        edges = abs(terms[kept][[0, -1]]) @ np.greater([atoms.below, atoms.above], 0)
-        if atoms.complete and not edges > _EPSILON * abs(terms[kept]).sum():
-            return total
+        total, size = float(terms[kept].sum()), abs(terms[kept]).sum()
+        beyond = abs(values[kept][[0, -1]]) @ [atoms.below, atoms.above]  # if g stays as it is
+    is_all = atoms.complete or (size > 0 and atoms.below + atoms.above <= _MOST_UNSUMMED)
+    if not np.isfinite(total) or (is_all and beyond <= _NEGLIGIBLE * size):
+        return total
+    if is_users and law._is_integer and atoms.below + atoms.above > _MOST_UNSUMMED:
+        _require_smooth(law, g, atoms, name)
 
     def unlisted(y: Array) -> Array:
         return np.where((y < x[0]) | (y > x[-1]), g(y), 0)
 
     return total + law._integrator().expectation(unlisted, name)
+
+
+def _run_of_integers(law: Summarised) -> Atoms | None:
+    """Return all the integers that matter or, if those are too many, the central ones."""
+    if not law._is_integer:
+        return None
+    for tail in (LEAST_TAIL, _EPSILON**2, _MOST_UNSUMMED / 2):
+        first, last = _quantile_range(law, tail)
+        if last - first < _MOST_INTEGERS:
+            break
+    else:
+        centre = law.median()
+        first, last = max(first, centre - _CENTRAL_INTEGERS), min(last, centre + _CENTRAL_INTEGERS)
+    if max(-first, last) >= 2**53:
+        return None
+    k = np.arange(first, last + 1)
+    masses = np.exp(law._log_weight(k))
+    if np.count_nonzero(masses) < k.size / 2 and last - first == 2 * _CENTRAL_INTEGERS:
+        return None  # the atoms lie far apart, so listing them reaches further
+    return Atoms(k, masses, law.cdf(first - 1), law.sf(last))
+
+
+def _quantile_range(law: Summarised, tail: float) -> tuple[float, float]:
+    try:
+        return law.ppf(tail), law.isf(tail)
+    except OverflowError:  # of int64
+        return -np.inf, np.inf
+
+
+def _require_smooth(law: Summarised, g: Function, atoms: Atoms, name: str) -> None:
+    """Refuse a g, such as k % 2, that an integral over the unlisted integers would get wrong."""
+    shares = np.arange(1, 256) * _GOLDEN_RATIO % 1
+    k = np.concatenate([law.ppf(shares * atoms.below), law.isf(shares * atoms.above)])
+    k = k[np.isfinite(k)]
+    with np.errstate(all="ignore"):
+        values = g(k)
+        bends = abs(g(k + 1) - 2 * values + g(k - 1))
+        is_rough = bends.mean() * (atoms.below + atoms.above) > _MOST_BEND * abs(values).mean()
+    if is_rough:
+        raise ValueError(
+            f"the {name} cannot be determined: its terms jump from one integer to the next, and "
+            f"more than {_MOST_INTEGERS} of them have mass"
+        )
 
 
 def _settled(terms: Array, masses: Array) -> slice:

@@ -8,9 +8,14 @@ from .._kernels.laws import closed_forms
 from .._kernels.laws.lifetimes import EXTREME_VALUE, GENERALIZED_PARETO, GOMPERTZ, LOG_LOGISTIC
 from .._types import Values
 from .base import SCALE, LocationScale, Relocated, Twin, signature
-from .moments import GUMBEL_POWERS, LOGISTIC_POWERS, Summary, gompertz_summary, up_to_order
-
-_GUMBEL_XI = 1e-30  # nearer to 0 than this, xi changes no digit of a moment
+from .moments import (
+    GUMBEL_POWERS,
+    LEAST_POWER,
+    LOGISTIC_POWERS,
+    Summary,
+    gompertz_summary,
+    up_to_order,
+)
 
 
 def _generalized_pareto(xi: Any) -> Summary:
@@ -207,7 +212,7 @@ class GEV(LocationScale):
     @property
     def _standard(self) -> Summary:
         xi = self._values[0]
-        xi = np.where(abs(xi) < _GUMBEL_XI, _GUMBEL_XI, xi)
+        xi = np.where(abs(xi) < LEAST_POWER, LEAST_POWER, xi)
         log_mean, spread, skew, kurtosis = GUMBEL_POWERS.moments(xi)
         mean, std = np.expm1(log_mean) / xi, np.exp(log_mean) * spread / abs(xi)
         return Summary(mean, std, np.sign(xi) * skew, kurtosis)

@@ -9,6 +9,7 @@ import numpy as np
 from .._types import Array
 
 GAUSSIAN_ENTROPY = (1 + math.log(math.tau)) / 2  # at a standard deviation of 1
+LEAST_POWER = 1e-30  # nearer to 0 than this, h in exp(h W) changes no digit of the shape
 
 _SERIES_RADIUS = 0.1  # beyond it, differences of log-moments lose five digits at most
 _SERIES_TERMS = 48  # which reach rounding at four times that radius
@@ -88,6 +89,7 @@ class Powers(NamedTuple):
         """Return the log of the mean, the standard deviation over the mean, and the shape."""
         from scipy import special
 
+        given, h = h, np.where(abs(h) < LEAST_POWER, np.copysign(LEAST_POWER, h), h)
         j = np.arange(_SERIES_TERMS, 1.0, -1)
         coefficients = special.zeta(j) / j * self.factors(j)
         logs = [self.log_moment(k * h) for k in range(1, 5)]
@@ -108,9 +110,8 @@ class Powers(NamedTuple):
         kurtosis = v * (16 + v * (15 + v * (6 + v))) + cube * excess / v**2
         exists = [np.isfinite(log) for log in logs]
         shape = up_to_order(sum(exists) + 0.5, skew, kurtosis)
-        return Summary(
-            combined(1, slope=self.mean), np.where(exists[1], np.sqrt(v), np.inf), *shape
-        )
+        spread = np.where(exists[1], np.sqrt(v), np.inf)
+        return Summary(combined(1, slope=self.mean) * (given / h), spread * (given / h), *shape)
 
 
 def _log_gamma_below_one(h: Any) -> Any:

@@ -22,7 +22,7 @@ from ..vector.kernel import location
 # Pairs of terms of the fraction. Each gains a factor of 34 or more.
 cdef enum:
     DEPTH = 11
-    ROUGH_DEPTH = 3  # for the first step
+    ROUGH_DEPTH = 5  # for the first step
 
 
 # Seen from one end, `a` is the shape at that end.
