@@ -159,3 +159,10 @@ def test_numpy_interfaces_use_one_word_a_draw():
     assert interface.next_uint64(interface.state) == words[0]
     assert interface.next_uint32(interface.state) == int(words[1]) >> 32
     assert interface.next_double(interface.state) == uniforms(words)[2]
+
+
+@pytest.mark.parametrize("pool_size", [4, 5, 8, 11])
+def test_the_key_is_what_the_seed_sequence_generates(pool_size):
+    for seed in np.random.SeedSequence(2**100 + 7, pool_size=pool_size).spawn(20):
+        key = fi.Xoshiro256x16(seed).state["state"]["key"]
+        assert key == seed.generate_state(4, np.uint64).tolist()

@@ -53,13 +53,13 @@ def example(tmp_path_factory):
 
 
 def test_the_pxd_needs_no_other_of_ours():
-    text = Path(fi.__file__).with_name("compiled.pxd").read_text()
+    text = Path(fi.__file__).with_name("compiled.pxd").read_text("utf-8")
     assert not re.search(r"^(from|cimport) +(\.|fastinv)", text, re.MULTILINE)
 
 
 def test_the_manual_shows_the_example():
-    source = (ROOT / "examples/cython/waiting.pyx").read_text().partition("\n\n")[2]
-    assert source in (ROOT / "docs/cython.md").read_text()
+    source = (ROOT / "examples/cython/waiting.pyx").read_text("utf-8").partition("\n\n")[2]
+    assert source in (ROOT / "docs/cython.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("bits", [fi.Xoshiro256x16, np.random.PCG64])

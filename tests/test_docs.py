@@ -25,7 +25,9 @@ matplotlib.use("agg")
 def test_snippets_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     namespace = {}
-    for snippet in re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE):
+    for snippet in re.findall(
+        r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE
+    ):
         for package in OPTIONAL:
             if re.search(rf"^(import|from) .*\b{package}\b", snippet, re.MULTILINE):
                 pytest.importorskip(package)
@@ -34,12 +36,12 @@ def test_snippets_run(page, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)[^)]*\)", page.read_text())
+    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)[^)]*\)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
 def test_the_api_page_names_everything_public():
-    words = set(re.findall(r"\w+", (ROOT / "docs/api.md").read_text()))
+    words = set(re.findall(r"\w+", (ROOT / "docs/api.md").read_text("utf-8")))
     assert set(fi.__all__) - words == set()
 
 

@@ -93,6 +93,22 @@ cdef int restart(Stream* stream, list key, uint128 position) except -1:
     return 0
 
 
+cdef list key_from(seed):
+    """Return `seed.generate_state(4, np.uint64)`, which numpy keeps fixed, but is slow to call."""
+    if type(seed) is not np.random.SeedSequence:
+        return seed.generate_state(4, np.uint64).tolist()
+    cdef list pool = seed.pool.tolist()
+    cdef uint64_t[4] key = [0, 0, 0, 0]
+    cdef uint32_t factor = 0x8B51F9DDU, half
+    cdef int i
+    for i in range(8):
+        half = <uint32_t>pool[i % len(pool)] ^ factor
+        factor *= 0x58F38DEDU
+        half *= factor
+        key[i // 2] |= <uint64_t>(half ^ half >> 16) << 32 * (i % 2)
+    return key
+
+
 cdef class Xoshiro256x16(BitGenerator):
     """Sixteen interleaved xoshiro256++ lanes, seeded anew by Threefry every 16,384 words.
 
@@ -102,9 +118,9 @@ cdef class Xoshiro256x16(BitGenerator):
 
     def __init__(self, seed=None):
         # A second call reseeds. Generators hold the lock and the pointers, so those must survive.
-        if not isinstance(seed, ISeedSequence):
+        if type(seed) is int or not isinstance(seed, ISeedSequence):  # the ABC's test is slow
             seed = np.random.SeedSequence(seed)
-        key, lock = seed.generate_state(4, np.uint64).tolist(), self.lock or StreamLock()
+        key, lock = key_from(seed), self.lock or StreamLock()
         with lock:
             BitGenerator.__init__(self, seed)
             self.lock = lock
