@@ -15,6 +15,7 @@ from scipy import stats
 
 import fastinv as fi
 
+from ..transforms.records import COMPOSED
 from . import exact
 
 HUGE = sys.float_info.max
@@ -345,8 +346,20 @@ RECORDS = {
 }
 
 
+def maker(law):
+    """Return what makes a family, or a composed law, and its ordinary parameters."""
+    if law in COMPOSED:
+        return COMPOSED[law][0], COMPOSED[law][1:2]
+    return getattr(fi, law), RECORDS[law].ordinary
+
+
+def twin_of(law):
+    return COMPOSED[law][2] if law in COMPOSED else RECORDS[law].twin
+
+
 def ordinary(family):
-    return getattr(fi, family)(*RECORDS[family].ordinary)
+    make, parameters = maker(family)
+    return make(*parameters)
 
 
 def method_name(family):
@@ -361,7 +374,7 @@ ORDINARY = {family: record[:2] for family, record in RECORDS.items() if method_n
 
 
 def method_arguments(family):
-    return () if family == "Cauchy" else RECORDS[family].ordinary
+    return () if family == "Cauchy" else maker(family)[1]
 
 
 def draw(rng, family, **options):

@@ -1,4 +1,4 @@
-"""One battery over every named family."""
+"""One battery over every named family, and over laws that are composed from them."""
 
 import copy
 import inspect
@@ -16,13 +16,16 @@ from fastinv._families.base import Family
 from fastinv._families.scipy_twins import family_of
 
 from .records import (
+    COMPOSED,
     ORDINARY,
     RECORDS,
     draw,
+    maker,
     method_arguments,
     method_name,
     ordinary,
     read_reference,
+    twin_of,
 )
 
 pytestmark = pytest.mark.kernels
@@ -32,6 +35,7 @@ REFERENCE = read_reference()
 SIZES = [40, 3_000, 300_000]
 
 every_family = pytest.mark.parametrize("family", RECORDS)
+every_law = pytest.mark.parametrize("family", [*RECORDS, *COMPOSED])
 every_reference_law = pytest.mark.parametrize(
     "law", REFERENCE, ids=lambda law: f"{law[0]}({','.join(f'{v:.3g}' for v in law[1])})"
 )
@@ -101,9 +105,9 @@ def test_cdf_and_sf_return_to_the_reference_probabilities(law):
         assert np.all(X.sf(after) <= upper * (1 + 1e-12))
 
 
-@every_reference_law
+@pytest.mark.parametrize("law", [*REFERENCE, *COMPOSED], ids=str)
 def test_quantiles_rise_and_agree_between_paths(law):
-    X, rng = make(law), np.random.default_rng(1)
+    X, rng = ordinary(law) if law in COMPOSED else make(law), np.random.default_rng(1)
     tails = 2 ** rng.uniform(-53, -1, 600)
     cell_edges = np.outer(np.arange(16, 32) / 32, 0.5 ** np.arange(1, 5)).ravel()
     tails = np.concatenate([tails, cell_edges, np.nextafter(cell_edges, 0)])
@@ -120,7 +124,7 @@ def test_quantiles_rise_and_agree_between_paths(law):
         assert np.all((low <= x) & (x <= high))
 
 
-@every_family
+@every_law
 @pytest.mark.parametrize("bits", [fi.Xoshiro256x16, np.random.PCG64])
 @pytest.mark.parametrize("size", [None, 1, 7, 257, *SIZES])
 def test_a_draw_is_the_quantile_of_one_uniform(family, bits, size):
@@ -133,9 +137,9 @@ def test_a_draw_is_the_quantile_of_one_uniform(family, bits, size):
     assert rng.random() == twin.random()
 
 
-@every_family
+@every_law
 def test_a_million_draws_fit_the_law(family):
-    x, truth = draw(fi.default_rng(3), family, size=10**6), RECORDS[family].twin
+    x, truth = draw(fi.default_rng(3), family, size=10**6), twin_of(family)
     edges = np.unique(truth.ppf([1e-4, 1e-3, *np.linspace(0.01, 0.99, 50), 0.999, 0.9999]))
     edges = edges[truth.sf(edges) > 0]
     counts = np.diff(np.searchsorted(np.sort(x), edges, "right"), prepend=0, append=x.size)
@@ -143,22 +147,22 @@ def test_a_million_draws_fit_the_law(family):
     assert stats.chisquare(counts, expected).pvalue > 1e-3
 
 
-@pytest.mark.parametrize("family", [f for f in RECORDS if method_arguments(f)])
+@pytest.mark.parametrize("family", [f for f in [*RECORDS, *COMPOSED] if method_arguments(f)])
 def test_array_parameters_give_the_same_law(family):
-    n, truth = 200_000, RECORDS[family].twin
+    n, truth = 200_000, twin_of(family)
     arrays = [np.full(n, value) for value in method_arguments(family)]
     if family in ORDINARY:
         x = getattr(fi.default_rng(4), method_name(family))(*arrays)
     else:
-        x = getattr(fi, family)(*arrays).sample(rng=4)
+        x = maker(family)[0](*arrays).sample(rng=4)
     points = truth.ppf(np.linspace(0.005, 0.995, 60))
     gap = np.searchsorted(np.sort(x), points, "right") / n - truth.cdf(points)
     assert abs(gap).max() < 2 / np.sqrt(n)
 
 
-@every_family
+@every_law
 def test_densities_and_moments_match_scipy(family):
-    X, truth = ordinary(family), RECORDS[family].twin
+    X, truth = ordinary(family), twin_of(family)
     low, high = X.support()
     x = np.append(truth.ppf(np.linspace(0.001, 0.999, 41)), [max(low, -50) - 1, min(high, 50) + 1])
     names = ("pmf", "logpmf") if isinstance(X, fi.Discrete) else ("pdf", "logpdf")
@@ -169,11 +173,11 @@ def test_densities_and_moments_match_scipy(family):
     assert_allclose([X.mean(), X.std(), X.median()], moments, rtol=1e-9, atol=1e-15)
 
 
-@every_family
+@every_law
 def test_ends_and_invalid_probabilities(family):
     X = ordinary(family)
     low, high = X.support()
-    expected = RECORDS[family].twin.support()
+    expected = twin_of(family).support()
     assert (low, high) == expected or (family, low, high) == ("Zipf", 1, 2.0**63)
     u = [0.0, -0.0, 1.0, np.nan, -1e-300, 1 + 2e-16, np.inf]
     assert_array_equal(X.ppf(u), [low, low, high] + 4 * [np.nan])
@@ -185,7 +189,7 @@ def test_ends_and_invalid_probabilities(family):
     assert_array_equal(density([-np.inf, np.inf, np.nan]), [0, 0, np.nan])
 
 
-@every_family
+@every_law
 def test_the_extreme_uniforms_give_finite_values_in_order(family):
     X, tails = ordinary(family), np.array([5e-324, 1e-310, 2.3e-308, 2.0**-65, 2.0**-54, 2.0**-53])
     x = np.concatenate([X.ppf(tails), X.isf(tails[::-1])])
@@ -193,14 +197,14 @@ def test_the_extreme_uniforms_give_finite_values_in_order(family):
     assert np.all(x[1:] >= x[:-1])
 
 
-@every_family
+@every_law
 def test_from_normal_keeps_both_tails(family):
     X, z = ordinary(family), np.array([0.1, 1.0, 3.3, 8.3, 20.0, 36.0])
     assert_allclose(X.from_normal(-z), X.ppf(special.ndtr(-z)), rtol=2e-12)
     assert_allclose(X.from_normal(z), X.isf(special.ndtr(-z)), rtol=2e-12)
 
 
-@every_family
+@every_law
 @pytest.mark.parametrize("size", [1, 3, 9, 255, 261, 1027])
 def test_odd_lengths_and_offsets_write_only_their_part(family, size):
     expected = draw(fi.default_rng(5), family, size=size)
@@ -213,7 +217,7 @@ def test_odd_lengths_and_offsets_write_only_their_part(family, size):
             assert np.count_nonzero(memory == -77) == 16
 
 
-@every_family
+@every_law
 def test_a_value_ignores_its_neighbours(family):
     X, u = ordinary(family), np.random.default_rng(6).random(300) ** 9
     order = np.random.default_rng(7).permutation(u.size)
@@ -253,11 +257,11 @@ def test_distributions_are_immutable_values(family):
         X.params = {}
 
 
-@every_family
+@every_law
 def test_parameters_broadcast_in_every_method(family):
-    X, (first, *rest) = ordinary(family), RECORDS[family].ordinary
+    X, (make, (first, *rest)) = ordinary(family), maker(family)
     column = np.full((3, 1), first)
-    Y = getattr(fi, family)(column, *rest)
+    Y = make(column, *rest)
     column[:] = -5  # Y keeps its own copy
     u = np.array([0.1, 0.35, 0.6, 0.85])
     density = "pmf" if isinstance(X, fi.Discrete) else "pdf"
@@ -283,9 +287,9 @@ def test_a_class_refuses_nan_and_names_the_place(family):
             getattr(fi, family)(*parameters)
 
 
-@every_family
+@every_law
 def test_shape_and_entropy_match_an_integral_or_a_sum(family):
-    X, truth = ordinary(family), RECORDS[family].twin
+    X, truth = ordinary(family), twin_of(family)
     if isinstance(X, fi.Discrete):
         x = np.arange(-200.0, 10**5 if family == "Zipf" else 1200)
         x = x[truth.pmf(x) > 0]
@@ -310,7 +314,7 @@ def test_shape_and_entropy_match_an_integral_or_a_sum(family):
             assert not np.isfinite(X.stats(letter))
 
 
-@every_family
+@every_law
 def test_log_tails_match_the_tails_and_go_on_beyond_them(family):
     X, p = ordinary(family), np.array([1e-200, 1e-20, 0.3, 0.9])
     for log_tail, tail, other, x in [
@@ -326,7 +330,7 @@ def test_log_tails_match_the_tails_and_go_on_beyond_them(family):
 
 @pytest.mark.parametrize("family", [f for f in RECORDS if getattr(fi, f)._twin])
 def test_the_twin_in_scipy_is_recognised(family):
-    X = family_of(RECORDS[family].twin)
+    X = family_of(twin_of(family))
     assert type(X) is getattr(fi, family)
     assert_allclose(X._arguments, ordinary(family)._arguments, rtol=1e-15)
 

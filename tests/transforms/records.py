@@ -36,10 +36,10 @@ COMPOSED = {
     "exp": (lambda s: np.exp(fi.Logistic(0, s)), 0.2, stats.fisk(5)),
     "log": (lambda a: np.log(fi.Gamma(a)), 2.5, stats.loggamma(2.5)),
     "power": (lambda s: fi.Exponential(s) ** -0.2, 1.0, stats.invweibull(5)),
-    "fold": (lambda m: abs(fi.Normal(m)), 1.3, stats.foldnorm(1.3)),
+    "fold": (lambda m: abs(fi.Normal(m, 2)), 1.3, stats.foldnorm(0.65, 0, 2)),
     "square": (lambda m: fi.Normal(m) ** 2, 1.5, stats.ncx2(1, 2.25)),
     "truncation": (lambda s: fi.Exponential(s).truncate(0, 3), 2.0, stats.truncexpon(1.5, 0, 2)),
-    "mixture apart": (lambda a: fi.Mixture([fi.Gamma(a), -fi.Gamma(a)]), 1.0, stats.laplace()),
+    "mixture apart": (lambda a: fi.Mixture([fi.Gamma(a), -fi.Gamma(a)]), 2.0, stats.dgamma(2)),
     "mixture": (
         lambda s: fi.Mixture([fi.Exponential(), fi.Exponential(s)]),
         3.0,
