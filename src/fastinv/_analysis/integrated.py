@@ -65,7 +65,7 @@ def _check_underflow(density: Density, scan: Scan) -> None:
     if density.is_faint:
         widths, values = np.diff(scan.x), np.minimum(scan.values[1:], scan.values[:-1])
         faintest = scan.x[np.argmin(np.where(scan.values > 0, scan.values, np.inf))]
-        density.check_underflow(widths[values > 0].sum(), widths @ values, faintest)
+        density.check_underflow(widths[values > 0].sum(), float(widths @ values), faintest)
 
 
 def _tail_noise(panels: Panels) -> float:
