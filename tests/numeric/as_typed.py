@@ -322,6 +322,7 @@ REFUSED = {
         lambda: from_pmf(lambda k: (1 / special.factorial(k)) ** 0.005),
         OUT_OF_RANGE,
     ),
+    "a CDF overflows": (lambda: from_cdf(lambda x: 1 - x**98 / x**100, (1, inf)), OUT_OF_RANGE),
     "1 - cdf far out": (lambda: from_pdf(lambda x: 1 - special.ndtr(x), (7, inf)), "noise near"),
     "a root of 1 - p": (
         lambda: from_pdf(lambda b: special.expit(b) ** 7 * (1 - special.expit(b)) ** 0.3),

@@ -29,14 +29,14 @@ def lost_at_cliffs(
     traced = {0, lost.size - 1, *np.argsort(-lost, kind="stable")[:_MOST_TRACED]}
     for k in sorted(traced, key=lambda k: -lost[k]):
         if not (is_lost[k] or undefined[k]) and abs(inside[k]) > _FADED:
-            fault = _range_fault(density.source, inside[k], outside[k])
+            fault = range_fault(density.source, inside[k], outside[k])
             if fault and lost[k] > NEGLIGIBLE * total:
                 density.refuse_out_of_range(fault, outside[k])
             is_lost[k] = bool(fault)
     return np.where(is_lost, lost, 0)
 
 
-def _range_fault(source: UserFunction, inside: float, outside: float) -> str:
+def range_fault(source: UserFunction, inside: float, outside: float) -> str:
     """Return what a step of the formula does between two close points, if it leaves the doubles."""
     (flags_before, before), (flags_after, after) = _steps(source, inside), _steps(source, outside)
     if flags_after > flags_before or _is_factorial(source, inside, outside):

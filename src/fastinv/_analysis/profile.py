@@ -7,16 +7,19 @@ import numpy as np
 from .._types import Array
 from .brackets import NotMonotone, solve
 from .callbacks import UserFunction
+from .cliffs import range_fault
+from .density import NEGLIGIBLE, TINY
 from .differences import MOST_NOISE, PROBE_TAILS, measured_noise
 from .doubles import ladder, ordinals, subdivide
 from .support import support_end
 
-_NEGLIGIBLE = 1e-13  # the mass that may lie where the function is NaN
+_MOST_UNDEFINED = 1e-13  # the mass that may lie where the function is NaN
 _MOST_DOUBLE_NOISE = 1e-8  # in a function that returns float64
 _LEAST_ATOM = 2.0**-42  # smaller steps that lie close together are taken for rounding
 _SHORTFALL = 1e-9  # how far from 0 and 1 the function may end
 TAIL_AT_END = 2.0**-44  # the most that rounding takes off the end of the support
 _FAR = 1e6  # times the size of the last x with mass, a formula may break down
+_PROBE_SLACK = 1e-4  # a probe of the noise need only be near its tail
 _LEAST_HEAVY = 2.0**-60  # less mass between two points of the grid needs no more of them
 
 
@@ -86,7 +89,7 @@ class Profile:
     def noise(self, sign: float) -> Array:
         """Return the error of the source at PROBE_TAILS on one side."""
         tails = sign * np.outer([1, 0.98], PROBE_TAILS).ravel()
-        x, further = self.quantiles(tails, abs(tails) * 1e-4).reshape(2, -1)
+        x, further = self.quantiles(tails, abs(tails) * _PROBE_SLACK).reshape(2, -1)
         span = abs(further - x)
         rounding = np.inf if self.source.is_coarse else _LEAST_ATOM
         noise = np.where(span > 0, measured_noise(self, x, span / 64, rounding), 0)
@@ -105,7 +108,9 @@ class Profile:
         """Return the lower (sign 1) or the upper end of the support."""
         edge = float(self.quantiles(np.array([sign * 5e-324]))[0])
         before, at, after = self(np.nextafter(edge, [-np.inf, edge, np.inf]))
-        atom = abs(edge) > 1e-300 and at - before > max(64 * (after - at), TAIL_AT_END)
+        atom = abs(edge) > TINY and at - before > max(64 * (after - at), TAIL_AT_END)
+        if atom and at - before > NEGLIGIBLE and edge > self._x[0]:
+            self._check_atom(edge, sign)
         shortfall = 0 if atom else TAIL_AT_END
         return support_end(self.quantiles, edge, sign, self.domain[sign < 0], shortfall)
 
@@ -115,6 +120,16 @@ class Profile:
         if falls[worst] > self.allowed_fall:
             peak = int(np.searchsorted(self._levels, self._levels[worst]))
             self._refuse_order(f"from {self._shown(peak)} to {self._shown(worst)}")
+
+    def _check_atom(self, edge: float, sign: int) -> None:
+        """A formula that overflows may jump to 0 or 1, which looks like an atom at that end."""
+        before = float(np.nextafter(edge, -np.inf))
+        inside, outside = (edge, before) if sign > 0 else (before, edge)
+        if fault := range_fault(self.source, inside, outside):
+            raise ValueError(
+                f"{self.source.name} {fault} near x = {edge}, where it still has mass; "
+                "compute it from the logarithms of its factors"
+            )
 
     def _rising(self, x: Array) -> Array:
         return self._sign * self.source(x)
@@ -161,7 +176,7 @@ class Profile:
             levels = np.fmax.accumulate(np.fmax(raw, bottom))
             unknown = np.isnan(raw)
             ceiling = np.fmin.accumulate(np.fmin(raw, bottom + 1)[::-1])[::-1]
-            doubtful = unknown & (ceiling - levels > _NEGLIGIBLE)
+            doubtful = unknown & (ceiling - levels > _MOST_UNDEFINED)
             tail = np.minimum(levels[:-1] - bottom, bottom + 1 - levels[1:])
             heavy = np.diff(levels) > np.maximum(
                 tail / 16, _LEAST_HEAVY + 2.0**-50 * abs(levels[1:])

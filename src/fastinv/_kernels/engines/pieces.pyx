@@ -39,9 +39,8 @@ ctypedef Parts (*Shape)(const double* data, vu piece, Parts mass) noexcept nogil
 
 cdef inline vd level(vd key, uint64_t slack, vmask upper) noexcept nogil:
     """An edge of Steps, without its slack, as a signed tail on the given side."""
-    cdef vd top = mirrored(splat(0))
-    cdef vmask is_raised = less(splat(0), key) & less(key, top)
-    key = where(is_raised, from_bits(to_bits(key) - slack), key)
+    # The bottom has no slack, and turns into a NaN that `maximum` drops. The top moves by 3e-321.
+    key = maximum(from_bits(to_bits(key) - slack), splat(0))
     cdef vd rest = mirrored(key)
     cdef vmask high = less(splat(0.5), key)
     return where(upper, where(high, -rest, key - 1.0), where(high, 1.0 - rest, key))
