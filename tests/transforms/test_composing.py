@@ -266,3 +266,12 @@ def test_what_a_cdf_cannot_know_is_refused():
             assert "cannot be determined" in str(error)
         else:
             assert_allclose(mean, truth, rtol=1e-4)
+
+
+def test_a_median_on_the_edge_between_parts():
+    assert fi.Mixture([fi.Gamma(2), -fi.Gamma(2)]).median() == pytest.approx(0, abs=1e-150)
+
+
+def test_an_expectation_that_is_zero_nearly_everywhere():
+    X = fi.Mixture([Z, fi.Categorical([1], values=[0.3])], [0.999, 0.001])
+    assert_allclose(X.expect(lambda x: x == 0.3), 0.001, rtol=1e-6)

@@ -9,6 +9,7 @@ import numpy as np
 
 from .._driver.errors import require
 from .._driver.evaluate import find
+from .._families import base
 from .._kernels.combinators.composed import Composed
 from .._kernels.combinators.formulas import Formula
 from .._kernels.engines.law import Quantity
@@ -16,8 +17,8 @@ from .derived import as_real
 
 _LEFT, _RIGHT, _LINE = (-math.inf, -0.0), (0.0, math.inf), (-math.inf, math.inf)
 
-ADD, SUBTRACT_FROM, DIVIDE = Formula("add"), Formula("subtract_from"), Formula("divide")
-MULTIPLY = Formula("multiply")
+ADD, MULTIPLY = base.ADD, base.MULTIPLY
+SUBTRACT_FROM, DIVIDE = Formula("subtract_from"), Formula("divide")
 MULTIPLY_WITH_ZEROS = Formula("multiply", has_flats=True)
 MULTIPLY_BY_ZERO = Formula("multiply", has_slope=False)
 CLIP, CLIP_TO_A_POINT = Formula("clip", has_flats=True), Formula("clip", has_slope=False)
@@ -72,10 +73,10 @@ def _power(part: Composed, exponent: Any) -> Choice:
     return Choice(formula, (p,), least, np.where(p < 0, 0.0, np.nan) if some(p < 0) else None)
 
 
-def _raised(part: Composed, base: Any) -> Choice:
-    require(base > 0, base, "the base of a power", "> 0")
-    formula = Formula("raise_base", in_numpy=lambda x, c: np.power(c, x), **_flats(base == 1))
-    return Choice(formula, (as_real(base),))
+def _raised(part: Composed, c: Any) -> Choice:
+    require(c > 0, c, "the base of a power", "> 0")
+    formula = Formula("raise_base", in_numpy=lambda x, b: np.power(b, x), **_flats(c == 1))
+    return Choice(formula, (as_real(c),))
 
 
 def _divided_into(part: Composed, c: Any) -> Choice:

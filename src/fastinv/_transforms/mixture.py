@@ -38,8 +38,6 @@ class Mixture(Derived):
     2.8
     """
 
-    __module__ = "fastinv"  # the name in pickles
-
     _shares: list[Any]
 
     def __init__(

@@ -46,6 +46,17 @@ class Affine(Derived):
         X, slope, _, _ = self._step
         return np.where(slope, abs(slope) * X.std(), 0)
 
+    def _skew_and_kurtosis(self) -> tuple[Any, Any] | None:
+        X, slope, _, _ = self._step
+        known = X._skew_and_kurtosis() if np.all(slope) else None
+        return known and (np.sign(slope) * known[0], known[1])
+
+    def _entropy(self) -> Any:
+        X, slope, _, _ = self._step
+        if not X._has_density:
+            return np.where(slope, X.entropy(), 0)
+        return X.entropy() + np.log(abs(slope)) if np.all(slope) else super()._entropy()
+
 
 def apply_ufunc(ufunc: np.ufunc, inputs: tuple[Any, ...]) -> Distribution:
     if ufunc.nin == 1:

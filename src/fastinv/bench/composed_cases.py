@@ -26,7 +26,7 @@ ANEW: dict[str, tuple[Callable[[float], Any], int | None]] = {
 
 
 def anew(make: Callable[[float], Any], size: int | None) -> Contest:
-    """The yardstick is one frozen-free `invgamma.rvs`, the quickest way to such a step in SciPy."""
+    """The yardstick is one `invgamma.rvs` with no frozen law, the quickest such step in SciPy."""
     values = cycle(np.random.default_rng(1).uniform(2, 9, 1009).tolist())
     ours, theirs = fi.default_rng(1), np.random.default_rng(1)
     calls = {
@@ -55,7 +55,7 @@ def with_arrays(name: str) -> Contest:
     def zero_truncated() -> Any:  # the time of the first event, and then those after it
         return 1 + rng.poisson(a + np.log1p(rng.random(n) * np.expm1(-a)))
 
-    make, one_liner = {
+    pairs: dict[str, tuple[Call, Call]] = {
         "zero-inflated Poisson": (
             lambda: fi.Mixture([0, fi.Poisson(a)], [0.3, 0.7]),
             lambda: rng.poisson(a) * (rng.random(n) < 0.7),
@@ -70,7 +70,8 @@ def with_arrays(name: str) -> Contest:
             lambda: fi.Mixture([fi.Normal(m), fi.Normal(a / 5, 2)], [0.3, 0.7]),
             lambda: np.where(rng.random(n) < 0.3, rng.normal(m), rng.normal(a / 5, 2)),
         ),
-    }[name]
+    }
+    make, one_liner = pairs[name]
     ours = fi.default_rng(2)
     return {"fastinv": lambda: make().sample(rng=ours), "numpy": one_liner}, make()
 
@@ -97,13 +98,14 @@ def one_float(ours: Callable[[float], Any], theirs: Callable[[float], Any]) -> C
 
 def log_density(name: str) -> Contest:
     x = fi.Gamma(2.5).sample(MILLION, 3)
-    X, formula = {
+    pairs: dict[str, tuple[Any, Call]] = {
         "normal": (fi.Normal(1, 2), lambda: -0.5 * ((x - 1) / 2) ** 2 - np.log(8 * np.pi) / 2),
         "gamma": (
             fi.Gamma(2.5, 2),
             lambda: 1.5 * np.log(x) - x / 2 - np.log(2**2.5 * 1.3293403882),
         ),
-    }[name]
+    }
+    X, formula = pairs[name]
     return {"fastinv": partial(X.logpdf, x), "numpy": formula}, matches(formula())
 
 
@@ -122,7 +124,10 @@ def many_components(count: int) -> Contest:
         "fastinv": lambda: fi.Mixture(components()).sample(100, ours),
         "components": components,
     }
-    counted = lambda call: None if len(call()) == count else "wrong count"  # noqa: E731
+
+    def counted(call: Call) -> str | None:
+        return None if len(call()) == count else "wrong count"
+
     return calls, {"fastinv": fi.Mixture(components()), "components": counted}
 
 

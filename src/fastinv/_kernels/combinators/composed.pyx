@@ -323,7 +323,7 @@ cdef class Composed(Law):
 
     def quantiles(self, tails):
         """Return the quantiles at a vector of signed tails, with no table. It has no arrays."""
-        return on_vector(self, QUANTILE, tails)
+        return on_vector(self, QUANTILE, np.copysign(np.fmax(np.abs(tails), 5e-324), tails))
 
     def tails(self, x):
         return on_vector(self, TAIL, x)

@@ -201,9 +201,9 @@ cdef void choose_parts(Mixed law, const Frame* frame, double* chosen, double* ta
                 store(passed + i, before + w)
     for i from 0 <= i < frame.stride by WIDTH:
         t = load(block.x + i)
-        share = (absolute(t) - load(tails + i)) / load(weights + i)
-        share = minimum(maximum(share, splat(5e-324)), splat(1 - 2.0 ** -53))
-        store(tails + i, signed_tail(share, is_upper(t)))
+        size, w = absolute(t) - load(tails + i), load(weights + i)
+        share = maximum(minimum(size, w - size) / w, splat(5e-324))
+        store(tails + i, signed_tail(share, is_upper(t) ^ less(w - size, size)))
 
 
 cdef int map_marked(
