@@ -619,6 +619,8 @@ class Methods(GeneratorBase):
 
 def _are_scalars(a: Any, b: Any, c: Any = 0.0) -> bool:
     """An array of one item is not, so that each part of a split call reads its words alike."""
+    if isinstance(a, (float, int)) and isinstance(b, (float, int)) and isinstance(c, (float, int)):
+        return True
     return _is_scalar(a) and _is_scalar(b) and _is_scalar(c)
 
 

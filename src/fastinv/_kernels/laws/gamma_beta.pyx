@@ -31,6 +31,7 @@ from ..vector.kernel import NON_NEGATIVE, POSITIVE, Domain, Parameter, spread
 cdef enum:
     TABLE_SIZE = 8192  # from here on a new table pays for itself
     DRAWS_PER_CELL = 20  # with fewer, most values would need a cell of a curve to themselves
+    FEW_VECTORS = 2  # of draws, which are solved in half the time that their cells are fitted in
 
 cdef double LARGEST_SMOOTH = 1e100  # beyond this parameter, the coefficients of x could overflow
 cdef double MINUTE = 1e-170  # of two such shapes only the ratio matters, which the solver loses
@@ -151,14 +152,15 @@ cdef class GammaRatio(Law):
         return Law.plan(self, block, size)
 
     cdef Engine ladder(self, const Block* block, Py_ssize_t size, double* key) noexcept:
-        cdef int which, cells
+        cdef int which, cells, least
         if block.array[0] or (block.array[1] and not self.fixed_b):
             return DIRECT
         if size < TABLE_SIZE:
             if self.fixed_b:
                 return DIRECT
             cells = self.cells_per_unit(block)
-            return DIRECT if cells > 1 and 1 < size < DRAWS_PER_CELL * cells else CURVE
+            least = DRAWS_PER_CELL * cells if cells > 1 else FEW_VECTORS * WIDTH + 1
+            return DIRECT if 1 < size < least else CURVE  # one draw costs as much as its cell
         for which in range(2):
             if block.array[which] or not self.smooth_from[which] <= key[which] < LARGEST_SMOOTH:
                 if self.fixed_b:
