@@ -4,7 +4,7 @@ Surfaces serve the gamma, t and von Mises laws with no set-up for a new shape. C
 degree 15 are few, so a new process soon has all that it needs. Fine cells of degree 7 are quicker
 to read, and are cut from the coarse ones. Either kind serves where the other fails its check.
 
-Cells are fitted on first use, by any thread, and are kept: 8 MB if all are ever needed.
+Cells are fitted on first use, by any thread, and are kept: 9 MB if all are ever needed.
 """
 
 cimport cython
