@@ -12,7 +12,7 @@ from .._kernels.vector.intrinsics cimport as_int64
 from .._kernels.vector.kernel cimport BLOCK, PADDING, Block, Kernel
 from .arguments cimport UNCHECKED, bind, items
 from .conversion cimport as_readable, as_reals, real_scalar
-from .job cimport PROBABILITIES, VALUES, Job, run, run_range
+from .job cimport PROBABILITIES, VALUES, Job, run, run_lightly
 
 cnp.import_array()
 
@@ -58,7 +58,7 @@ cdef map_array(
         runner = planned(kernel, &job.arguments.block, job.size, as_drawn)
     job.kernel, job.out, job.item_size = <PyObject*>runner, cnp.PyArray_BYTES(result), 8
     if job.size <= BLOCK:
-        run_range(job, NULL, 0, job.size)
+        run_lightly(job)
     else:
         run(job, (kernel, result, inputs, arrays), 0)
     return result if result.ndim else result[()]

@@ -32,4 +32,5 @@ cdef struct Job:
 
 
 cdef int run_range(Job* job, Stream* stream, Py_ssize_t start, Py_ssize_t stop) except -1 nogil
+cdef int run_lightly(Job* job) except -1 nogil
 cdef int run(Job* job, owners, int threads) except -1

@@ -108,6 +108,25 @@ cdef int run_range(Job* job, Stream* stream, Py_ssize_t start, Py_ssize_t stop) 
     return run_blocks(job, stream, start, stop, &scratch)
 
 
+cdef Scratch* new_scratch() except NULL nogil:
+    """Only small draws keep theirs on the stack, of which solvers and callbacks need the most."""
+    cdef Scratch* scratch = <Scratch*>malloc(sizeof(Scratch))
+    if not scratch:
+        with gil:
+            raise MemoryError
+    return scratch
+
+
+cdef int run_lightly(Job* job) except -1 nogil:
+    """Run a small job that is fed from an array. Callbacks nest those, so it spares the stack."""
+    cdef Scratch* scratch = new_scratch()
+    try:
+        run_blocks(job, NULL, 0, job.size, scratch)
+    finally:
+        free(scratch)
+    return 0
+
+
 cdef int run_blocks(
     Job* job, Stream* stream, Py_ssize_t start, Py_ssize_t stop, Scratch* scratch
 ) except -1 nogil:
@@ -148,11 +167,7 @@ cdef class JobTask(Task):
         cdef Stream stream = self.first
         cdef int pairs = (<Kernel>self.job.kernel).input == WORD_PAIRS
         cdef uint128 position
-        # On the heap, since large calls fit tables, whose solvers need most of a small stack.
-        cdef Scratch* scratch = <Scratch*>malloc(sizeof(Scratch))
-        if not scratch:
-            with gil:
-                raise MemoryError
+        cdef Scratch* scratch = new_scratch()
         try:
             while claim(worker):
                 position = tell(&self.first) + (<uint64_t>worker.start << pairs)
