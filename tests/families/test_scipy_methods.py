@@ -73,6 +73,12 @@ def test_expectations_that_are_easy_to_miss():
     assert_allclose(fi.Normal().expect(lambda x: 1, lb=30), special.ndtr(-30), rtol=1e-10)
     assert_allclose(fi.Binomial(3, 0.5).expect(lambda k: [5, 1, 1, 5][k]), 2, rtol=1e-14)
     assert fi.Uniform().expect(lb=2) == 0
+    mixed = fi.Mixture([fi.Normal(), fi.Categorical([1], values=[0.3])], [0.999, 0.001])
+    assert_allclose(mixed.expect(lambda x: x == 0.3), 0.001, rtol=1e-10)
+    assert_allclose(mixed.expect(lambda x: x != 0.3), 0.999, rtol=1e-10)
+    clipped = fi.Uniform(-1, 1).clip(0)
+    assert_allclose(clipped.expect(lambda x: x > 0), 0.5, rtol=1e-12)
+    assert_allclose(clipped.expect(lambda x: x**-0.5 if x else 0), 1, rtol=1e-6)
     assert_allclose(
         fi.DiscreteUniform(0, 7 * 10**5).expect(lambda k: k % 7 == 0), 1 / 7, rtol=1e-13
     )

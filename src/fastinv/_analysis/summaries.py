@@ -18,6 +18,8 @@ _EPSILON = np.finfo(float).eps
 _MOST_INTEGERS = 2**22  # that are summed one by one
 _CENTRAL_INTEGERS = 2**16  # on either side of the median, where there are more
 _MOST_UNSUMMED = 1e-14  # of the mass, for which a rough integral will do
+_ATOM_PROBES = 2**16  # quantiles, among which an atom beside a density shows as a tie
+_LARGEST_SPIKE = 1e3  # over g's usual size; a larger one, as beside a guarded 1 / x, would cancel
 _NEGLIGIBLE = 1e-12  # of a sum, as what seems to lie beyond its last term
 _MOST_BEND = 1e-6  # of a smooth function from one integer to the next, as a share of its size
 _MOST_MASS_AT_AN_END = 1e-7  # within rounding of it, where the density cannot be read
@@ -156,7 +158,8 @@ def expect_between(
 def expectation(law: Summarised, g: Function, name: str, is_users: bool = False) -> float:
     """Return the mean of g(X), for scalar parameters. Atoms are summed, so that none is missed."""
     if law._has_density:
-        return law._integrator().expectation(g, name)
+        g, at_atoms = _without_spikes(law, g) if is_users and law._has_atoms else (g, 0.0)
+        return at_atoms + law._integrator().expectation(g, name)
     atoms = _run_of_integers(law) or law._listed_atoms()
     x, masses = atoms.values[atoms.masses > 0], atoms.masses[atoms.masses > 0]
     with np.errstate(all="ignore"):
@@ -175,6 +178,29 @@ def expectation(law: Summarised, g: Function, name: str, is_users: bool = False)
         return np.where((y < x[0]) | (y > x[-1]), g(y), 0)
 
     return total + law._integrator().expectation(unlisted, name)
+
+
+def _without_spikes(law: Summarised, g: Function) -> tuple[Function, float]:
+    """Give g its neighbouring value at each atom, and return what that takes from its mean.
+
+    An integral could step over an atom at which g stands out, as `x == 0` does.
+    """
+    x = law.ppf((np.arange(_ATOM_PROBES) + 0.5) / _ATOM_PROBES)
+    atoms = np.unique(x[1:][x[1:] == x[:-1]])
+    beside = np.nextafter(atoms, np.where(atoms < law.support()[1], np.inf, -np.inf))
+    with np.errstate(all="ignore"):
+        spikes = g(atoms) - g(beside)
+        size = np.maximum(abs(g(atoms)), np.median(abs(g(x[:: _ATOM_PROBES // 64]))))
+        kept = np.isfinite(spikes) & (abs(spikes) <= _LARGEST_SPIKE * size) & (spikes != 0)
+    atoms, beside, spikes = atoms[kept], beside[kept], spikes[kept]
+    if not atoms.size:
+        return g, 0.0
+
+    def levelled(y: Array) -> Array:
+        nearest = np.minimum(np.searchsorted(atoms, y), atoms.size - 1)
+        return g(np.where(y == atoms[nearest], beside[nearest], y))
+
+    return levelled, float(spikes @ (law.cdf(atoms) - law.cdf(np.nextafter(atoms, -np.inf))))
 
 
 def _run_of_integers(law: Summarised) -> Atoms | None:
