@@ -102,10 +102,10 @@ def test_refusals(draw, message):
         draw()
 
 
-def test_missing_matplotlib_names_the_extra():
+def test_missing_matplotlib_says_what_to_install():
     code = "import sys; sys.modules['matplotlib'] = None; import fastinv; fastinv.plot"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert "pip install 'fastinv[plot]'" in result.stderr
+    assert "pip install matplotlib" in result.stderr
 
 
 def test_a_distant_light_mode_is_shown():
