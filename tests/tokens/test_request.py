@@ -146,7 +146,7 @@ def test_pickles_name_only_public_things():
     sampler = fi.TokenSampler(bad_words=[[1, 2]], order=["top_k"])
     things = [sampler.request(), sampler.sample_with_logprobs(FLAT), sampler.score(FLAT, 1)]
     words = {argument for _, argument, _ in pickletools.genops(pickle.dumps(things))}
-    assert {word for word in words if "fastinv" in str(word)} == {"fastinv"}
+    assert {word for word in words if "fastinv" in str(word)} == {"fastinv", "fastinv:TokenRequest", "fastinv:TokenSampler"}
 
 
 def test_bad_rows_are_listed_and_no_request_moves():

@@ -186,3 +186,10 @@ def test_a_failed_verification_leaves_the_request():
         with pytest.raises(ValueError, match=message):
             request.verify(*arguments)
         assert request.tokens == []
+
+
+def test_sequences_with_and_without_draft_laws_share_a_batch():
+    target = [[[0, 1]], [[1, 0], [0, 1]], [[0, 1], [1, 0]]]
+    emitted = fi.speculative_accept(target, [[], None, [[1, 1]]], [[], [0], [0]], 0)
+    assert emitted.tolist() == [[1, -1], [0, 1], [1, -1]]
+    assert fi.speculative_accept([[[0, 1]]] * 2, [None, []], [[], []]).tolist() == [[1], [1]]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, overload
 
+from .._driver.public import Public
 from .._types import Array, Result, Seed, Values
 from .call import Call
 from .progress import Progress, call_requests
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from .sampler import TokenSampler
 
 
-class TokenRequest:
+class TokenRequest(metaclass=Public):
     """One text: its settings, seed, prompt and output. `TokenSampler.request` makes one.
 
     Its tokens depend on its own logits alone, whatever batches it is served in. A copy or a pickle
@@ -26,7 +27,6 @@ class TokenRequest:
     [2, 1, 0]
     """
 
-    __module__ = "fastinv"
     __slots__ = ("__weakref__", "_progress", "_sampler")
 
     def __init__(self, sampler: "TokenSampler", prompt: Any = (), seed: Seed = None) -> None:

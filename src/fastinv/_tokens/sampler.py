@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .._driver.public import Public
 from .._kernels.float_mode import in_default_mode
 from .._types import Array, Result, Seed, Values
 from . import settings
@@ -18,7 +19,7 @@ _Bias = Mapping[int, float] | None
 _Setting = Values | Sequence[float | None] | None
 
 
-class TokenSampler:
+class TokenSampler(metaclass=Public):
     """Draws the next token of a language model from its logits.
 
     Each setting is off by default or when None, may be one value or one for each row of a batch,
@@ -66,7 +67,6 @@ class TokenSampler:
     1
     """
 
-    __module__ = "fastinv"
     __slots__ = ("__weakref__", "_engine", "_settings", "_threads")
 
     @in_default_mode

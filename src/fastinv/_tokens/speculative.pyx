@@ -10,7 +10,7 @@ from libc.stdint cimport int64_t
 
 from .._driver.conversion cimport as_array, to_ndarray
 from .._driver.source cimport Source
-from .._kernels.tokens.logits cimport Format, Row, first_outside, open_row, read_logit
+from .._kernels.tokens.logits cimport FLOAT64, Format, Row, first_outside, open_row, read_logit
 from .._kernels.tokens.residual cimport Excess, draw_excess, total_probability
 from .inputs cimport Rows, as_rows, row_of, rows_of
 from .workspace cimport Workspace, borrow, give_back
@@ -33,7 +33,7 @@ cdef class Laws:
 
     cdef str name
     cdef int axes  # as given
-    cdef list parts  # one 3-D array, or a 2-D array for each sequence
+    cdef list parts  # one 3-D array, or a 2-D array or None for each sequence
     cdef list formats
     cdef bint is_ragged
     cdef Workspace* workspace
@@ -41,23 +41,22 @@ cdef class Laws:
     cdef cnp.ndarray totals
 
     def __cinit__(self, probabilities, str name):
-        cdef Format format
         self.name, self.parts, self.formats = name, [], []
         self.is_ragged = is_list_of(probabilities, 2)
-        for i, part in enumerate(probabilities if self.is_ragged else [probabilities]):
-            self.parts.append(as_rows(part, f"{name}[{i}]" if self.is_ragged else name, &format))
-            self.formats.append(format)
-        first = self.parts[0]
-        self.axes = first.ndim + self.is_ragged
-        if self.axes > 3:
-            raise ValueError(f"{name} must have at most 3 axes, but has {self.axes}")
         if self.is_ragged:
-            if any([part.shape[1:] != first.shape[1:] for part in self.parts]):
+            for i, part in enumerate(probabilities):
+                self.add_part(None if is_nothing(part) else part, f"{name}[{i}]")
+            shapes = [part.shape for part in self.parts if part is not None]
+            if len({shape[1:] for shape in shapes}) > 1:
                 raise ValueError(f"each of {name} must have shape (K, V), with one V")
-            self.sequences, self.tokens = len(self.parts), first.shape[1]
-            self.steps = max([len(part) for part in self.parts])
+            self.axes, self.sequences = 3, len(self.parts)
+            self.steps, self.tokens = max(shapes)
         else:
-            self.parts[0] = first[(None,) * (3 - first.ndim)]
+            self.add_part(probabilities, name)
+            self.axes = self.parts[0].ndim
+            if self.axes > 3:
+                raise ValueError(f"{name} must have at most 3 axes, but has {self.axes}")
+            self.parts[0] = self.parts[0][(None,) * (3 - self.axes)]
             self.sequences, self.steps, self.tokens = self.parts[0].shape
         self.totals = np.empty(self.sequences * self.steps)
         self.workspace = borrow(self.tokens)
@@ -66,8 +65,19 @@ cdef class Laws:
         if self.workspace:
             give_back(self.workspace)
 
-    cdef Py_ssize_t steps_of(self, Py_ssize_t sequence) noexcept:
-        return (<cnp.ndarray>self.parts[sequence]).shape[0] if self.is_ragged else self.steps
+    cdef int add_part(self, part, str name) except -1:
+        cdef Format format = FLOAT64
+        self.parts.append(None if self.is_ragged and part is None else as_rows(part, name, &format))
+        self.formats.append(format)
+        return 0
+
+    cdef Laws unless_absent(self, Py_ssize_t sequence):
+        return None if self.is_ragged and self.parts[sequence] is None else self
+
+    cdef Py_ssize_t steps_of(self, Py_ssize_t sequence) except -1:
+        if not self.is_ragged:
+            return self.steps
+        return 0 if self.parts[sequence] is None else len(self.parts[sequence])
 
     cdef const Row* open(self, Py_ssize_t sequence, Py_ssize_t step) except NULL:
         cdef cnp.ndarray part = self.parts[sequence if self.is_ragged else 0]
@@ -105,8 +115,16 @@ cdef class Laws:
         raise ValueError(refusal(self.name, "finite and >= 0", index, read_logit(row, token)))
 
 
+cdef bint is_nothing(value) except -1:
+    return value is None or (isinstance(value, (list, tuple)) and not value)
+
+
 cdef bint is_list_of(value, int axes) except -1:
-    return isinstance(value, (list, tuple)) and value and to_ndarray(value[0]).ndim == axes
+    """Judge by the first item that is not None or empty."""
+    for item in value if isinstance(value, (list, tuple)) else ():
+        if not is_nothing(item):
+            return to_ndarray(item).ndim == axes
+    return False
 
 
 cdef cnp.ndarray padded_tokens(tokens):
@@ -225,7 +243,8 @@ def speculative_accept(target_probs, draft_probs, tokens, rng=None):
     target_probs : array of shape (K, V) or (K + 1, V)
         The target's law at each position. Each row is divided by its sum.
     draft_probs : array of shape (K, W) with W <= V, or None
-        The laws that the tokens were drawn from. None suits drafts that have none, such as n-grams.
+        The laws that the tokens were drawn from. None, for all sequences or for one, suits a
+        draft that has none, such as an n-gram's.
     tokens : K ids
         For a batch, all three have an axis in front or are lists. Drafts may then differ in length,
         and -1 pads those in an array.
@@ -244,7 +263,10 @@ def speculative_accept(target_probs, draft_probs, tokens, rng=None):
     array([0, 1])
     """
     cdef Laws target = Laws(target_probs, "target_probs")
-    cdef Laws draft = None if draft_probs is None else Laws(draft_probs, "draft_probs")
+    cdef Laws draft = None, own = None
+    parts = draft_probs if isinstance(draft_probs, (list, tuple)) else [draft_probs]
+    if not all([is_nothing(part) for part in parts]):
+        draft = Laws(draft_probs, "draft_probs")
     cdef cnp.ndarray drafted = padded_tokens(tokens)
     check_shapes(target, draft, drafted)
     cdef cnp.ndarray lengths = draft_lengths(drafted, target.tokens)
@@ -255,11 +277,13 @@ def speculative_accept(target_probs, draft_probs, tokens, rng=None):
     cdef Py_ssize_t width = drafted.shape[1] if drafted.ndim == 2 else 0, count = 0, i
     cdef list sources = sources_for(rng, target.sequences)
     for i in range(target.sequences):
-        check_sequence(target, draft, i, ids + i * width, counts[i])
+        own = None if draft is None else draft.unless_absent(i)
+        check_sequence(target, own, i, ids + i * width, counts[i])
     for i in range(target.sequences):
         PyErr_CheckSignals()
+        own = None if draft is None else draft.unless_absent(i)
         count = verify(
-            target, draft, i, ids + i * width, counts[i], sources[i], out + i * target.steps
+            target, own, i, ids + i * width, counts[i], sources[i], out + i * target.steps
         )
     if drafted.ndim == 0:
         return out[0]

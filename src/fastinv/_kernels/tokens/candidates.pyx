@@ -23,6 +23,7 @@ from .text cimport SPAN
 
 cdef enum:
     ZERO_EXPONENT = -1023  # its biased form is the bits of 0.0, the weight of NaN and -inf too
+    WIDE_GROUP = 8  # as GROUP, for a whole block, which needs no padding
     PARTS = 16  # of a block, when the blocks are too few to give a floor
 
 # A rough total leaves out the blocks whose peaks weigh less: 3e-8 in all, for a million tokens.
@@ -72,11 +73,12 @@ cdef inline double weigh(
     cdef double top = c.top, scale = c.scale
     # Adding this rounds an exponent, and leaves it in the low bits with the bias of a double.
     cdef double shift = 1.5 * 2.0 ** 52 + 1023
-    cdef vd[GROUP] exponents, shifted, r, series
-    cdef vd total = splat(0), weighted = splat(0), x, power
+    cdef int group = WIDE_GROUP if is_narrow else GROUP
+    cdef vd[WIDE_GROUP] exponents, shifted, r, series
+    cdef vd total = splat(0), weighted = splat(0), x, power, weight
     cdef Py_ssize_t i, j, at
-    for i from 0 <= i < n by GROUP * WIDTH:
-        for j in range(GROUP):
+    for i from 0 <= i < n by group * WIDTH:
+        for j in range(group):
             at = i + j * WIDTH
             if is_narrow:
                 x = load_widened(<const float*>logits + at)
@@ -85,14 +87,18 @@ cdef inline double weigh(
             exponents[j] = maximum((x - top) * scale, splat(ZERO_EXPONENT))
             shifted[j] = exponents[j] + shift
             r[j] = exponents[j] - (shifted[j] - shift)
-        exp2_series(r, series, GROUP)
-        for j in range(GROUP):
+        exp2_series(r, series, group)
+        for j in range(group):
             power = from_bits(to_bits(shifted[j]) << 52)
-            total = mul_add(series[j], power, total)
+            if not (out or moment):
+                total = mul_add(series[j], power, total)
+                continue
+            weight = series[j] * power
+            total += weight
             if out:
-                store(out + i + j * WIDTH, series[j] * power)
+                store(out + i + j * WIDTH, weight)
             if moment:
-                weighted = mul_add(series[j] * exponents[j], power, weighted)
+                weighted = mul_add(weight, exponents[j], weighted)
     if moment:
         moment[0] = moment[0] + weighted
     return sum_of_lanes(total)

@@ -22,7 +22,7 @@ from .text cimport PAGE, SPAN, Branch, Ids, Page, Text, page_of
 
 cdef enum:
     FEW = 24  # up to this many tokens of a block are quicker to list one by one than by vectors
-    CHAINS = 4  # vectors that the float32 series works on at once, to hide their latency
+    MOST_CHAINS = 8  # vectors that the float32 series works on at once, to hide their latency
 
 cdef double[8] LANE_NUMBERS = [0, 1, 2, 3, 4, 5, 6, 7]
 # 2**r on [-0.5, 0.5], highest power first: numpy's Chebyshev.interpolate(exp2, 5), rounded.
@@ -359,7 +359,8 @@ cdef inline void estimate_masses_as(
     # Adding this rounds an exponent, and leaves it in the low bits with the bias of a float.
     cdef vf shift = splat_float(1.5 * 2.0 ** 23 + 127), peak, total
     cdef vf deepest = splat_float(-100 / scale)  # keeps the weights clear of subnormal numbers
-    cdef vf[CHAINS] shifted, r, series
+    cdef int chains = MOST_CHAINS if FLOATS == 16 else MOST_CHAINS // 2  # as the registers allow
+    cdef vf[MOST_CHAINS] shifted, r, series
     cdef vf[6] terms
     cdef const char* data
     cdef Py_ssize_t block, i, j, k
@@ -371,16 +372,16 @@ cdef inline void estimate_masses_as(
             continue
         data = address(row, format, block)
         peak, total = splat_float(row.peaks[block]), splat_float(0)
-        for i from 0 <= i < SPAN by CHAINS * FLOATS:
-            for j in range(CHAINS):
+        for i from 0 <= i < SPAN by chains * FLOATS:
+            for j in range(chains):
                 r[j] = larger_floats(load_floats(format, data, i + j * FLOATS) - peak, deepest)
                 shifted[j] = r[j] * scale + shift
                 r[j] = r[j] * scale + (shift - shifted[j])
                 series[j] = terms[0]
             for k in range(1, 6):
-                for j in range(CHAINS):
+                for j in range(chains):
                     series[j] = series[j] * r[j] + terms[k]
-            for j in range(CHAINS):
+            for j in range(chains):
                 total = series[j] * low_bits_to_exponent(shifted[j]) + total
         out[block] = sum_of_floats(total)
 
