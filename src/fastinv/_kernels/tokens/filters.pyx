@@ -1,7 +1,7 @@
 """The steps that reshape the candidates. Each may follow any other."""
 
 from libc.float cimport DBL_MAX, DBL_MIN
-from libc.math cimport INFINITY, M_LOG2E, NAN, exp, exp2, fabs, log, pow, remainder, sqrt
+from libc.math cimport INFINITY, M_LOG2E, NAN, exp, exp2, fabs, log, log2, pow, remainder, sqrt
 
 from ..special.elementary cimport absolute
 from ..vector.simd cimport WIDTH, load, maximum, splat, store, vd
@@ -15,6 +15,9 @@ from .recipe cimport MIN_P, TOP_K, Numbers, Step
 from .shortlist cimport Cut, find_cut, keep, size_of_cut
 
 cdef double DEEPEST_EXPONENT = -2000  # far below any weight, yet finite, as keys must be
+# On real rows, top-p's last token weighs this many times the sure floor or more, and a list that
+# starts there is a fraction as long.
+cdef double USUAL_HEADROOM = 12
 
 
 cdef inline Py_ssize_t as_count(const Candidates* c, double count) noexcept nogil:
@@ -83,14 +86,27 @@ cdef double floor_of_steps(Candidates* c, const Numbers* numbers, const Step* st
     return -DBL_MAX
 
 
+cdef void list_for_top_p(
+    Candidates* c, const Numbers* numbers, const Step* later, double mass
+) noexcept nogil:
+    """List enough of a weighed, whole row to hold this mass, or all that later steps keep."""
+    cdef double sure = floor_for_mass(c, numbers.top_p)
+    cdef double guess = sure + log2(USUAL_HEADROOM) / c.scale
+    cdef double needed = floor_of_steps(c, numbers, later), for_count
+    if numbers.min_keep > 1:
+        for_count = floor_for_count(c, as_count(c, numbers.min_keep))
+        sure, guess = min(sure, for_count), min(guess, for_count)
+    list_tokens(c, max(min(guess, c.top), needed), c.row.size)
+    if weigh_exactly(c) < mass and guess > needed:
+        c.is_listed = False
+        list_tokens(c, max(sure, needed), c.row.size)
+
+
 cdef void top_p(Candidates* c, const Numbers* numbers, const Step* later) noexcept nogil:
-    cdef double total = weigh_roughly(c), margin = 0, floor
+    cdef double total = weigh_roughly(c), margin = 0
     if not c.is_listed:
         margin = doubt(c, numbers.top_p * total) if c.error else 0
-        floor = floor_for_mass(c, numbers.top_p)
-        if numbers.min_keep > 1:
-            floor = min(floor, floor_for_count(c, as_count(c, numbers.min_keep)))
-        list_tokens(c, max(floor, floor_of_steps(c, numbers, later)), c.row.size)
+        list_for_top_p(c, numbers, later, numbers.top_p * total + margin)
     list_all(c)
     weigh_exactly(c)
     cdef Cut cut = cut_at_mass(c, c.kept.logits, numbers.top_p * total)
