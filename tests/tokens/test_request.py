@@ -56,15 +56,19 @@ def test_the_counts_follow_draws_extensions_and_rewinds(seed):
 
 
 @pytest.mark.kernels
-@pytest.mark.parametrize("penalty", [1.02, 1.5])
-def test_a_long_text_that_holds_all_the_likely_tokens(penalty):
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+@pytest.mark.parametrize(("penalty", "top"), [(1.02, 20), (1.5, 20), (1.1, -100)])
+def test_a_long_text_that_holds_all_the_likely_tokens(penalty, top, dtype):
     rng = np.random.default_rng(0)
     logits = rng.permutation(language_like(rng, 50_000))
+    logits = (logits - logits.max() + top).astype(dtype)
     text = rng.choice(50_000, 32_000, p=law(logits, temperature=1.5)).tolist()
     for filters in ({"top_k": 40}, {"top_p": 0.9}, {"temperature": 0}):
         settings = filters | {"repetition_penalty": penalty, "frequency_penalty": penalty - 1}
         request = fi.TokenSampler(**settings).request(text[:9000])
-        request.extend(text[9000:])
+        request.extend([*text[9000:], *range(50_000)])
+        request(logits)
+        request.rewind(50_001)
         expected = law(logits, prompt=text[:9000], history=text[9000:], **settings)
         np.testing.assert_allclose(request.probs(logits), expected, rtol=1e-11, atol=1e-299)
 
@@ -146,7 +150,11 @@ def test_pickles_name_only_public_things():
     sampler = fi.TokenSampler(bad_words=[[1, 2]], order=["top_k"])
     things = [sampler.request(), sampler.sample_with_logprobs(FLAT), sampler.score(FLAT, 1)]
     words = {argument for _, argument, _ in pickletools.genops(pickle.dumps(things))}
-    assert {word for word in words if "fastinv" in str(word)} == {"fastinv", "fastinv:TokenRequest", "fastinv:TokenSampler"}
+    assert {word for word in words if "fastinv" in str(word)} == {
+        "fastinv",
+        "fastinv:TokenRequest",
+        "fastinv:TokenSampler",
+    }
 
 
 def test_bad_rows_are_listed_and_no_request_moves():

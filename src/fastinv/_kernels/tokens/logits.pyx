@@ -3,8 +3,8 @@
 Only this module knows the dtypes. It also keeps each block's peak, so that others can skip blocks.
 """
 
-from libc.float cimport FLT_MAX
-from libc.math cimport INFINITY, isnan, nextafterf
+from libc.float cimport DBL_EPSILON, DBL_MAX, FLT_MAX
+from libc.math cimport INFINITY, fabs, isnan, nextafterf
 from libc.stdint cimport uint32_t, uint64_t, uint8_t
 from libc.string cimport memcpy, memset
 
@@ -15,15 +15,17 @@ from ..vector.simd cimport (
 from ..vector.simd32 cimport (
     FLOATS, count_bits, floats_reaching, larger_floats, largest_float, largest_lane, load_bfloat16,
     load_float16, load_float32, load_int32, load_widened, low_bits_to_exponent, mask_from_bits,
-    splat_float, store_chosen, store_widened, sum_of_floats, sum_of_lanes, vf,
+    splat_float, store_chosen, store_widened, sum_of_floats, sum_of_lanes, vf, where_floats,
 )
-from .text cimport PAGE, SPAN, Branch, Ids, Page, Text, page_of
+from .text cimport PAGE, SPAN, Branch, Ids, Page, Text, page_of, seen_in
 
 
 cdef enum:
     FEW = 24  # up to this many tokens of a block are quicker to list one by one than by vectors
     MOST_CHAINS = 8  # vectors that the float32 series works on at once, to hide their latency
 
+# A penalty that lowers a peak by less leaves it a fair bound, which is not worth a pass to improve.
+cdef double DEEP_DROP = 2
 cdef double[8] LANE_NUMBERS = [0, 1, 2, 3, 4, 5, 6, 7]
 # 2**r on [-0.5, 0.5], highest power first: numpy's Chebyshev.interpolate(exp2, 5), rounded.
 cdef float[6] EXP2 = [0.0013390863, 0.009676032, 0.05550357, 0.24022107, 0.6931472, 1.0000001]
@@ -152,8 +154,7 @@ cdef void read_block(const Row* row, Py_ssize_t block, double* out) noexcept nog
         out += 64
 
 
-cdef double read_logit(const Row* row, Py_ssize_t token) noexcept nogil:
-    """Return the caller's own value, before any mask or edit."""
+cdef inline double given_logit(const Row* row, Py_ssize_t token) noexcept nogil:
     cdef double[16] lanes
     cdef float single
     if row.format == FLOAT32:  # the usual case, at half the cost
@@ -163,6 +164,11 @@ cdef double read_logit(const Row* row, Py_ssize_t token) noexcept nogil:
     cdef const char* data = address(row, row.format, token // SPAN)
     widen(row.format, data + first * item_size(row.format), FLOATS, lanes)
     return lanes[token % FLOATS]
+
+
+cdef double read_logit(const Row* row, Py_ssize_t token) noexcept nogil:
+    """Return the caller's own value, before any mask or edit."""
+    return given_logit(row, token)
 
 
 cdef inline bint has_bit(const uint64_t* bits, size_t token) noexcept nogil:
@@ -254,35 +260,60 @@ cdef inline float narrowed(double floor) noexcept nogil:
     return nextafterf(narrow, INFINITY) if narrow < floor else narrow
 
 
-cdef inline int mark_floats(const char* data, float floor, uint64_t* marks) noexcept nogil:
-    """Set a bit for each float32 of a block that reaches the floor, and return their number."""
+cdef inline void mark_as(
+    Format format, const char* data, float floor, uint64_t* marks
+) noexcept nogil:
     cdef uint64_t bits
     cdef int word, i
     for word in range(SPAN_WORDS):
         marks[word] = 0
         for i from 0 <= i < 64 by FLOATS:
-            bits = floats_reaching(load_float32(data + 4 * (64 * word + i)), splat_float(floor))
+            bits = floats_reaching(load_floats(format, data, 64 * word + i), splat_float(floor))
             marks[word] |= bits << i
-    return count_bits(marks[0]) + count_bits(marks[1])
+
+
+cdef inline void mark(
+    const Row* row, Py_ssize_t block, float floor, uint64_t* marks
+) noexcept nogil:
+    """Set a bit for each of a block's values that reaches the floor as given. None is float64."""
+    if row.format == FLOAT32:
+        mark_as(FLOAT32, address(row, FLOAT32, block), floor, marks)
+    elif row.format == FLOAT16:
+        mark_as(FLOAT16, address(row, FLOAT16, block), floor, marks)
+    else:
+        mark_as(BFLOAT16, address(row, BFLOAT16, block), floor, marks)
+
+
+cdef inline double floor_for_seen(const Row* row, double floor) noexcept nogil:
+    """Return what a token of the text must reach, to reach the floor after the penalties."""
+    if not row.penalised or row.penalised.window_start:  # then not all of them are penalised
+        return floor
+    cdef double repetition = row.penalties.repetition
+    cdef double raised = min(floor * repetition, DBL_MAX) if floor > 0 else floor / repetition
+    return raised - 2 * DBL_EPSILON * fabs(raised)
 
 
 cdef inline Py_ssize_t list_few(
-    const Row* row, Py_ssize_t block, float floor, double* ids, double* logits
+    const Row* row, Py_ssize_t block, float floor, float seen_floor, double* ids, double* logits
 ) noexcept nogil:
-    """List a block's float32 values that reach the floor as given, or return -1 if many do."""
-    cdef const char* data = address(row, FLOAT32, block)
-    cdef uint64_t[SPAN_WORDS] marks
+    """List a block's values that reach their floor as given, or return -1 if many do."""
+    cdef uint64_t[SPAN_WORDS] marks, higher
+    cdef const uint64_t* seen
     cdef uint64_t bits
-    cdef float logit
-    cdef int size = 0, word, i
-    if mark_floats(data, floor, marks) > FEW:
+    cdef Py_ssize_t size = 0, word, token
+    mark(row, block, floor, marks)
+    if seen_floor > floor and row.penalised.branches[block].pages:
+        mark(row, block, seen_floor, higher)
+        seen = seen_in(row.penalised, row.penalised.branches[block])
+        for word in range(SPAN_WORDS):
+            marks[word] &= higher[word] | ~seen[word]
+    if count_bits(marks[0]) + count_bits(marks[1]) > FEW:
         return -1
     for word in range(SPAN_WORDS):
         bits = marks[word]
         while bits:
-            i = 64 * word + trailing_zeros(bits)
-            memcpy(&logit, data + 4 * i, 4)
-            ids[size], logits[size] = block * SPAN + i, logit
+            token = block * SPAN + 64 * word + trailing_zeros(bits)
+            ids[size], logits[size] = token, given_logit(row, token)
             size += 1
             bits &= bits - 1
     return size
@@ -318,13 +349,13 @@ cdef Py_ssize_t list_logits(
     const Row* row, double floor, Py_ssize_t count, double* ids, double* logits
 ) noexcept nogil:
     """List the tokens that reach a finite floor, of which only the best `count` matter."""
-    cdef float narrow_floor = narrowed(floor)
+    cdef float narrow_floor = narrowed(floor), seen_floor = narrowed(floor_for_seen(row, floor))
     cdef Py_ssize_t size = 0, block, found
     for block in range(row.blocks):
         if row.peaks[block] >= floor and (size < count or row.peaks[block] > floor):
             found = -1
-            if row.format == FLOAT32 and (row.states[block] == PLAIN or not row.is_raised):
-                found = list_few(row, block, narrow_floor, ids + size, logits + size)
+            if row.format != FLOAT64 and (row.states[block] == PLAIN or not row.is_raised):
+                found = list_few(row, block, narrow_floor, seen_floor, ids + size, logits + size)
             if found < 0:
                 found = list_many(row, block, floor, ids + size, logits + size)
             elif row.states[block] != PLAIN:
@@ -344,8 +375,9 @@ cdef Py_ssize_t count_logits(
     for block in range(first, stop):
         if row.peaks[block] < floor:
             continue
-        if row.format == FLOAT32 and row.states[block] == PLAIN:
-            count += mark_floats(address(row, FLOAT32, block), narrow_floor, marks)
+        if row.format != FLOAT64 and row.states[block] == PLAIN:
+            mark(row, block, narrow_floor, marks)
+            count += count_bits(marks[0]) + count_bits(marks[1])
         else:
             read_block(row, block, x)
             for i from 0 <= i < SPAN by WIDTH:
@@ -471,6 +503,25 @@ cdef void shift_logit(Row* row, Py_ssize_t token, double change) noexcept nogil:
     row.states[block], row.peaks[block] = BOUND, max(row.peaks[block], logit)
 
 
+cdef inline void lower_bounds(Row* row, Format format) noexcept nogil:
+    """Bound each penalised block by its largest spared logit, or its peak after the penalty."""
+    cdef double repetition = row.penalties.repetition, bound
+    cdef double shrink = (1 + 4 * DBL_EPSILON) / repetition  # rounded up, as this is a bound
+    cdef vf lowest = splat_float(-INFINITY), spared, x
+    cdef const uint64_t* seen
+    cdef const char* data
+    cdef Py_ssize_t block, i
+    for block in range(row.blocks):
+        bound = min(row.peaks[block] * shrink, row.peaks[block] * repetition)
+        if row.peaks[block] - bound > DEEP_DROP and row.penalised.branches[block].pages:
+            seen = seen_in(row.penalised, row.penalised.branches[block])
+            data, spared = address(row, format, block), lowest
+            for i from 0 <= i < SPAN by FLOATS:
+                x = where_floats(seen[i >> 6] >> (i & 63), lowest, load_floats(format, data, i))
+                spared = larger_floats(spared, x)
+            row.peaks[block] = min(row.peaks[block], max(bound, <double>largest_float(spared)))
+
+
 cdef void penalise(Row* row, const Text* text, Penalties penalties) noexcept nogil:
     """Penalise the tokens of an indexed text. The work waits until a block is read."""
     cdef bint raises = penalties.repetition < 1 or min(penalties.frequency, penalties.presence) < 0
@@ -481,8 +532,14 @@ cdef void penalise(Row* row, const Text* text, Penalties penalties) noexcept nog
     row.is_raised |= raises
     for block in range(blocks):
         states[block] = BOUND if branches[block].pages else states[block]
-    for block in range(row.blocks if raises else 0):
-        settle_peak(row, block)
+    if raises:
+        for block in range(blocks):
+            settle_peak(row, block)
+    elif penalties.repetition > 1 and not (text.window_start or row.is_raised):
+        if row.format == FLOAT32:
+            lower_bounds(row, FLOAT32)
+        elif row.format != FLOAT64:
+            lower_bounds(row, row.format)
 
 
 cdef void settle_peak(Row* row, Py_ssize_t block) noexcept nogil:

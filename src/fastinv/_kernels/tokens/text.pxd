@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 
 cdef enum:
@@ -17,6 +17,7 @@ cdef struct Page:
 cdef union Node:
     Page page
     int32_t children[PAGES]  # the nodes of a block's pages
+    uint64_t seen[2]  # a bit for each of a block's tokens that occurs, in the node after that
 
 cdef struct Branch:
     int32_t node
@@ -37,6 +38,10 @@ cdef struct Text:
 
 cdef inline Page* page_of(const Text* text, Branch branch, int page) noexcept nogil:
     return &text.nodes[text.nodes[branch.node].children[page]].page
+
+
+cdef inline uint64_t* seen_in(const Text* text, Branch branch) noexcept nogil:
+    return text.nodes[branch.node + 1].seen
 
 
 cdef void free_text(Text* text) noexcept nogil

@@ -65,11 +65,18 @@ cdef inline void count(Text* text, Py_ssize_t place, int change) noexcept nogil:
     page_at(text, place).counts[text.ids[place] % PAGE] += change
 
 
+cdef inline void flip_if_first(Text* text, Py_ssize_t place) noexcept nogil:
+    cdef size_t token = text.ids[place]
+    if not text.previous[place]:
+        seen_in(text, text.branches[token // SPAN])[token % SPAN // 64] ^= 1ULL << token % 64
+
+
 cdef void truncate(Text* text, Py_ssize_t size) noexcept nogil:
     """Drop the end of the output."""
     cdef Py_ssize_t place
     for place in range(text.indexed - 1, size - 1, -1):
         page_at(text, place).latest[text.ids[place] % PAGE] = text.previous[place]
+        flip_if_first(text, place)
         count(text, place, -(place >= text.counted_from))
     text.size, text.indexed = size, min(text.indexed, size)
     text.counted_from = min(text.counted_from, size)
@@ -99,6 +106,7 @@ cdef int add_page(Text* text, size_t token) except -1 nogil:
     cdef int32_t node
     if not branch.pages:
         branch.node = new_node(text)
+        new_node(text)
     if not branch.pages >> page & 1:
         node = new_node(text)
         text.nodes[branch.node].children[page] = node
@@ -120,6 +128,7 @@ cdef int update_index(Text* text, Py_ssize_t vocabulary, double window) except -
         add_page(text, text.ids[place])
         latest = &page_at(text, place).latest[text.ids[place] % PAGE]
         text.previous[place], latest[0] = latest[0], place + 1
+        flip_if_first(text, place)
         count(text, place, place >= text.counted_from)
         text.indexed += 1
     text.window_start = text.size - <Py_ssize_t>window if 0 <= window < text.size else 0

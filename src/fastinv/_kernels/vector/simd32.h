@@ -73,6 +73,18 @@ PRIMITIVE vf low_bits_to_exponent(vf v) {
     bits <<= 23;
     return load_float32(&bits);
 }
+PRIMITIVE vf where_floats(unsigned bits, vf a, vf b) {
+#if WIDTH == 8
+    return _mm512_mask_blend_ps(bits, b, a);
+#elif WIDTH == 1
+    return bits & 1 ? a : b;
+#else
+    vu32 own = PICK(, ((vu32){1, 2, 4, 8, 16, 32, 64, 128}), ((vu32){1, 2, 4, 8}),
+                    ((vu32){1, 2, 4, 8}), );
+    vu32 chosen = (vu32)((own & bits) == own);
+    return (vf)((chosen & (vu32)a) | (~chosen & (vu32)b));
+#endif
+}
 PRIMITIVE vf larger_floats(vf a, vf b) {
     return PICK(_mm512_max_ps(a, b), _mm256_max_ps(a, b), _mm_max_ps(a, b), vmaxq_f32(a, b),
                 b < a ? a : b);

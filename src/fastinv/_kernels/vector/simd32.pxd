@@ -16,6 +16,7 @@ cdef extern from "simd32.h" nogil:
     void store_widened(double* p, vf v)
 
     vf splat_float(float x)
+    vf where_floats(unsigned bits, vf a, vf b)  # a in lane i if bit i is set
     vf low_bits_to_exponent(vf v)  # shifts each lane's bits left by 23
 
     # These three leave the result for NaN to the CPU.
