@@ -124,7 +124,7 @@ class RandomState(np.random.RandomState):
         return self._generator.integers(low, high, size, endpoint=True)
 
     def tomaxint(self, size=None):
-        return self.randint(2**63, size=size)
+        return self.randint(np.iinfo("long").max + 1, size=size)
 
     def uniform(self, low=0.0, high=1.0, size=None):
         try:

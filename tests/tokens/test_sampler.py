@@ -1,5 +1,6 @@
 """Seeds, batches, inputs, errors and memory of the token sampler."""
 
+import _thread
 import collections
 import copy
 import itertools
@@ -337,7 +338,7 @@ def interrupt(call):
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
-            threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+            threading.Timer(0.2, _thread.interrupt_main).start()
             call()
     finally:
         signal.signal(signal.SIGINT, handler)
