@@ -93,13 +93,66 @@ class Line:
         return bell(x) + self.shape(x)
 
 
+def poisson(k, mean):
+    return exp(-mean) * mean**k / special.factorial(k)
+
+
+def gamma(x, shape):
+    return x ** (shape - 1) * exp(-x) / special.gamma(shape)
+
+
+def rice(x, centre):
+    return x * exp(-(x * x + centre * centre) / 2) * special.i0(centre * x)
+
+
+def logistic(x):
+    return exp(-x) / (1 + exp(-x)) ** 2
+
+
+def zero_on_overflow(function):
+    def guarded_function(x):
+        try:
+            return function(float(x))
+        except OverflowError:
+            return 0.0
+
+    return guarded_function
+
+
+def first_shared_birthday(k):
+    return np.prod(1 - np.arange(k - 1) / 365) * (k - 1) / 365
+
+
 K = np.arange(2000)
 TABLE = pd.Series([0.5, 0.25, 0.25], index=[0, 70_001, 30_000_001])
 DEPENDS = "must work element by element"
+LOST_PART = "as if a part of a mixture were missing"
 OUT_OF_RANGE = r"(overflows|underflows|is infinite|is NaN) (near|at) \w = .*log"
 
 # name: (the call, the true law)
 RIGHT = {
+    "psi times its conjugate": (
+        lambda: from_pdf(lambda x: exp(-x * x / 4 + 3j * x) * np.conj(exp(-x * x / 4 + 3j * x))),
+        stats.norm(),
+    ),
+    "a product over arange": (
+        lambda: from_pmf(first_shared_birthday, (1, None)),
+        listed(K[1:367], [first_shared_birthday(k) for k in K[1:367]]),
+    ),
+    # These resemble mixtures that have lost a part
+    "two near parts": (
+        lambda: from_pmf(lambda k: 0.5 * poisson(k, 3.0) + 0.5 * poisson(k, 40.0)),
+        Mix([stats.poisson(3), stats.poisson(40)]),
+    ),
+    "expected counts": (lambda: from_pmf(lambda k: 1000 * poisson(k, 3.0)), stats.poisson(3)),
+    "one weighted part": (
+        lambda: from_pdf(lambda x: 0.3 * gamma(x, 2.5), POSITIVE),
+        stats.gamma(2.5),
+    ),
+    "overflow caught in the tail": (
+        lambda: from_pdf(zero_on_overflow(lambda x: x**9 * math.exp(-x)), POSITIVE),
+        stats.gamma(10),
+    ),
     # Callbacks that do not work element by element
     "vectorize, integer branch": (
         lambda: from_cdf(np.vectorize(lambda x: 0 if x <= 0 else 1 - math.exp(-x))),
@@ -253,6 +306,58 @@ RIGHT = {
 
 # name: (the call, its error)
 REFUSED = {
+    # A part of a mixture lies where the formula fails
+    "masses climb to an overflow": (
+        lambda: from_pmf(lambda k: 7 * poisson(k, 3.0) + 9 * poisson(k, 500.0)),
+        OUT_OF_RANGE,
+    ),
+    "a density climbs to NaN": (
+        lambda: from_pdf(lambda x: logistic(x) + logistic(x - 1000)),
+        OUT_OF_RANGE,
+    ),
+    "only the inflated zero is left": (
+        lambda: from_pmf(lambda k: 0.2 * (k == 0) + 0.8 * poisson(k, 800.0)),
+        LOST_PART,
+    ),
+    "a part at n p is lost": (
+        lambda: from_pmf(
+            lambda k, n=5000: 0.2 * (k == 0) + 0.8 * special.comb(n, k) * 0.3**k * 0.7 ** (n - k)
+        ),
+        LOST_PART,
+    ),
+    "a gamma part is lost": (
+        lambda: from_pdf(lambda x: 0.7 * gamma(x, 2) + 0.3 * gamma(x, 200), POSITIVE),
+        LOST_PART,
+    ),
+    "half of a mean is lost": (
+        lambda: from_pdf(lambda x: (rice(x, 1) + rice(x, 50)) / 2, POSITIVE),
+        LOST_PART,
+    ),
+    "the signal's events are lost": (
+        lambda: from_pdf(lambda x: 9000 * rice(x, 1) + 120 * rice(x, 50), POSITIVE),
+        LOST_PART,
+    ),
+    "one part is NaN on the other's side": (
+        lambda: from_pdf(lambda x: 0.4 * stats.norm.pdf(x + 20) + 0.6 * (x > 0) * gamma(x, 2.5)),
+        LOST_PART,
+    ),
+    "a part at n / 2 that takes only ints": (
+        lambda: from_pmf(lambda k, n=6000: (k == 0) + math.comb(n, k) / 2**n),
+        "takes only ints",
+    ),
+    "a density catches its overflow": (
+        lambda: from_pdf(zero_on_overflow(lambda x: x**149 * math.exp(-x)), POSITIVE),
+        OUT_OF_RANGE,
+    ),
+    "masses catch their overflow": (
+        lambda: from_pmf(zero_on_overflow(lambda k: 150**k * math.exp(-150) / math.gamma(k + 1))),
+        OUT_OF_RANGE,
+    ),
+    "a tempered density": (lambda: from_pdf(lambda x: stats.norm.pdf(x) ** 0.005), "underflow"),
+    "a tempered narrow one": (
+        lambda: from_pdf(lambda x: stats.norm.pdf(x, 3, 0.02) ** 0.005),
+        "underflow",
+    ),
     "p / p.sum()": (lambda: from_pmf(lambda k: (1 / k) / np.sum(1 / k), (1, 50_000)), DEPENDS),
     "p / p.sum() on few integers": (lambda: from_pmf(lambda k: k / k.sum(), (1, 6)), DEPENDS),
     "a part normalised": (lambda: from_pmf(normalised_poisson), DEPENDS),

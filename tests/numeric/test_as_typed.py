@@ -30,3 +30,14 @@ def test_refused(name):
     build, message = REFUSED[name]
     with pytest.raises(ValueError, match=message):
         build()
+
+
+def test_a_missing_branch_is_named():
+    with pytest.raises(TypeError, match=r"returned None at x = 1\.0.*every branch"):
+        fi.from_pdf(lambda x: x if x < 1 else None, (0, 1))
+
+
+def test_an_exception_says_where_it_was_raised():
+    with pytest.raises(IndexError) as caught:
+        fi.from_pmf(lambda k: [0.1, 0.2, 0.7][k])
+    assert caught.value.__notes__ == ["pmf raised this at k = 3; is the domain right?"]

@@ -305,7 +305,7 @@ def test_an_exception_reaches_the_caller_unchanged(build, vectorised, kind):
         (lambda: fi.from_pdf(bell, (0, 1), points=[0.5, 2]), ValueError, r"points\[1\] is 2.0"),
         (lambda: fi.from_pdf(bell, points=np.nan), ValueError, r"points\[0\] is nan"),
         (lambda: fi.from_pdf(bell, points=np.ones(10_001)), ValueError, "at most 10000"),
-        (lambda: fi.from_pdf(lambda x: bell(x) + 0j), TypeError, "must return real numbers"),
+        (lambda: fi.from_pdf(lambda x: bell(x) * (1 + 1e-9j)), TypeError, "must return real"),
         (lambda: fi.from_ppf(lambda u: None), TypeError, "must return real numbers"),
         (lambda: fi.from_ppf(lambda u: [u, u]), ValueError, "returned 4 values for 2"),
         (

@@ -14,6 +14,7 @@ from .progress import report
 _BATCH = 8192  # keeps the temporaries of a vectorised function in the cache
 _SCALAR_BATCH = 256  # calls between two looks at the clock
 _MOST_CHECKS = 4  # of a function whose values are all whole, and so show little
+_STRAY = 1e-12  # an imaginary part up to this share of the real one is rounding
 # What a function that is meant for one float raises on an array.
 _ARRAY_ERRORS = TypeError, ValueError, AttributeError, AssertionError, IndexError
 
@@ -144,13 +145,22 @@ class UserFunction:
                 values.append(function(point))
             except Exception as error:
                 if not _stands_for_nan(error):
+                    place = f"at {self.variable} = {point}"
+                    error.add_note(f"{self.name} raised this {place}; is the domain right?")
                     raise
                 values.append(np.nan)
+            if values[-1] is None:
+                raise TypeError(
+                    f"{self.name} must return real numbers, but returned None at {self.variable} = "
+                    f"{point}; return a value in every branch, or narrow the domain"
+                )
         return self._real(values, x.size)
 
     def _real(self, values: Any, count: int) -> Array:
         array = values if type(values) is np.ndarray else _as_numbers(values)
         if array.size != count or array.dtype != np.float64:
+            if array.dtype.kind == "c" and not np.any(abs(array.imag) > _STRAY * abs(array.real)):
+                array = array.real  # as psi * conj(psi)
             if array.dtype.kind not in "biufO" or (array.dtype == object and None in array):
                 raise TypeError(f"{self.name} must return real numbers, but returned {array!r}")
             if array.size != count:

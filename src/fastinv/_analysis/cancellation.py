@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._types import Array
+from .cliffs import underflows
 from .density import Density
 from .differences import OFFSETS, unsmooth_part
 
@@ -28,6 +29,8 @@ _NOISY = 1e-3  # the error of a value, relative to it
 _NOISY_RUN = 3  # binades in a row, since one may hold a kink or a narrow mode
 _FIRST_OUTWARD = 14  # binades to pass; up to there, masses on the integers may simply be uneven
 _STAIRS = 4  # that are compared with the multiples of one rounding step
+# exp(-x) takes its first subnormal steps within 0.2% of the place where it underflows.
+_SUBNORMAL_STAIRS, _SUBNORMAL_REACH = 2, 0.01
 _STAIR_SLACK = 0.01
 _NARROW = 1e-4  # a panel with no fit, over this share of the law's width, holds a jump
 _BY_ZERO = 1e-4  # a cliff within this share of the law's width from zero is seldom meant
@@ -82,13 +85,17 @@ def _is_staircase(
     low, high = panels["low"], panels["high"]
     is_jump = (panels["misfit"] == 1) & (panels["least"] > 0) & (high - low < _NARROW * size)
     (jumps,) = (is_jump & (inward * (low - cliff) >= 0)).nonzero()
-    if jumps.size < _STAIRS:
+    if jumps.size < _SUBNORMAL_STAIRS:
         return False
     jumps = jumps[::inward][: 64 * _STAIRS]  # each step has other short panels beside it
     places = low[jumps]
     rises = inward * np.log(density(high[jumps]) / density(places))
     is_step = abs(rises) > _LEAST_STAIR
     rises, places = rises[is_step][:_STAIRS], places[is_step][:_STAIRS]
+    # Subnormal numbers that were scaled and rounded again count unevenly, but lie close together.
+    is_close = (rises > 0) & (abs(places - cliff) < _SUBNORMAL_REACH * size)
+    if np.count_nonzero(is_close) >= _SUBNORMAL_STAIRS and underflows(density.source, cliff):
+        return True
     if rises.size < _STAIRS:
         return False
     # The last bits of a difference count 1, 2, 3, and a power of it keeps that pattern. Steps of

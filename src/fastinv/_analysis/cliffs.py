@@ -1,6 +1,9 @@
 """Where a density drops to nothing: is that the law's end, or the end of the doubles?"""
 
 import contextlib
+import sys
+from collections.abc import Iterator
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -50,13 +53,21 @@ def range_fault(source: UserFunction, inside: float, outside: float) -> str:
     return ""
 
 
+def underflows(source: UserFunction, x: float) -> bool:
+    """Return whether NumPy sees a step of the formula underflow at x."""
+    flags: list[str] = []
+    with np.errstate(all="ignore", under="call", call=lambda kind, _: flags.append(kind)):
+        source.function(source.argument(x))
+    return bool(flags)
+
+
 def _is_factorial(source: UserFunction, inside: float, outside: float) -> bool:
     """SciPy's factorial leaves no trace if nothing else in the formula depends on k."""
     return (inside, outside) == (170, 171) and "factorial" in names_used(source.function)
 
 
 def _steps(source: UserFunction, x: float) -> tuple[int, list[tuple[Array, float]]]:
-    """Return how often NumPy sees an overflow at x, and the sizes of the numbers on the way.
+    """Return how many overflows are seen at x, and the sizes of the numbers on the way.
 
     Each finds what the other cannot: SciPy's gamma function raises no flag, and many functions
     turn their arguments into plain arrays.
@@ -78,8 +89,29 @@ def _steps(source: UserFunction, x: float) -> tuple[int, list[tuple[Array, float
 
     # The plain call has worked before. The traced one is not what the function was written for.
     with contextlib.suppress(Exception):
-        with np.errstate(all="ignore", over="call", call=lambda kind, _: flags.append(kind)):
+        with (
+            np.errstate(all="ignore", over="call", call=lambda kind, _: flags.append(kind)),
+            _noting_overflow_errors(flags),
+        ):
             source.function(source.argument(x))
         if not source.takes_ints:
             source.function(np.asarray(source.argument(x)).view(Traced))
     return len(flags), sizes
+
+
+@contextlib.contextmanager
+def _noting_overflow_errors(flags: list[str]) -> Iterator[None]:
+    """See each OverflowError, also one that the formula catches itself and turns into zero."""
+
+    def watch(frame: FrameType, event: str, details: Any) -> Any:
+        frame.f_trace_lines = False
+        if event == "exception" and issubclass(details[0], OverflowError):
+            flags.append("overflow")
+        return watch
+
+    before = sys.gettrace()
+    sys.settrace(watch)
+    try:
+        yield
+    finally:
+        sys.settrace(before)

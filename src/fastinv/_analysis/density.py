@@ -126,7 +126,10 @@ class Density:
 
     def refuse_negative(self, x: float) -> NoReturn:
         value = self.source(np.array([x]))[0]
-        raise ValueError(f"{self.source.name} must not be negative, but is {value} at {self.at(x)}")
+        raise ValueError(
+            f"{self.source.name} must not be negative, but is {value} at {self.at(x)}; "
+            "is the domain right? If it returns a logarithm, pass log=True"
+        )
 
     def refuse_undefined(self, x: float) -> NoReturn:
         if np.isnan(self.source(np.array([x]))[0]):
@@ -134,6 +137,12 @@ class Density:
         raise ValueError(
             f"{self.source.name} is infinite at {self.at(x)}: "
             f"it has no finite total, or it overflows there. In that case {self._remedy}"
+        )
+
+    def refuse_lost_part(self, x: float, total: float) -> NoReturn:
+        raise ValueError(
+            f"{self.source.name} has a total of only {total:.6g}, as if a part of a mixture were "
+            f"missing, and is NaN or overflows at {self.at(x)}; {self._remedy}"
         )
 
     def refuse_out_of_range(self, fault: str, x: float) -> NoReturn:
@@ -144,7 +153,8 @@ class Density:
     def refuse_noise(self, x: float) -> NoReturn:
         raise ValueError(
             f"{self.source.name} turns to rounding noise near {self.at(x)}, where it still has "
-            "mass; rewrite it so that it does not cancel, or pass a domain that ends before there"
+            "mass, or oscillates too fast there; rewrite it so that it does not cancel or "
+            "underflow, or pass a domain that ends before there"
         )
 
     @property

@@ -14,6 +14,7 @@ from .._types import Array
 from .doubles import LARGEST
 
 MOST_NUMBERS = 4096  # also the size of the largest array or container that is read
+LARGEST_CHEAP_INT = 10**5  # its factorial takes a tenth of a second
 _MOST_OBJECTS = 4 * MOST_NUMBERS
 # Their code holds no user's numbers, though their objects may.
 _LIBRARIES = sys.stdlib_module_names | {"fastinv", "mpmath", "numpy", "pandas", "scipy", "torch"}
@@ -33,6 +34,14 @@ def held_places(function: Callable[..., Any]) -> Array:
     x = np.unique(abs(np.concatenate([held, beside, *made], axis=None)))
     x = x[(x > 0) & (x < np.inf)]
     return np.concatenate([-x[::-1], x])
+
+
+def held_counts(function: Callable[..., Any]) -> Array:
+    """Return the held numbers and the shares of the first few, such as n * p, all rounded."""
+    held = held_numbers(function)
+    few = abs(held[:_MOST_PAIRED])
+    shares = np.concatenate([few[few < 1], 1 - few[few < 1], 1 / few[few > 1]])
+    return np.unique(np.rint(np.append(held, np.outer(few, shares))))
 
 
 def held_numbers(function: Callable[..., Any]) -> Array:

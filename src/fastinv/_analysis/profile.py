@@ -139,7 +139,9 @@ class Profile:
 
     def _refuse_order(self, where: str) -> NoReturn:
         verb = "fall" if self._sign > 0 else "rise"
-        raise ValueError(f"{self.source.name} must not {verb}, but {verb}s {where}")
+        raise ValueError(
+            f"{self.source.name} must not {verb}, but {verb}s {where}; is the domain right?"
+        )
 
     def _without_far_overflow(self, x: Array, raw: Array) -> tuple[Array, Array]:
         """Drop what a formula gives after it breaks down, a million times beyond its mass."""

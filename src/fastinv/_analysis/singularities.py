@@ -10,6 +10,7 @@ from .cliffs import lost_at_cliffs
 from .density import NEGLIGIBLE, TINY, Density
 from .differences import MOST_U_ERROR
 from .doubles import LARGEST
+from .lost_parts import check_flanks
 from .quadrature import Panels
 from .splitting import are_indivisible, nodes
 
@@ -129,6 +130,7 @@ def _check_undefined(
         harmless |= short | (value < density(at(edge - 64 * step)) / 2)  # or it dies out there
     if not harmless.all():
         density.refuse_undefined(float(inner[np.argmax(np.where(harmless, 0, value))]))
+    check_flanks(density, edge, inner)
 
 
 def _fit_pole(

@@ -10,6 +10,7 @@ from .._analysis.callbacks import UserFunction, checked_domain
 from .._analysis.density import NEGLIGIBLE, Density
 from .._analysis.differences import Noise, slope_within
 from .._analysis.integrated import Integral
+from .._analysis.lost_parts import check_weights
 from .._analysis.progress import Progress
 from .._analysis.quadrature import Effort
 from .._analysis.search import Scan, checked_points, scan
@@ -66,6 +67,8 @@ def from_pdf(
     with Progress("from_pdf"):
         density = Density(UserFunction(pdf, "pdf"), ends, log=bool(log))
         law = FromPdf.searched(density, hints, _FULL if search else _NO_SEARCH)
+        if search:
+            check_weights(density, law.total)
     law._call = partial(from_pdf, pdf, ends, points=hints, log=log, search=search)
     return law
 

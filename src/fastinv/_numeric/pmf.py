@@ -10,8 +10,9 @@ from .._analysis.callbacks import UserFunction, checked_domain
 from .._analysis.cliffs import lost_at_cliffs
 from .._analysis.density import Density
 from .._analysis.differences import Noise
-from .._analysis.held_numbers import held_numbers, names_used
+from .._analysis.held_numbers import LARGEST_CHEAP_INT, held_counts, names_used
 from .._analysis.integrated import Integral
+from .._analysis.lost_parts import check_flanks, check_weights
 from .._analysis.progress import Progress
 from .._analysis.quadrature import Effort
 from .._analysis.search import Scan, checked_points, scan
@@ -30,7 +31,7 @@ MOST_LISTED = 2**21  # integers that are read one by one
 _FIRST_TERMS = 2048  # read on either side of the origin before any large k
 _HEAD = 2**14  # integers around the median of a wide law that are drawn from a list
 _LEAST_HEAD_MASS = 0.25  # a lighter list would not pay for its search
-_LARGEST_CHEAP_INT = 10**5  # its factorial takes a tenth of a second
+_COUNTING = {"arange", "int", "range", "round"}  # with these, a large k may take long
 _DIED_OUT = 1e-18  # the share of the mass in the last terms that were read
 _MOST_BESIDE_NAN = 1e-14  # the share of the mass next to a term that cannot be computed
 _FADED = 1e-100  # a law whose last mass is smaller has only underflowed
@@ -69,6 +70,7 @@ def from_pmf(
     with Progress("from_pmf"):
         density = Density(UserFunction(pmf, "pmf", "k"), ends, log=bool(log), lattice=True)
         law = lattice_law(density, np.rint(hints))
+        check_weights(density, law.total)
     law._call = partial(from_pmf, pmf, ends, points=hints, log=log)
     return law
 
@@ -95,11 +97,11 @@ def _must_stay_near(density: Density, near: Array, points: Array) -> bool:
     source, (low, high) = density.source, density.domain
     outer = abs(near - np.clip(0, low, high)) > 0.9 * _FIRST_TERMS
     raw = density.raw(near)
-    counts = source.takes_ints or bool({"int", "range", "round"} & names_used(source.function))
+    counts = source.takes_ints or bool(_COUNTING & names_used(source.function))
     if not (counts or np.isnan(raw[outer]).all()):
         return False
-    held = np.rint(held_numbers(source.function))
-    far = np.append(held[(abs(held) <= _LARGEST_CHEAP_INT) | (not counts)], points)
+    held = held_counts(source.function)
+    far = np.append(held[(abs(held) <= LARGEST_CHEAP_INT) | (not counts)], points)
     far = far[(low <= far) & (far <= high) & ((far < near[0]) | (far > near[-1]))]
     raw = density.defined(np.append(raw, density.raw(far)))
     masses = np.exp(raw - raw.max()) if density.log else raw
@@ -137,6 +139,9 @@ class ListedPmf(Atoms, Normalised):
         doubtful = np.flatnonzero(~(raw < np.inf) & (beside > _MOST_BESIDE_NAN * masses.sum()))
         if doubtful.size:
             density.refuse_undefined(k[doubtful[0]])
+        for edge, beyond in ((np.s_[:-1], np.s_[1:]), (np.s_[1:], np.s_[:-1])):
+            borders = (masses[edge] > 0) & ~(raw[beyond] < np.inf)
+            check_flanks(density, k[edge][borders], k[beyond][borders])
         super().__init__(masses[masses > 0], values=k[masses > 0].astype(np.int64))
         self._total = density.unscaled(self._steps.total)
         self._check_range(density, k, masses)

@@ -96,7 +96,7 @@ class FromPpf(Rebuilt, Tabulated, Continuous):
             top = np.searchsorted(peaks, peaks[k])
             raise ValueError(
                 f"ppf must not fall, but falls from {ordered[top]} at u = {u[top]} "
-                f"to {ordered[k]} at u = {u[k]}"
+                f"to {ordered[k]} at u = {u[k]}; if it inverts 1 - cdf, give it 1 - u"
             )
         return x
 
