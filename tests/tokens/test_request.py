@@ -149,8 +149,8 @@ def test_a_copy_continues_and_rewinds(clone):
 def test_pickles_name_only_public_things():
     sampler = fi.TokenSampler(bad_words=[[1, 2]], order=["top_k"])
     things = [sampler.request(), sampler.sample_with_logprobs(FLAT), sampler.score(FLAT, 1)]
-    words = {argument for _, argument, _ in pickletools.genops(pickle.dumps(things))}
-    assert {word for word in words if "fastinv" in str(word)} == {
+    words = {str(argument) for _, argument, _ in pickletools.genops(pickle.dumps(things))}
+    assert {word for word in words if "fastinv" in word} == {
         "fastinv",
         "fastinv:TokenRequest",
         "fastinv:TokenSampler",
