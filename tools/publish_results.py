@@ -1,7 +1,7 @@
 """Write docs/results.md and docs/speed.png from one run of the benchmark for each CPU target.
 
-    FASTINV_ISA=avx512 fastinv bench --json avx512.json
-    FASTINV_ISA=avx2 fastinv bench --json avx2.json
+    FASTINV_ISA=avx512 fastinv bench --quick . --json avx512.json
+    FASTINV_ISA=avx2 fastinv bench --quick . --json avx2.json
     python tools/publish_results.py avx512.json avx2.json
 
 The chart is of the first run.
@@ -10,11 +10,10 @@ The chart is of the first run.
 import argparse
 import dataclasses
 import json
-import re
 from pathlib import Path
 
 from fastinv.bench import Comparison
-from fastinv.bench.cases import HEADLINES
+from fastinv.bench.cases import LABELS
 from fastinv.bench.harness import digits
 from fastinv.bench.report import save_chart
 
@@ -35,20 +34,35 @@ GROUPS = {
     "legacy": "The legacy interface",
     "compiled": "One draw a step in a numba loop",
     "threads": "Two threads, ten million draws",
+    "process": "Threads and defaults",
+    "rvs million": "Families that numpy lacks, a million draws",
+    "rvs arrays": "Families that numpy lacks, arrays of parameters",
+    "rvs one": "One value from `rvs`",
     "ppf": "Quantiles",
     "cdf": "CDFs",
     "numeric": "Custom distributions",
+    "composed": "Composed laws",
     "transforms": "Transforms and flows",
     "categorical": "Categorical draws",
     "tokens": "Tokens",
+}
+# Contenders that are fastinv itself, with less to do. Their rows are neither wins nor losses.
+OURSELVES = {
+    "one thread",
+    "standard_normal",
+    "no history",
+    "fixed settings",
+    "five draws",
+    "components",
 }
 INTRODUCTION = """# Benchmark results
 
 `tools/publish_results.py` writes this page from runs of `fastinv bench --json`;
 [performance](performance.md) says how the benchmark works. Times are medians, in nanoseconds a
 draw, or a run where a row times a program or a set-up. A ratio is the best peer's time over
-fastinv's in the same run, and is **bold** where fastinv is slower. The peers' times are those of
-the first run, and they use whatever instructions the CPU has in every run."""
+fastinv's in the same run, and is **bold** where fastinv is slower. A ratio in brackets compares
+fastinv with itself, and is neither a win nor a loss. The peers' times are those of the first run,
+and they use whatever instructions the CPU has in every run."""
 
 
 @dataclasses.dataclass
@@ -82,18 +96,20 @@ def own_cells(result: Comparison | None) -> list[str]:
     if result.subject in result.faults:
         raise SystemExit(f"{result.name} is wrong: {result.faults[result.subject]}")
     ratio = digits(result.ratio) if result.ratio else ""
-    return [
-        digits(result.ns[result.subject]),
-        f"**{ratio}**" if ratio and result.ratio < 1 else ratio,
-    ]
+    if result.best_peer in OURSELVES:
+        ratio = f"({ratio})"
+    elif ratio and result.ratio < 1:
+        ratio = f"**{ratio}**"
+    return [digits(result.ns[result.subject]), ratio]
 
 
 def row(first: Comparison, runs: list[Run]) -> list[str]:
     peer = first.best_peer
+    who = f"fastinv, {peer}" if peer in OURSELVES else peer
     return [
         first.name.partition("/")[2],
         digits(first.ns["numpy"]) if "numpy" in first.ns else "",
-        f"{peer} {digits(first.ns[peer])}" if peer not in (None, "numpy") else "",
+        f"{who} {digits(first.ns[peer])}" if peer not in (None, "numpy") else "",
         *(cell for run in runs for cell in own_cells(run.results.get(first.name))),
     ]
 
@@ -137,7 +153,7 @@ def main() -> None:
     options = parser.parse_args()
     runs = [Run.read(path) for path in options.runs]
     (options.docs / "results.md").write_text(page(runs), "utf-8")
-    headlines = [result for name, result in runs[0].results.items() if re.search(HEADLINES, name)]
+    headlines = [result for name, result in runs[0].results.items() if name in LABELS]
     if headlines:
         save_chart(runs[0].machine, headlines, options.docs / "speed.png")
 

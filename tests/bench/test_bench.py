@@ -12,6 +12,7 @@ import pytest
 import fastinv as fi
 from fastinv.__main__ import main
 from fastinv.bench import Case, Comparison, all_cases, compare, report
+from fastinv.bench.cases import HEADLINES, LABELS
 from fastinv.bench.first_call_cases import RANGES, each_follows, spread, sweeps
 from fastinv.bench.harness import estimates, fault_of
 
@@ -74,6 +75,7 @@ def test_bad_options_are_refused_before_any_timing(arguments, message, capsys):
 def test_case_names_are_unique():
     names = [case.name for case in all_cases()]
     assert len(names) == len(set(names))
+    assert {case.name for case in all_cases(HEADLINES)} == set(LABELS)
 
 
 def note_the_process(folder):
@@ -126,6 +128,7 @@ def test_the_results_of_two_targets_share_a_page(tmp_path, monkeypatch):
         results = [
             Comparison("unheard/of", "fastinv", {"fastinv": ns}, {}, faults, "A note."),
             Comparison("million/normal(1, 2)", "fastinv", times, {}, {}),
+            Comparison("tokens/long", "fastinv", {"fastinv": 2.0, "no history": 1.0}, {}, {}),
         ]
         machine = {"cpu": "any", "target": target, "threads": 1}
         (tmp_path / target).write_text(report.as_json(machine, results))
@@ -140,6 +143,7 @@ def test_the_results_of_two_targets_share_a_page(tmp_path, monkeypatch):
     page = publish(write("avx512", 0.5, {"MKL": "it drew NaN"}), write("avx2", 4.0, {}))
     assert "| case | numpy | faster peer | AVX-512 | ratio | AVX2 | ratio |" in page
     assert "| normal(1, 2) | 8 | MKL 2 | 0.5 | 4 | 4 | **0.5** |" in page
+    assert "| long |  | fastinv, no history 1 | 2 | (0.5) | 2 | (0.5) |" in page
     assert page.index("SFMT19937") < page.index("## A million") < page.index("## Unheard")
     assert "- A note.\n- MKL is left out of `unheard/of`: it drew NaN." in page
     assert (tmp_path / "speed.png").exists()

@@ -6,11 +6,22 @@ from pathlib import Path
 
 from .harness import Case
 
-# What `--quick` times when it is given no filter.
-HEADLINES = (
-    r"million/(random|normal|exponential|gamma\(2|beta\(2|poisson\(7|binomial\(4)"
-    r"|scalar/exponential|ppf/normal|from_cdf draws|sample K=1000$|top-p 0.9 V=49"
-)
+# What `--quick` times when it is given no filter, and what a chart calls each.
+LABELS = {
+    "million/random()": "A million uniforms",
+    "million/normal(1, 2)": "A million normal draws",
+    "million/exponential(2)": "A million exponential draws",
+    "million/gamma(2.5, 2)": "A million gamma draws",
+    "million/beta(2, 5.5)": "A million beta draws",
+    "million/poisson(7.5)": "A million Poisson draws",
+    "million/binomial(40, 0.3)": "A million binomial draws",
+    "scalar/exponential(2)": "One exponential draw",
+    "ppf/normal": "Normal quantiles",
+    "numeric/from_cdf draws": "Draws from your own CDF",
+    "categorical/sample K=1000": "Draws from 1,000 weights",
+    "tokens/top-p 0.9 V=49152": "One token, with top-p",
+}
+HEADLINES = f"^({'|'.join(map(re.escape, LABELS))})$"
 
 
 def all_cases(pattern: str = "") -> list[Case]:

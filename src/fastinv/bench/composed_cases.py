@@ -132,8 +132,9 @@ def many_components(count: int) -> Contest:
 
 
 def cases() -> Iterator[Case]:
+    note = "In every `anew` row, SciPy makes one draw of `invgamma.rvs`, its quickest such step."
     for name, (make, size) in ANEW.items():
-        yield Case(f"composed/anew {name}", 1, partial(anew, make, size))
+        yield Case(f"composed/anew {name}", 1, partial(anew, make, size), note=note)
     for name in WITH_ARRAYS:
         yield Case(f"composed/arrays {name}", PARAMETERS, partial(with_arrays, name))
     for name, functions in ONE_FLOAT.items():

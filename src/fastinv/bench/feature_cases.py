@@ -123,7 +123,7 @@ def pit(discrete: bool) -> Contest:
     parameter, rng = np.random.default_rng(2).uniform(0.5, 20, 100_000), np.random.default_rng(1)
     X = fi.Poisson(parameter) if discrete else fi.Gamma(parameter)
     theirs: Any = stats.poisson(parameter) if discrete else stats.gamma(parameter)
-    x = X.sample(rng=3)
+    x = X.sample(X.shape, 3)
 
     def in_scipy() -> Any:
         return theirs.cdf(x) - (rng.random(x.size) * theirs.pmf(x) if discrete else 0)

@@ -11,6 +11,7 @@ from typing import Any
 
 from .._driver.threads import usable_cpus
 from .._kernels import TARGET
+from .cases import LABELS
 from .harness import Comparison, digits
 from .peers import SET_UP
 
@@ -36,7 +37,7 @@ def as_json(machine: dict[str, Any], results: list[Comparison]) -> str:
 def save_chart(machine: dict[str, Any], results: list[Comparison], path: Path) -> None:
     from matplotlib.figure import Figure
 
-    rows = sorted((r.ratio, r.name, r.best_peer) for r in results if r.ratio)
+    rows = sorted((r.ratio, LABELS.get(r.name, r.name), r.best_peer) for r in results if r.ratio)
     figure = Figure(figsize=(8, 1.1 + 0.27 * len(rows)), layout="constrained")
     ax = figure.subplots()
     bars = ax.barh(
