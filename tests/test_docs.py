@@ -16,7 +16,7 @@ import fastinv as fi
 from fastinv._families.base import FAMILIES, Family
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 OPTIONAL = ("dask", "numba", "torch", "transformers")
 matplotlib.use("agg")
 
