@@ -7,7 +7,7 @@ from libc.math cimport NAN, fabs, signbit
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport free, malloc
 
-from .._kernels.bits.stream cimport Stream, fill, seek, tell
+from .._kernels.bits.stream cimport LANES, Overlapping, Stream, can_overlap, fill, seek, tell
 from .._kernels.engines.blocks cimport LOWER, SIGNED, fold, narrow, uniforms_to_tails
 from .._kernels.engines.law cimport Law, fill_ends
 from .._kernels.engines.operands cimport Buffers, read, read_all
@@ -105,7 +105,7 @@ cdef inline bint holds_parameter(const Block* block, const char* out) noexcept n
 
 cdef int run_range(Job* job, Stream* stream, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
     cdef Scratch scratch
-    return run_blocks(job, stream, start, stop, &scratch)
+    return run_blocks(job, stream, start, stop, &scratch, False)
 
 
 cdef Scratch* new_scratch() except NULL nogil:
@@ -121,33 +121,44 @@ cdef int run_lightly(Job* job) except -1 nogil:
     """Run a small job that is fed from an array. Callbacks nest those, so it spares the stack."""
     cdef Scratch* scratch = new_scratch()
     try:
-        run_blocks(job, NULL, 0, job.size, scratch)
+        run_blocks(job, NULL, 0, job.size, scratch, False)
     finally:
         free(scratch)
     return 0
 
 
 cdef int run_blocks(
-    Job* job, Stream* stream, Py_ssize_t start, Py_ssize_t stop, Scratch* scratch
+    Job* job, Stream* stream, Py_ssize_t start, Py_ssize_t stop, Scratch* scratch, bint overlaps
 ) except -1 nogil:
+    """If it `overlaps`, the kernel is Overlapping and fed from our own stream."""
     cdef double* results = aligned(scratch.values)
+    cdef double* following = NULL  # the next block's tails, if the kernel has made them
     cdef Block block = job.arguments.block
     cdef bint integer = (<Kernel>job.kernel).integer
     cdef bint needs_no_cast = job.item_size == 8 and integer != (job.type_number == cnp.NPY_FLOAT64)
     cdef char* out
-    cdef const double* given
+    cdef const double* given = NULL
     if job.kernel == <PyObject*>UNIT and job.feed == OWN_STREAM and needs_no_cast:  # nothing to map
         fill(stream, UNIFORMS, job.out + 8 * start, stop - start)
         return 0
     while start < stop:
         block.n = min(stop - start, <Py_ssize_t>BLOCK)
         out = job.out + start * job.item_size
-        given = take_input(job, stream, start, &block, results + BLOCK)
+        if following:
+            block.x, following = following, NULL
+        else:
+            if overlaps:  # a short block brings the stream in step with its lanes
+                block.n = min(block.n, BLOCK - <Py_ssize_t>(tell(stream) % LANES))
+            given = take_input(job, stream, start, &block, results + BLOCK)
         read_all(&job.arguments, job.offset + start, &block, scratch.parameters)
         block.out = results
         if needs_no_cast and block.n % PADDING == 0 and not holds_parameter(&block, out):
             block.out = <double*>out
-        (<Kernel>job.kernel).map(&block)
+        if overlaps and block.n == BLOCK and stop - start >= 2 * BLOCK and can_overlap(stream):
+            following = results + (2 * BLOCK if block.x == results + BLOCK else BLOCK)
+            (<Overlapping>job.kernel).map_and_fill(&block, stream, following)
+        else:
+            (<Kernel>job.kernel).map(&block)
         if block.out == results:
             narrow(results, integer, job.type_number, job.item_size, out, block.n)
         if given:
@@ -162,6 +173,7 @@ cdef class JobTask(Task):
     cdef Job job
     cdef Stream first, last
     cdef object owners
+    cdef bint overlaps
 
     cdef int work(self, Worker* worker) except -1 nogil:
         cdef Stream stream = self.first
@@ -173,7 +185,7 @@ cdef class JobTask(Task):
                 position = tell(&self.first) + (<uint64_t>worker.start << pairs)
                 if tell(&stream) != position:
                     seek(&stream, position)
-                run_blocks(&self.job, &stream, worker.start, worker.stop, scratch)
+                run_blocks(&self.job, &stream, worker.start, worker.stop, scratch, self.overlaps)
                 if worker.stop == self.job.size:
                     self.last = stream
         finally:
@@ -192,6 +204,7 @@ cdef int run(Job* job, owners, int threads) except -1:
     task.owners = kernel, owners
     if job.feed == OWN_STREAM:
         task.first = job.stream[0]
+        task.overlaps = isinstance(kernel, Overlapping)
     task.run(job.size, kernel.cost, BLOCK, 1 if job.feed == OTHER_BITS else threads)
     if job.feed == OWN_STREAM:
         job.stream[0] = task.last

@@ -1,7 +1,7 @@
 from libc.stdint cimport uint64_t
 
 from ..vector.intrinsics cimport as_double, expect, uint128
-from ..vector.kernel cimport Input
+from ..vector.kernel cimport BLOCK, Block, Input, Kernel
 
 
 cdef enum:
@@ -21,6 +21,10 @@ cdef struct Stream:
     uint64_t lanes[4][LANES]
 
 
+cdef class Overlapping(Kernel):
+    cdef int map_and_fill(self, const Block* block, Stream* stream, double* tails) except -1 nogil
+
+
 cdef void refill(Stream* stream) noexcept nogil
 cdef void fill(Stream* stream, Input kind, void* out, size_t words) noexcept nogil
 cdef void threefry(const uint64_t* key, const uint64_t* counter, uint64_t* out) noexcept nogil
@@ -33,6 +37,12 @@ cdef inline uint128 tell(const Stream* stream) noexcept nogil:
 cdef inline void seek(Stream* stream, uint128 position) noexcept nogil:
     stream.buffer_start = position
     stream.used = stream.filled = 0
+
+
+cdef inline bint can_overlap(const Stream* stream) noexcept nogil:
+    # Whether the lanes, as they stand, give the next BLOCK words.
+    cdef size_t offset = <size_t>(tell(stream) % SEGMENT)
+    return stream.seeded and stream.lanes_at == tell(stream) and 0 < offset <= SEGMENT - BLOCK
 
 
 cdef inline uint64_t next_word(Stream* stream) noexcept nogil:

@@ -8,12 +8,9 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
 from ..vector.intrinsics cimport uint128
-from ..vector.kernel cimport TAILS, UNIFORMS, WORDS, Input
-from ..vector.simd cimport WIDTH, from_bits, load_bits, splat_bits, store_bits, to_bits, vu
-
-
-cdef inline vu rotate(vu x, int by) noexcept nogil:
-    return (x << by) | (x >> (64 - by))
+from ..vector.kernel cimport TAILS, UNIFORMS, WORDS, Block, Input, Kernel
+from ..vector.simd cimport WIDTH, load_bits, splat_bits, store_bits, vu
+from .xoshiro cimport convert, fill_from_lanes, rotate, skip_words
 
 
 cdef inline void mix(vu* x, int a, int b, int first, int second) noexcept nogil:
@@ -73,51 +70,6 @@ cdef void seed_lanes(Stream* stream, uint128 segment) noexcept nogil:
     stream.seeded = True
 
 
-cdef inline vu step(vu* s) noexcept nogil:
-    # xoshiro256++: Blackman and Vigna, "Scrambled linear pseudorandom number generators", 2021.
-    cdef vu word = rotate(s[0] + s[3], 23) + s[0]
-    cdef vu shifted = s[1] << 17
-    s[2] = s[2] ^ s[0]
-    s[3] = s[3] ^ s[1]
-    s[1] = s[1] ^ s[2]
-    s[0] = s[0] ^ s[3]
-    s[2] = s[2] ^ shifted
-    s[3] = rotate(s[3], 45)
-    return word
-
-
-cdef inline vu convert(vu word, Input kind) noexcept nogil:
-    if kind == UNIFORMS:
-        return to_bits(from_bits(word >> 12 | 0x3FF0000000000000ULL) - (1.0 - 2.0 ** -53))
-    if kind == TAILS:  # flipping the top bit subtracts 1 from the uniforms above 1/2
-        return to_bits((from_bits(word >> 12 ^ 0x3FF8000000000000ULL) - 1.5) + 2.0 ** -53)
-    return word
-
-
-cdef inline void run_lanes(
-    Stream* stream, Input kind, uint64_t* out, size_t words, bint keep
-) noexcept nogil:
-    # Two vectors at a time hide the latency of a step and still fit in sixteen registers.
-    cdef vu[4] a, b
-    cdef vu word_a, word_b
-    cdef size_t at
-    cdef int first, i
-    for first from 0 <= first < LANES by 2 * WIDTH:
-        for i in range(4):
-            a[i] = load_bits(&stream.lanes[i][first])
-            b[i] = load_bits(&stream.lanes[i][first + WIDTH])
-        for at from first <= at < words by LANES:
-            word_a = step(a)
-            word_b = step(b)
-            if keep:
-                store_bits(out + at, convert(word_a, kind))
-                store_bits(out + at + WIDTH, convert(word_b, kind))
-        for i in range(4):
-            store_bits(&stream.lanes[i][first], a[i])
-            store_bits(&stream.lanes[i][first + WIDTH], b[i])
-    stream.lanes_at += words
-
-
 cdef void generate(
     Stream* stream, uint128 start, Input kind, uint64_t* out, size_t words
 ) noexcept nogil:
@@ -128,15 +80,15 @@ cdef void generate(
         if not stream.seeded or start - stream.lanes_at >= offset:
             seed_lanes(stream, start // SEGMENT)
         if stream.lanes_at != start:
-            run_lanes(stream, WORDS, NULL, <size_t>(start - stream.lanes_at), False)
+            skip_words(stream, <size_t>(start - stream.lanes_at))
         # Narrow targets pass over the output several times, so keep it in L1.
         count = min(words, SEGMENT - offset, <size_t>512)
         if kind == TAILS:
-            run_lanes(stream, TAILS, out, count, True)
+            fill_from_lanes(stream, TAILS, out, count)
         elif kind == UNIFORMS:
-            run_lanes(stream, UNIFORMS, out, count, True)
+            fill_from_lanes(stream, UNIFORMS, out, count)
         else:
-            run_lanes(stream, WORDS, out, count, True)
+            fill_from_lanes(stream, WORDS, out, count)
         start += count
         out += count
         words -= count
@@ -183,3 +135,15 @@ cdef void fill(Stream* stream, Input kind, void* out, size_t words) noexcept nog
             seek(stream, tell(stream) + count)
         cursor += count
         words -= count
+
+
+cdef class Overlapping(Kernel):
+    """A kernel that waits on loads, and so has time to generate the tails of the next block."""
+
+    cdef int map_and_fill(self, const Block* block, Stream* stream, double* tails) except -1 nogil:
+        """Map a block. Given a stream that `can_overlap`, write its next BLOCK tails too."""
+        with gil:
+            raise NotImplementedError
+
+    cdef int map(self, const Block* block) except -1 nogil:
+        return self.map_and_fill(block, NULL, NULL)

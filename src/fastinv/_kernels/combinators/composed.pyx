@@ -304,7 +304,7 @@ cdef class Composed(Law):
     cdef Kernel plan_reals(self, const Block* block, Py_ssize_t size):
         cdef Engine engine = self.ladder(block, size, NULL)
         if engine != DIRECT:
-            return self.engine_for(engine, block, NULL)
+            return self.engine_for(engine, block, NULL).plan(block, size)
         return planned(self, self.plan_parts(block, size)) if size > PADDING else self.solver
 
     cdef Kernel plan(self, const Block* block, Py_ssize_t size):

@@ -4,7 +4,7 @@ from .table cimport Table, Tolerance
 
 
 cdef class BoundedTable(Table):
-    cdef double low, high
+    pass
 
 
 cdef Table lazy_bounded_table(

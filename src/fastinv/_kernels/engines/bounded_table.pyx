@@ -2,7 +2,7 @@
 
 from libc.math cimport INFINITY
 
-from ..vector.kernel cimport Block, Kernel
+from ..vector.kernel cimport Kernel
 from ..vector.simd cimport WIDTH, load, maximum, minimum, splat, store, vd
 from .law cimport Law
 from .table cimport MAX_CHECKS, Table, Tolerance
@@ -19,11 +19,10 @@ cdef class BoundedTable(Table):
         self.low = low
         self.high = high
 
-    cdef int map(self, const Block* block) except -1 nogil:
+    cdef int look_up(self, const double* t, double* out, Py_ssize_t n) except -1 nogil:
         cdef vd low = splat(self.low), high = splat(self.high)
-        cdef double* out = block.out
-        cdef Py_ssize_t i, n = block.n
-        self.look_up(block.x, out, n)
+        cdef Py_ssize_t i
+        Table.look_up(self, t, out, n)
         if self.low == -INFINITY and self.high == INFINITY:
             return 0
         for i from 0 <= i < n by WIDTH:

@@ -5,7 +5,7 @@ from ..special.polynomials cimport normal_centre_series
 from ..vector.kernel cimport MAX_PARAMETERS, Block, Kernel
 from ..vector.simd cimport less, splat, square_root, vd, where
 from .formula cimport apply
-from .table cimport Table, lazy_table
+from .table cimport Finish, Table, lazy_table, with_cubics
 
 
 cdef inline vd exact_quantile(vd t, const vd* p) noexcept nogil:
@@ -30,11 +30,16 @@ cdef class ExactQuantile(Kernel):
 
 cdef double[MAX_PARAMETERS] NO_PARAMETERS
 cdef Table STANDARD = lazy_table(ExactQuantile(), NO_PARAMETERS, NULL, False)
+STANDARD.is_odd = True
 
 
 cdef int normal_quantiles(const double* t, double* z, Py_ssize_t n) except -1 nogil:
     """Map a padded block of signed tails to standard normal quantiles, in another buffer."""
     return STANDARD.look_up(t, z, n)
+
+
+cdef Kernel plan_normal(Finish finish, Py_ssize_t size):
+    return with_cubics(STANDARD, finish, size)
 
 
 cdef inline vd tail(vd x, const vd* p) noexcept nogil:

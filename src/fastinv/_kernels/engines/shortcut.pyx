@@ -5,21 +5,35 @@
 
 cimport cython
 from libc.math cimport rint, signbit
-from libc.stdint cimport int16_t, int64_t, uint64_t
+from libc.stdint cimport int16_t, int64_t, uint32_t, uint64_t, uint8_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memset
 
+from ..bits.stream cimport Overlapping, Stream
+from ..bits.xoshiro cimport work_and_fill
+from ..vector.intrinsics cimport as_int64, trailing_zeros
 from ..vector.kernel cimport BLOCK, PADDING, Block, Kernel
-from ..vector.simd cimport WIDTH, load, load_bits, store, store_bits, to_bits
-from .lanes cimport solve_missed
+from ..vector.simd cimport (
+    WIDTH, from_bits, gather_int16, has_sign_bit, lane, mask_bits, splat, store_bits, vu,
+)
+from .keys cimport key_of
+from .lanes cimport Subset, gather_lanes, scatter
 from .steps cimport Steps, edge
 
 
 cdef enum:
     MOST_CELLS = 1 << 18
-    MOST_CELLS_PER_ITEM = 2048
+    MOST_CELLS_PER_ITEM = 1024  # more would cost more in misses of the cache than they save
     LEAST_CELLS_PER_ITEM = 96  # so an item's number fits int16
     DRAWS_PER_CELL = 2  # that pay for filling it
+    CROWDED = -1  # the entry of a cell with several steps, or with an end of the table
+
+cdef struct Reading:
+    const int16_t* entries
+    const uint32_t* places
+    double* out
+    uint64_t offset
+    uint8_t* marks  # for each vector, a bit for each lane whose cell holds a step
 
 
 cdef Kernel with_shortcut(Steps steps, Py_ssize_t size):
@@ -30,10 +44,11 @@ cdef Kernel with_shortcut(Steps steps, Py_ssize_t size):
 
 
 @cython.final
-cdef class Shortcut(Kernel):
+cdef class Shortcut(Overlapping):
     cdef Steps steps
     cdef Py_ssize_t cells  # a power of two
-    # Entry i is the item of every u that rounds to i / cells, or -1 if they may differ.
+    # Entry i is the item of every u that rounds to i / cells. If they may differ, it is CROWDED,
+    # or ~e where only edge e lies among them.
     cdef int16_t* entries
 
     def __init__(self, Steps steps, Py_ssize_t cells):
@@ -42,43 +57,74 @@ cdef class Shortcut(Kernel):
         if not entries:
             raise MemoryError
         self.steps, self.cells, self.entries = steps, cells, entries
-        memset(entries, -1, cells * sizeof(int16_t))
-        cdef Py_ssize_t item, i
+        memset(entries, CROWDED, cells * sizeof(int16_t))
+        cdef Py_ssize_t item, i, start = cell_of(edge(steps, 0), cells), before = start, end
         for item in range(steps.count):
-            for i in range(cell_of(edge(steps, item), cells) + 1,
-                           cell_of(edge(steps, item + 1), cells)):
+            end = cell_of(edge(steps, item + 1), cells)
+            if before < start < end:
+                entries[start] = ~item
+            for i in range(start + 1, end):
                 entries[i] = item
+            before, start = start, end
 
     def __dealloc__(self):
         free(self.entries)
 
-    cdef int map(self, const Block* block) except -1 nogil:
-        cdef uint64_t[BLOCK] places
-        cdef const int16_t* entries = self.entries
-        cdef volatile int64_t* out = <int64_t*>block.out  # or else the loads become a slow gather
+    cdef int map_and_fill(self, const Block* block, Stream* stream, double* tails) except -1 nogil:
+        cdef uint32_t[BLOCK] places
+        cdef uint64_t[BLOCK >> 3] marks
         cdef const double* x = block.x
         cdef double cells = self.cells
-        cdef uint64_t wrap = self.cells - 1  # adds 1 to an upper tail, which is negative
-        cdef Py_ssize_t n = (block.n + PADDING - 1) & -PADDING, start, i
-        for i from 0 <= i < n by WIDTH:
-            store_bits(places + i, to_bits(load(x + i) * cells + 1.5 * 2.0 ** 52) & wrap)
-        for start from 0 <= start < n by PADDING:
-            for i in range(PADDING):
-                out[start + i] = entries[places[start + i]]
-        return finish(self.steps, block)
+        cdef uint32_t wrap = self.cells - 1  # adds 1 to an upper tail, which is negative
+        cdef Reading reading
+        cdef uint64_t words = 0
+        cdef Py_ssize_t i
+        reading.entries, reading.places, reading.out = self.entries, places, block.out
+        reading.offset, reading.marks = self.steps.offset, <uint8_t*>marks
+        for i in range(BLOCK // WIDTH // 8):
+            marks[i] = 0
+        for i in range((block.n + PADDING - 1) & -PADDING):
+            places[i] = <uint32_t>as_int64(x[i] * cells + 1.5 * 2.0 ** 52) & wrap
+        work_and_fill(read_vector, &reading, block.n, stream, tails)
+        for i in range(BLOCK // WIDTH // 8):
+            words |= <uint64_t>(marks[i] != 0) << i
+        return settle_marked(self.steps, block, marks, words) if words else 0
+
+
+cdef inline void read_vector(void* state, Py_ssize_t i) noexcept nogil:
+    cdef Reading* reading = <Reading*>state
+    cdef vu entries = gather_int16(reading.entries, reading.places + i)
+    reading.marks[<size_t>i // WIDTH] = mask_bits(has_sign_bit(from_bits(entries)))
+    store_bits(reading.out + i, entries + reading.offset)
 
 
 cdef inline Py_ssize_t cell_of(double tail, Py_ssize_t cells) noexcept:
     return <Py_ssize_t>rint(tail * cells) + (cells if signbit(tail) else 0)
 
 
-cdef inline int finish(Steps steps, const Block* block) except -1 nogil:
-    """Turn the items in block.out into counts, searching for those that are -1."""
-    cdef double[BLOCK] items
-    cdef double* out = block.out
-    cdef uint64_t offset = steps.offset
-    cdef Py_ssize_t i, n = block.n
-    for i from 0 <= i < n by WIDTH:
-        store(items + i, load(out + i))
-        store_bits(out + i, load_bits(items + i) + offset)
-    return solve_missed(steps, block, items)
+cdef int settle_marked(
+    Steps steps, const Block* block, uint64_t* marks, uint64_t words
+) except -1 nogil:
+    """Find the counts of the marked lanes. `words` has a bit for each of `marks` that is not 0."""
+    cdef Subset few
+    cdef int64_t* out = <int64_t*>block.out
+    cdef int64_t entry, key
+    cdef Py_ssize_t word, bit, i, crowded = 0
+    while words:
+        word = trailing_zeros(words)
+        bit = trailing_zeros(marks[word])
+        marks[word] &= marks[word] - 1
+        words ^= <uint64_t>(marks[word] == 0) << word
+        i = (8 * word + (bit >> 3)) * WIDTH + (bit & 7)
+        entry = <uint64_t>out[i] - <uint64_t>steps.offset
+        if entry != CROWDED:
+            key = as_int64(lane(from_bits(key_of(splat(block.x[i]))), 0))
+            out[i] = steps.offset + (~entry - (key <= steps.keys[~entry]))
+        elif i < block.n:
+            few.lanes[crowded] = i
+            crowded += 1
+    if crowded:
+        gather_lanes(block, &few, crowded)
+        steps.map(&few.block)
+        scatter(&few, block)
+    return 0

@@ -5,6 +5,7 @@ cdef enum:
     TERMS = 8  # of a cell's polynomial
     MOST_DESCENTS = 3
     MAX_CHECKS = 7  # points at which a fit is checked
+    CUBIC_WIDTHS = 2  # yet narrower cubics would crowd the L2 cache
 
 
 # A cell passes when its error is at most
@@ -37,11 +38,17 @@ cdef class Table(Kernel):
     cdef bint fits_in_bulk  # whether a call of the solver costs much, however few its values
     cdef double split_mass[MOST_DESCENTS]  # of the cells that are split, at each level
     cdef Root* root
+    cdef size_t cubics[CUBIC_WIDTHS]  # widest first: EMPTY, UNFIT, or their address
+    cdef bint is_odd  # whether the upper tail's values are minus those of the lower
+    cdef double low, high  # which no value may pass
 
     cdef int look_up(self, const double* t, double* out, Py_ssize_t n) except -1 nogil
 
 
 cdef Table lazy_table(Kernel solver, const double* parameters, Finish finish, bint logarithmic)
+# Return a kernel that reads the table's cubics and then runs `finish`, or None if a call of this
+# size does not pay for them, or too few of them fit.
+cdef Kernel with_cubics(Table table, Finish finish, Py_ssize_t size)
 cdef double node_argument(int k) noexcept nogil
 cdef void interpolate(const double* y, double* c) noexcept nogil
 cdef void* allocate(size_t size) except NULL nogil

@@ -8,23 +8,31 @@ too light to split leaves its values to the solver.
 A cell depends on nothing but the solver, so it can be fitted on first use, by any thread and
 without a lock: a race only writes the same numbers twice. A row holds NaN until it is fitted,
 which is how the fast loop notices that it needs the slow one.
+
+A very large call reads *cubics*: cells of 9 or 10 mantissa bits and degree 3, which take half the
+loads. They are cut from the cells above with no solver, and leave to those whatever they miss.
 """
 
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, NAN, fabs, fmin, isfinite, isnan
-from libc.stdint cimport int64_t, uint16_t, uint64_t
+from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from ..special.elementary cimport absolute
+from ..bits.stream cimport Overlapping, Stream
+from ..bits.xoshiro cimport work_and_fill
+from ..special.elementary cimport absolute, flip_sign
 from ..vector.intrinsics cimport (
     ACQUIRE, RELEASE, as_double, as_int64, atomic_load, atomic_store, compare_and_swap,
 )
-from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, pad
+from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, PADDING, Block, Kernel, pad
 from ..vector.memory cimport OutOfLine, allocate_aligned, free_aligned, keep_spare, take_spare
 from ..vector.simd cimport (
-    WIDTH, any_of, below, from_bits, is_nan, load, load_bits, load_columns, maximum, splat,
-    splat_bits, store, store_bits, to_bits, vd, vmask, vu, where,
+    WIDTH, any_of, at_most, below, from_bits, is_nan, lane, load, load_bits, load_columns, maximum,
+    minimum, splat, splat_bits, store, store_bits, to_bits, vd, vmask, vu, where,
 )
-from .cells cimport argument, evaluate, evaluate_row
+from .cells cimport argument, evaluate, evaluate_cubic, evaluate_row, nearest_cubic
 from .lanes cimport find_missed, solve_missed
 
 import numpy as np
@@ -32,7 +40,8 @@ import numpy as np
 from .callbacks import Callback
 
 cdef enum:
-    PARTS = 16
+    PART_BITS = 4
+    PARTS = 1 << PART_BITS
     MAX_DEPTH = 9  # deeper cells would have nodes between doubles
     CELLS = 2048  # both tails, interleaved, from 1/2 down to 2**-65
     MEDIAN_PREFIX = 0x3FE0  # the top 16 bits of 0.5
@@ -51,6 +60,16 @@ cdef double SUBNORMAL_ATOL = 2e-323  # four steps between subnormals
 cdef double TAIL_RTOL = 2.0 ** -50  # half of the promised shift
 cdef double LEAST_SPLIT_MASS = 2.0 ** -14  # a lighter cell is hit too seldom to repay sixteen fits
 
+cdef enum:
+    CUBIC_TERMS = 4
+    DRAWS_PER_SIDE = 500_000  # that pay for cutting one tail's widest cubics, into new pages
+    CUBIC_BINADES = 12  # so one block in sixteen has a tail beyond them
+    LEAST_CUBIC_BITS = 9  # with fewer, not even a logarithm fits
+
+cdef double CUBIC_SHARE = 0.5  # of the tolerance, by which a cubic may stray from its cell
+cdef double MOST_MISSED_MASS = 2.0 ** -8  # one lane a block: mending more would undo the gain
+cdef double[PADDING] LANE_NUMBERS = [0, 1, 2, 3, 4, 5, 6, 7]
+
 # A cell's state is one of these, or the address of its Split.
 cdef enum:
     EMPTY
@@ -65,6 +84,20 @@ cdef struct Root:
     double rows[CELLS][TERMS]
     size_t states[CELLS]
     unsigned char touched[CELLS >> 4]  # whether each run of PARTS cells has been used
+
+# Rows run from the median's outward, with the tails interleaved, as in a Root. The first and the
+# last, which stands for all deeper tails, hold NaN. So does one that does not fit.
+cdef struct Cubics:
+    int bits  # of the mantissa, which pick a row
+    int sides  # 1 if the lower tail serves both
+    double* rows
+
+cdef struct Reading:
+    Cubics cubics
+    const double* t
+    volatile uint32_t* offsets  # of the rows. Volatile, or else they are picked out of a vector
+    double* out
+    vd total  # NaN if any value is
 
 cdef struct Cell:
     double* row
@@ -208,6 +241,12 @@ cdef void interpolate(const double* y, double* c) noexcept nogil:
     c[0] += y[3]
 
 
+cdef inline double allowed_shift(const Tolerance* tolerance, const Cell* cell) noexcept nogil:
+    """Return the tolerance of the tail, in units of the argument of the cell's polynomial."""
+    cdef double shift = tolerance.tail_rtol * fabs(cell.start) + tolerance.tail_atol[cell.start < 0]
+    return shift / (PARTS * fabs(signed_width(cell)))
+
+
 cdef bint passes(Table table, const Cell* cell, const double* y, const double* c) noexcept nogil:
     # The least slope between nodes, so that a jump does not excuse the error that it causes.
     cdef double slope = INFINITY, value, allowed
@@ -216,13 +255,9 @@ cdef bint passes(Table table, const Cell* cell, const double* y, const double* c
         if not isfinite(c[k]):
             return False
         slope = fmin(slope, fabs(y[k] - y[k - 1]) * INVERSE_GAPS[1][k])
-    cdef double shift = (
-        table.tolerance.tail_rtol * fabs(cell.start)
-        + table.tolerance.tail_atol[cell.start < 0]
-    )
     cdef double slack = table.tolerance.atol
     if 0 < slope < INFINITY:
-        slack += slope * (shift / (16 * fabs(signed_width(cell))))
+        slack += slope * allowed_shift(&table.tolerance, cell)
     cdef bint crosses_zero = y[0] < 0 < y[TERMS - 1] or y[TERMS - 1] < 0 < y[0]
     for k in range(TERMS, TERMS + table.checks):
         value = 0
@@ -362,7 +397,7 @@ cdef OutOfLine read_cells(
         descend(rows, arguments, shifted, n)
         arguments = shifted
     for i from 0 <= i < n by WIDTH:
-        value = evaluate(rows + i, argument(load_bits(arguments + i)))
+        value = evaluate(rows + i, argument(load_bits(arguments + i), PART_BITS))
         missed = missed | is_nan(value)
         store(out + i, value)
     any_missed[0] = any_of(missed)
@@ -385,7 +420,7 @@ cdef OutOfLine read_missed(
     pad(<double*>rows, fitted)
     pad(<double*>shifted, fitted)
     for i from 0 <= i < fitted by WIDTH:
-        store(values + i, evaluate(rows + i, argument(load_bits(shifted + i))))
+        store(values + i, evaluate(rows + i, argument(load_bits(shifted + i), PART_BITS)))
     for i in range(fitted):
         block.out[missed[i]] = values[i]
     pad(block.out, block.n)
@@ -415,10 +450,15 @@ cdef class Table(Kernel):
 
     def __cinit__(self):
         self.root = new_root()
+        self.low, self.high = -INFINITY, INFINITY
 
     def __dealloc__(self):
+        cdef int width
         if self.root:
             release(self.root)
+        for width in range(CUBIC_WIDTHS):
+            if self.cubics[width] > UNFIT:
+                free_aligned(<void*>self.cubics[width])
 
     def __init__(
         self, function, Kernel solver=None, *, rtol=1e-13, atol=0.0, tail_rtol=2.0 ** -50,
@@ -449,7 +489,7 @@ cdef class Table(Kernel):
         cdef bint any_missed
         cdef Cell cell
         if n == 1 and locate(self.root, t[0], &cell) == FITTED:  # one row needs no transposing
-            store(out, evaluate_row(cell.row, argument(load_bits(t) << 4 * cell.depth)))
+            store(out, evaluate_row(cell.row, argument(load_bits(t) << 4 * cell.depth, PART_BITS)))
             return 0
         read_cells(self, t, out, n, &any_missed)
         if not any_missed:
@@ -459,8 +499,19 @@ cdef class Table(Kernel):
         return repair(self, &block)
 
     cdef int map(self, const Block* block) except -1 nogil:
-        Table.look_up(self, block.x, block.out, block.n)
+        self.look_up(block.x, block.out, block.n)
         return self.finish(block) if self.finish else 0
+
+    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
+        return with_cubics(self, self.finish, size) or self
+
+    def cubic_bits(self):
+        """Return how many bits of the mantissa pick a cubic, or 0 if it has none."""
+        cdef size_t state
+        for state in self.cubics:
+            if state > UNFIT:
+                return (<Cubics*>state).bits
+        return 0
 
     def unfit_mass(self):
         """Return the probability of the cells that are left to the solver."""
@@ -519,3 +570,206 @@ cdef Table lazy_table(Kernel solver, const double* parameters, Finish finish, bi
     table.checks = 2
     table.least_split_mass = LEAST_SPLIT_MASS
     return table
+
+
+cdef inline uint32_t cubic_offset(double t, int bits, int sides) noexcept nogil:
+    """Return where the row of t starts, in doubles. It takes 32 bits, so vectors hold more."""
+    cdef uint32_t top = <uint64_t>as_int64(t) >> 32, median = MEDIAN_PREFIX << (bits - PART_BITS)
+    cdef uint32_t last = (CUBIC_BINADES << bits) + 1
+    cdef uint32_t index = min(<uint32_t>(median - ((top & 0x7FFFFFFFU) >> (20 - bits))), last)
+    return CUBIC_TERMS * (index if sides == 1 else 2 * index + (top >> 31))
+
+
+cdef inline vd allowed_error(
+    const Tolerance* tolerance, const Cell* cell, vd size, vd slope
+) noexcept nogil:
+    return tolerance.rtol * size + tolerance.atol + allowed_shift(tolerance, cell) * absolute(slope)
+
+
+cdef double cut_cell(Table table, Cubics* cubics, const Cell* cell, bint fitted) noexcept nogil:
+    """Write the cubics that lie in a cell, and return the share of them that do not fit."""
+    cdef int count = 1 << (cubics.bits - PART_BITS * (cell.depth + 1)), misses = 0, first, k, power
+    cdef double radius = 0.5 / (PARTS * count), stretch = 1 << PART_BITS * cell.depth
+    # A composed law's tolerance lets the tail shift more than is promised. Its cells fit far
+    # better than they must, but cubics would not, so they are held to a family's tolerance too.
+    cdef Tolerance promised = table.tolerance
+    if not table.frozen:
+        promised.rtol, promised.tail_rtol = FIT_RTOL, TAIL_RTOL
+    cdef double* row = cubics.rows + cubic_offset(cell.start, cubics.bits, cubics.sides)
+    cdef vd[TERMS] c
+    cdef vd centre, error, reach, size, allowed
+    cdef vmask good
+    for first from 0 <= first < count by WIDTH:
+        centre = (load(LANE_NUMBERS) + (first + 0.5)) * (2 * radius) - 0.5 / PARTS
+        error = nearest_cubic(cell.row, centre, radius, c)
+        reach = radius * (absolute(c[1]) + radius * (absolute(c[2]) + radius * absolute(c[3])))
+        size = maximum(absolute(c[0]) - reach, splat(0))
+        allowed = minimum(
+            allowed_error(&table.tolerance, cell, size, c[1]),
+            allowed_error(&promised, cell, size, c[1]),
+        )
+        good = at_most(error, CUBIC_SHARE * allowed)
+        # A cubic that stays within the bounds needs no clamping.
+        good = good & at_most(splat(table.low), c[0] - reach)
+        good = good & at_most(c[0] + reach, splat(table.high))
+        c[1], c[2], c[3] = c[1] * stretch, c[2] * stretch ** 2, c[3] * stretch ** 3
+        good = good & at_most(absolute(c[1]) + absolute(c[2]) + absolute(c[3]), splat(DBL_MAX))
+        c[0] = where(good, c[0], splat(NAN)) if fitted else splat(NAN)
+        for k in range(min(count - first, <int>WIDTH)):
+            for power in range(CUBIC_TERMS):
+                row[power] = lane(c[power], k)
+            misses += isnan(row[0]) != 0
+            row -= CUBIC_TERMS * cubics.sides
+    return misses / <double>count
+
+
+cdef double cut_parts(
+    Table table, Cubics* cubics, double start, double width, int depth
+) except -1 nogil:
+    """Cut the PARTS cells of a binade or of a split cell, and return the mass that is missed."""
+    cdef double[PARTS] starts
+    cdef double missed = 0, part_width = width / PARTS
+    cdef Cell cell
+    cdef bint fitted
+    cdef int k
+    for k in range(PARTS):
+        starts[k] = start + k * part_width
+    if not table.frozen:
+        fit_cells_for(table, starts, PARTS)
+    for k in range(PARTS):
+        fitted = locate(table.root, starts[k], &cell) == FITTED and cell.depth == depth
+        # The parts of a part are narrower than a cubic.
+        if cell.depth and not depth and fabs(part_width) >= LEAST_SPLIT_MASS:
+            missed += cut_parts(table, cubics, starts[k], part_width, 1)
+        else:
+            cell.depth = depth
+            missed += fabs(part_width) * cut_cell(table, cubics, &cell, fitted)
+    return missed
+
+
+cdef bint cut_table(Table table, Cubics* cubics) except -1:
+    """Write all the cubics, or return False as soon as too many have missed."""
+    cdef double start = 0.5, missed = 0
+    cdef int _
+    for _ in range(CUBIC_BINADES):
+        PyErr_CheckSignals()
+        start /= 2
+        with nogil:
+            missed += cut_parts(table, cubics, start, start, 0)
+            if cubics.sides == 2:
+                missed += cut_parts(table, cubics, -start, -start, 0)
+        if missed * 2 / cubics.sides > MOST_MISSED_MASS:
+            return False
+    return True
+
+
+cdef Cubics* new_cubics(int bits, int sides) except NULL:
+    cdef size_t last = cubic_offset(0, bits, sides), pair = CUBIC_TERMS * sides, k
+    cdef Cubics* cubics = <Cubics*>allocate_aligned((TERMS + last + pair) * sizeof(double))
+    if not cubics:
+        raise MemoryError
+    cubics[0] = Cubics(bits, sides, <double*>cubics + TERMS)  # on the next cache line
+    for k in range(pair):
+        cubics.rows[k] = cubics.rows[last + k] = NAN
+    return cubics
+
+
+cdef size_t cubics_of(Table table, int bits) except 0:
+    """Settle the cubics of this width, and return their state. Only the cells have a say."""
+    cdef size_t* state = table.cubics + (bits - LEAST_CUBIC_BITS)
+    cdef Cubics* cubics
+    if atomic_load(state, ACQUIRE) == EMPTY:
+        cubics = new_cubics(bits, 1 if table.is_odd else 2)
+        try:
+            if not cut_table(table, cubics):
+                atomic_store(state, UNFIT, RELEASE)
+            elif compare_and_swap(state, EMPTY, <size_t>cubics):
+                cubics = NULL
+        finally:
+            free_aligned(cubics)
+    return atomic_load(state, ACQUIRE)
+
+
+cdef inline void read_vector(void* state, Py_ssize_t i) noexcept nogil:
+    cdef Reading* reading = <Reading*>state
+    cdef uint64_t[PADDING] rows
+    cdef int k
+    for k in range(WIDTH):
+        rows[k] = <size_t>(reading.cubics.rows + reading.offsets[i + k])
+    cdef vd t = load(reading.t + i)
+    cdef vd value = evaluate_cubic(rows, argument(to_bits(t), reading.cubics.bits))
+    reading.total = reading.total + value
+    store(reading.out + i, flip_sign(value, t) if reading.cubics.sides == 1 else value)
+
+
+cdef inline bint read_sides(
+    Cubics cubics, int sides, const Block* block, Stream* stream, double* tails
+) noexcept nogil:
+    cdef uint32_t[BLOCK] offsets
+    cdef Reading reading
+    cdef Py_ssize_t i
+    reading.cubics, reading.t, reading.out = cubics, block.x, block.out
+    reading.cubics.sides, reading.offsets, reading.total = sides, offsets, splat(0)
+    for i in range((block.n + PADDING - 1) & -PADDING):
+        offsets[i] = cubic_offset(reading.t[i], cubics.bits, sides)
+    work_and_fill(read_vector, &reading, block.n, stream, tails)
+    return any_of(is_nan(reading.total))
+
+
+cdef OutOfLine read_cubics(
+    const Cubics* cubics, const Block* block, Stream* stream, double* tails, bint* any_missed
+) noexcept nogil:
+    """The fast loop of a large call, compiled for each number of sides."""
+    if cubics.sides == 1:
+        any_missed[0] = read_sides(cubics[0], 1, block, stream, tails)
+    else:
+        any_missed[0] = read_sides(cubics[0], 2, block, stream, tails)
+
+
+cdef int look_up_missed(Table table, const Block* block) except -1 nogil:
+    # Not `solve_missed`, which would run the table's last stage too.
+    cdef double[BLOCK] tails, values
+    cdef uint16_t[BLOCK] missed
+    cdef Py_ssize_t i, misses = find_missed(block.out, block.n, missed)
+    for i in range(misses):
+        tails[i] = block.x[missed[i]]
+    if misses:
+        pad(tails, misses)
+        table.look_up(tails, values, misses)
+    for i in range(misses):
+        block.out[missed[i]] = values[i]
+    pad(block.out, block.n)
+    return 0
+
+
+@cython.final
+@cython.no_gc
+cdef class CubicReader(Overlapping):
+    cdef Table table
+    cdef const Cubics* cubics
+    cdef Finish finish
+
+    cdef int map_and_fill(self, const Block* block, Stream* stream, double* tails) except -1 nogil:
+        cdef bint any_missed
+        read_cubics(self.cubics, block, stream, tails, &any_missed)
+        if any_missed:
+            look_up_missed(self.table, block)
+        return self.finish(block) if self.finish else 0
+
+
+cdef Kernel with_cubics(Table table, Finish finish, Py_ssize_t size):
+    cdef Py_ssize_t least_size = DRAWS_PER_SIDE * (1 if table.is_odd else 2)
+    cdef CubicReader reader
+    cdef size_t state
+    cdef int bits = LEAST_CUBIC_BITS
+    while size >= least_size and bits < LEAST_CUBIC_BITS + CUBIC_WIDTHS and not table.flats_only:
+        state = cubics_of(table, bits)
+        if state != UNFIT:
+            reader = CubicReader.__new__(CubicReader)
+            reader.table, reader.cubics = table, <Cubics*>state
+            reader.finish, reader.cost = finish, table.cost
+            return reader
+        bits += 1
+        if not table.frozen:  # beside the set-up of a frozen table, twice the rows cost little
+            least_size *= 2
+    return None

@@ -9,11 +9,11 @@ from ..engines.formula cimport (
     minus_log_upper, parameter, smaller_tail, tail_of_hazard, upper_probability,
 )
 from ..engines.law cimport Law, fill_ends
-from ..engines.normal cimport normal_quantiles
+from ..engines.normal cimport normal_quantiles, plan_normal
 from ..special.elementary cimport (
     LOG_ROOT_TWO_PI, absolute, normal_tail, vexp, vexpm1, vlog, vlog1p, vpow,
 )
-from ..vector.kernel cimport Block, all_scalar, integer_parameter, real_parameter
+from ..vector.kernel cimport Block, Kernel, all_scalar, integer_parameter, real_parameter
 from ..vector.simd cimport (
     WIDTH, any_of, at_most, equal, from_bits, from_integer, less, load, maximum, minimum,
     round_down, splat, square_root, store, to_bits, vd, vmask, where,
@@ -295,10 +295,18 @@ cdef inline vd lognormal_high(vd x, const vd* p) noexcept nogil:
     return where(equal(p[1], splat(0)), vexp(p[0]), splat(INFINITY))
 
 
+cdef int finish_lognormal(const Block* block) noexcept nogil:
+    return apply_to_output(lognormal, block)
+
+
 cdef class LogNormal(Law):
     cdef int map(self, const Block* block) except -1 nogil:
         normal_quantiles(block.x, block.out, block.n)
-        return apply_to_output(lognormal, block)
+        return finish_lognormal(block)
+
+    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
+        cdef Kernel planned = Law.plan(self, block, size)
+        return (plan_normal(finish_lognormal, size) or self) if planned is self else planned
 
     cdef int tail(self, const Block* block) except -1 nogil:
         return apply(lognormal_tail, block)

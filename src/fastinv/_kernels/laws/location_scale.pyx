@@ -8,7 +8,7 @@ from ..engines.formula cimport (
     mirrored, parameter, signed_tail, tail_of_hazard,
 )
 from ..engines.law cimport DIRECT, TABLE, Engine, Law
-from ..engines.normal cimport normal_quantiles
+from ..engines.normal cimport normal_quantiles, plan_normal
 from ..engines.table cimport lazy_table
 from ..special.elementary cimport (
     LOG_ROOT_TWO_PI, absolute, flip_sign, normal_tail, vexp, vlog, vlog1p,
@@ -121,12 +121,19 @@ cdef inline vd normal_log_density(vd z, const vd* p) noexcept nogil:
     return -0.5 * z * z - LOG_ROOT_TWO_PI
 
 
+cdef int finish_normal(const Block* block) noexcept nogil:
+    if block.array[0] or block.array[1] or block.scalar[0] != 0 or block.scalar[1] != 1:
+        apply_to_output(normal, block)
+    return 0
+
+
 cdef class Normal(LocationScale):
     cdef int map(self, const Block* block) except -1 nogil:
         normal_quantiles(block.x, block.out, block.n)
-        if block.array[0] or block.array[1] or block.scalar[0] != 0 or block.scalar[1] != 1:
-            apply_to_output(normal, block)
-        return 0
+        return finish_normal(block)
+
+    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
+        return plan_normal(finish_normal, size) or self
 
     cdef int standard_tail(self, const Block* block) except -1 nogil:
         return apply(gaussian_tail, block)

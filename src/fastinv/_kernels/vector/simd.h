@@ -67,6 +67,18 @@ PRIMITIVE vu to_bits(vd v) { return load_bits(&v); }
 PRIMITIVE vd from_bits(vu v) { vd r; memcpy(&r, &v, sizeof r); return r; }
 PRIMITIVE double lane(vd v, int i) { return LANE(v, i); }
 PRIMITIVE vd gather(const double *p, vu index) { BY_LANE(vd, p[LANE(index, i)]); }
+PRIMITIVE vu gather_int16(const int16_t *p, const uint32_t *index) {
+#define AT(i) p[index[i]]
+#if WIDTH == 8
+    return (vu)_mm512_cvtepi16_epi64(
+        _mm_setr_epi16(AT(0), AT(1), AT(2), AT(3), AT(4), AT(5), AT(6), AT(7)));
+#elif WIDTH == 4
+    return (vu)_mm256_cvtepi16_epi64(_mm_setr_epi16(AT(0), AT(1), AT(2), AT(3), 0, 0, 0, 0));
+#else
+    BY_LANE(vu, AT(i));
+#endif
+#undef AT
+}
 #if WIDTH == 1
 PRIMITIVE vu to_integer(vd v) { return (vu)(vi)v; }
 PRIMITIVE vd from_integer(vu v) { return (vd)(vi)v; }

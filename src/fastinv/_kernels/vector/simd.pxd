@@ -4,7 +4,7 @@
 # compare with the functions below, never with `<`. A module that cimports this file is built once
 # per CPU target, so it must live in this package and keep vector types out of its own .pxd.
 
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int16_t, uint32_t, uint64_t
 
 
 cdef extern from "simd.h" nogil:
@@ -25,6 +25,7 @@ cdef extern from "simd.h" nogil:
     vd from_bits(vu v)
     double lane(vd v, int i)
     vd gather(const double* p, vu index)
+    vu gather_int16(const int16_t* p, const uint32_t* index)  # lane i is p[index[i]], as int64
     vu to_integer(vd v)  # truncates to int64
     vd from_integer(vu v)  # reads the lanes as int64
 
