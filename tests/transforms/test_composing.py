@@ -275,3 +275,62 @@ def test_a_median_on_the_edge_between_parts():
 def test_an_expectation_that_is_zero_nearly_everywhere():
     X = fi.Mixture([Z, fi.Categorical([1], values=[0.3])], [0.999, 0.001])
     assert_allclose(X.expect(lambda x: x == 0.3), 0.001, rtol=1e-6)
+
+
+def test_booleans_are_numbers():
+    mask = np.array([True, False])
+    assert_array_equal((fi.Gamma(2) * mask).mean(), [2, 0])
+    assert (fi.Gamma(2) * True).mean() == 2
+    assert Z.clip(False, True).support() == (0, 1)
+    assert_array_equal(fi.Mixture([Z, Z + 1], [mask, ~mask]).mean(), [0, 1])
+
+
+ONE_BY_ONE = {
+    "floor": lambda a: np.floor(10 * fi.Beta(0.1 + a / 9, 0.1)),
+    "ceil": lambda a: np.ceil(fi.Gamma(0.001 + a)),
+    "reciprocal": lambda a: 1 / fi.Uniform(-a, 3),
+    "reciprocal from the left": lambda a: 1 / fi.Uniform(-3, a),
+    "fold": lambda a: abs(fi.Uniform(-a, 3)),
+    "power": lambda a: Z ** (1 + a),
+    "power of a side": lambda a: fi.Uniform(-a, 3) ** (1 + a),
+}
+
+
+@pytest.mark.parametrize("name", ONE_BY_ONE)
+def test_an_element_does_not_depend_on_its_neighbours(name):
+    X, x = ONE_BY_ONE[name](np.array([0, 1])), np.array([0.0, 0.5, 1, 9, 10])
+    u = np.array([1e-9, 0.3, 0.99, 1 - 1e-9])
+    for a in (0, 1):
+        alone = ONE_BY_ONE[name](a)
+        assert_allclose(X.ppf(u[:, None])[:, a], alone.ppf(u), rtol=1e-9)
+        assert_allclose(X.cdf(x[:, None])[:, a], alone.cdf(x), rtol=1e-12)
+        assert_allclose(X.pdf(x[:, None])[:, a], alone.pdf(x), rtol=1e-9)
+        assert [end[a] for end in X.support()] == list(alone.support())
+
+
+def test_logarithms_follow_the_power_tails_of_parts():
+    X = np.log(fi.Mixture([fi.Gamma(0.01), fi.Gamma(0.02)]))
+    assert X.mean() == pytest.approx(special.digamma([0.01, 0.02]).mean(), rel=1e-9)
+    expected = (np.log(0.01) + special.gammaln(1.001)) / 0.001
+    assert np.log(fi.Gamma(0.001).clip(None, 5)).ppf(0.01) == pytest.approx(expected, rel=1e-9)
+
+
+def test_an_empty_truncation():
+    assert fi.Gamma([]).truncate(1).sample().shape == fi.Gamma(2).truncate([]).shape == (0,)
+
+
+def test_a_chain_that_contracts():
+    X = fi.Gamma(2)
+    for _ in range(1000):
+        X = 0.3 * X + 1
+    assert_allclose(X.sample(3, rng=0), 1 / 0.7, rtol=1e-15)
+
+
+def test_an_unused_component_keeps_its_shape():
+    X = fi.Mixture([Z, fi.Gamma([1, 2])], [1, 0])
+    assert X.map(np.exp).shape == (2,)
+
+
+def test_a_categorical_sums_its_own_atoms():
+    assert fi.Categorical([1, 1, 2], values=["a", "a", "b"]).entropy() == pytest.approx(np.log(2))
+    assert fi.Categorical(np.ones(300_000)).expect(lambda k: k % 2) == pytest.approx(0.5)

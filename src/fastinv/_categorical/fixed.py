@@ -13,6 +13,7 @@ from .._driver.conversion import as_array, as_floats, as_shape, as_vector
 from .._driver.lazy import lazy
 from .._driver.outputs import check_output, output_dtype
 from .._driver.seeds import source_for
+from .._kernels.combinators.atoms import Atoms
 from .._kernels.engines.blocks import Side
 from .._kernels.engines.steps import Steps
 from .._kernels.vector.kernel import Kernel
@@ -283,6 +284,16 @@ class Categorical(InPython, Discrete):
     def _support(self) -> tuple[Any, Any]:
         low, high = self._value_of(self._end_items)
         return low, high
+
+    def _listed_atoms(self) -> Atoms:
+        values = 1.0 * self._value_of(np.arange(len(self._vector)))
+        return Atoms(values, self._probabilities(self._vector), 0.0, 0.0)
+
+    def _entropy(self) -> Any:
+        p = self._probabilities(self._vector)
+        if self._labels is not None:
+            p = np.array([p[places].sum() for places in self._places.values()])
+        return 0 - p[p > 0] @ np.log(p[p > 0])
 
     def _mean(self) -> Any:
         return (

@@ -99,7 +99,9 @@ cpdef frozen(value, str name, bint integer=False):
         array = as_reals(value, name)
         with np.errstate(invalid="ignore"):
             copy = array.astype(np.int64, order="C")
-        require((copy == array) & (array < 2**63), array, name, "a whole number that fits int64")
+        # Some CPUs cast the float 2**63 to an integer that rounds back to it.
+        fits = (copy == array) & (array.dtype.kind != "f" or array < np.float64(2**63))
+        require(fits, array, name, "a whole number that fits int64")
         cnp.PyArray_CLEARFLAGS(copy, cnp.NPY_ARRAY_WRITEABLE)
     else:
         copy = as_floats(value, name, True)

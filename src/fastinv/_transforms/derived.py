@@ -98,11 +98,12 @@ class Derived(Distribution):
         values, masses, below, above = atoms = self._listed_atoms()
         if not atoms.complete:
             return None
-        mean = masses @ values
-        squares = (np.sqrt(masses) * (values - mean)) ** 2
+        masses, centre = masses / masses.sum(), values[masses.argmax()]
+        offset = masses @ (values - centre)  # which keeps the digits of atoms far from zero
+        squares = (np.sqrt(masses) * (values - centre - offset)) ** 2
         cut_off = squares[0] * (below > 0) + squares[-1] * (above > 0)
         if cut_off <= _NEGLIGIBLE * squares.sum() < np.inf:
-            return float(mean), np.sqrt(squares.sum())
+            return float(centre + offset), np.sqrt(squares.sum())
         return None
 
     def _integrator(self) -> Moments:

@@ -77,6 +77,8 @@ class Mixture(Derived):
         return weights
 
     def map(self, g: Callable[..., Any], **known: Callable[..., Any] | None) -> Result:
+        if self.shape:
+            return super().map(g, **known)
         return self._by_parts(lambda law: law.map(g, **known))
 
     def __repr__(self) -> str:
@@ -88,7 +90,8 @@ class Mixture(Derived):
 
     def _by_parts(self, operation: Callable[[Distribution], Any]) -> "Mixture":
         """Map each part, so that a general function needs no values in the gaps between them."""
-        return Mixture([operation(law) for _, law in self._parts], [w for w, _ in self._parts])
+        weights = [np.broadcast_to(w, self.shape) for w, _ in self._parts]
+        return Mixture([operation(law) for _, law in self._parts], weights)
 
     def _mean(self) -> Any:
         return sum(np.where(w, w * law.mean(), 0) for w, law in self._parts)

@@ -28,6 +28,7 @@ _SYMMETRIC = (Normal, Logistic, Laplace, Cauchy)  # every affine map stays in th
 # would. A longer run is folded into one product and one sum.
 _LONGEST_RUN = 8
 _TINY = 2.0**-1022  # a smaller slope has lost digits
+_SPENT_RUN = 32  # a slope that still underflows after so many steps will not come back
 _MOST_DECIMALS = 22  # larger powers of ten are not doubles
 
 
@@ -98,6 +99,8 @@ def _unary(ufunc: np.ufunc, law: Distribution) -> Distribution:
         return _general(law, ufunc, call)
     part = compiled(law)
     g = formulas.UNARY[ufunc](part)
+    if g.is_logarithm and isinstance(law, Mixture) and law._has_density and part.hull[0] == 0:
+        return law._by_parts(ufunc)  # each part has a power tail of its own
     keeps = part.integer and (ufunc, 0) in formulas.KEEP_INTEGERS
     return _mapped(part, g, call, keeps or not g.formula.has_slope)
 
@@ -162,7 +165,7 @@ def _affine(
         return Beta(*law._values[1::-1])  # 1 - X would lose the digits of X that lie close to 1
     integer = law._is_integer and is_whole(c) and not divides
     run = 1 + law._step[3] if isinstance(law, Affine) else 1
-    if run > _LONGEST_RUN and (folded := _folded(law, slope, shift, integer)):
+    if run > _LONGEST_RUN and (folded := _folded(law, slope, shift, integer, run)):
         return folded
     value = as_real(shift if formula is formulas.ADD else c)
     result = Affine(Mapped(compiled(law), formula, (value,), integer), call)
@@ -170,9 +173,11 @@ def _affine(
     return result
 
 
-def _folded(law: Distribution, slope: Any, shift: Any, integer: bool) -> Distribution | None:
+def _folded(
+    law: Distribution, slope: Any, shift: Any, integer: bool, run: int
+) -> Distribution | None:
     """Return slope * law + shift in two steps, or None if their constants leave the numbers."""
-    slope, shift, is_flat = as_real(slope), as_real(shift), slope == 0
+    slope, shift, is_flat = as_real(slope), as_real(shift), (slope == 0) | (run > _SPENT_RUN)
     with np.errstate(all="ignore"):
         while isinstance(law, Affine):
             law, inner_slope, inner_shift, _ = law._step
@@ -187,7 +192,7 @@ def _folded(law: Distribution, slope: Any, shift: Any, integer: bool) -> Distrib
 
 
 def _mapped(part: Composed, g: formulas.Choice, call: Call, integer: Any) -> Distribution:
-    kind = Logarithm if g.is_logarithm and not part.has_atoms else Mapped
+    kind = Logarithm if g.is_logarithm and part.has_density else Mapped
     result = Derived(kind(part, g.formula, g.constants, integer), call)
     may_leave = g.least is not None and (part.hull[0] >= g.least) is not True
     if may_leave and not np.all(inside := formulas.lower_ends(part) >= g.least):

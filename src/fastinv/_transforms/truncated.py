@@ -38,14 +38,16 @@ def truncate(law: Distribution, low: Values | None, high: Values | None) -> Dist
         return TruncatedNormal(low, high, *law._values)
     part = compiled(law)
     result = truncated.Truncated(part, as_real(low), as_real(high))
-    least = result.kept if isinstance(result.kept, float) else result.kept.min(initial=1)
+    if 0 in result.shape:
+        return Truncated(result, ("truncate", (law, low, high)))
+    least = result.kept if isinstance(result.kept, float) else result.kept.min()
     if part.calls_python and least > 0:
         _refuse_noise(law, result)
     if least < LEAST_MASS:
-        return _far_out(law, low, high, result.kept + np.zeros(result.shape))
+        return _far_out(law, *result.inner_ends, result.kept + np.zeros(result.shape))
     is_plain = isinstance(law, Family) or not (part.has_gaps or part.has_atoms)
     if least < _LITTLE_MASS and is_plain and not result.shape:
-        result.follow_tails(partial(_deep_tails, law, low, high))
+        result.follow_tails(partial(_deep_tails, law, *result.inner_ends))
     return Truncated(result, ("truncate", (law, low, high)))
 
 
@@ -74,7 +76,7 @@ def _deep_tails(law: Distribution, low: Any, high: Any) -> Composed | None:
         return None
 
 
-def _far_out(law: Any, low: Any, high: Any, kept: Array) -> Distribution:
+def _far_out(law: Any, start: Any, stop: Any, kept: Array) -> Distribution:
     """Build the law anew from logarithms of the density or the masses, which do not underflow."""
     problem = f"{law!r} has probability {{}} from low to high{at_index(kept >= LEAST_MASS)}"
     if kept.shape or (law._has_atoms and not law._is_integer):
@@ -82,15 +84,13 @@ def _far_out(law: Any, low: Any, high: Any, kept: Array) -> Distribution:
             problem.replace("{}", f"below {LEAST_MASS}") + "; only a continuous or integer law "
             "with scalar parameters can be truncated that far out"
         )
-    start, stop = law.support()
-    start, stop = max(start, low), min(stop, high)
     if law._is_integer:
-        start, stop = np.ceil(start), np.floor(stop)
         if start <= stop and law.logpmf([start, stop]).max() > -np.inf:
             return from_pmf(law.logpmf, (start, stop), log=True)
     elif start < stop and law.logpdf([start, stop]).max() > -np.inf:
         return from_pdf(law.logpdf, (start, stop), log=True)
-    raise ValueError(problem.replace("{}", "0"))
+    is_empty = start > stop or (start == stop and not law._is_integer)
+    raise ValueError(problem.replace("{}", "0" if is_empty else f"below {LEAST_MASS}"))
 
 
 def _scaled_pmf(law: Any, log_scale: float, k: Array) -> Array:

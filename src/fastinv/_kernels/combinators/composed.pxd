@@ -16,13 +16,14 @@ cdef enum Ask:
     TAIL
     LOG_PDF
     LOG_ATOMS  # the log of the mass of the atoms from x to Frame.extra
+    MASS  # P(x < X <= Frame.extra), from the parts' own, so that no other mass cancels in it
     ABOVE  # the least point of the support from x up, or inf
     BELOW  # the greatest from x down, or -inf
     ENDS  # the upper ones go to Frame.extra
     PREPARATION
 
 cdef enum:
-    FRAME_ROWS = 12
+    FRAME_ROWS = 13
     PYTHON_COST = 100  # ns a value, where a block calls Python
 
 # One request to a law. Its memory is on the heap, since laws nest deeper than a stack has room for.
@@ -44,6 +45,7 @@ cdef class Composed(Law):
     cdef readonly bint calls_python
     cdef readonly bint is_stepped  # whether it has fine steps, which count as a density
     cdef bint has_rough_density  # from a numerical derivative
+    cdef bint sums_mass  # whether it answers MASS
     cdef readonly int depth
     cdef readonly double leaves  # how many CDFs of families one of its own takes
     cdef tuple sources
@@ -72,6 +74,7 @@ cdef class Composed(Law):
     cdef int find_tail(self, Frame* frame) except -1 nogil
     cdef int find_log_density(self, Frame* frame) except -1 nogil
     cdef int find_log_atoms(self, Frame* frame) except -1 nogil
+    cdef int find_mass(self, Frame* frame) except -1 nogil
     cdef int find_nearest(self, Frame* frame, bint upward) except -1 nogil
     cdef int find_ends(self, Frame* frame) except -1 nogil
     cdef int bracket(self, Frame* frame, double* low, double* high, double* guess) except -1 nogil

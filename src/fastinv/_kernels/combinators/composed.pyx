@@ -232,6 +232,9 @@ cdef class Composed(Law):
     cdef int find_log_atoms(self, Frame* frame) except -1 nogil:
         return Law.tail(self, &frame.block)
 
+    cdef int find_mass(self, Frame* frame) except -1 nogil:
+        return Law.tail(self, &frame.block)
+
     cdef int find_nearest(self, Frame* frame, bint upward) except -1 nogil:
         return Law.tail(self, &frame.block)
 
@@ -382,6 +385,8 @@ cdef inline int answer(Composed law, Ask ask, Frame* frame) except -1 nogil:
         law.find_log_density(frame)
     elif ask == LOG_ATOMS:
         law.find_log_atoms(frame)
+    elif ask == MASS:
+        law.find_mass(frame)
     elif ask == ENDS:
         law.find_ends(frame)
         pad(frame.extra, frame.block.n)

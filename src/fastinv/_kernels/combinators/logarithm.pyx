@@ -1,7 +1,7 @@
 """The logarithm of a law with mass beyond the range of doubles, such as Gamma(0.001)."""
 
 cimport cython
-from libc.math cimport fabs
+from libc.math cimport fabs, isfinite
 
 from ..engines.formula cimport (
     log_lower_probability, log_upper_probability, mirrored, tail_of_hazard,
@@ -20,7 +20,7 @@ cdef double MOST_BEND = 1e-9  # of a power tail, from one of those sizes to the 
 
 @cython.final
 cdef class Logarithm(Mapped):
-    """A logarithm of a law with no atoms. It follows a power tail past the range of doubles."""
+    """A logarithm of a law with a density. It follows a power tail past the range of doubles."""
 
     cdef int find_quantiles(self, Frame* frame) except -1 nogil:
         Mapped.find_quantiles(self, frame)
@@ -47,6 +47,8 @@ cdef int continue_tails(Logarithm law, Frame* frame, Ask ask) except -1 nogil:
     cdef double sign, start
     few.n = 3
     for side in range(law.g.lows[0] < 0, 2):  # log1p has no far lower tail
+        if isfinite(law.high if side else law.low):
+            continue
         sign = -1 if side else 1
         for k in range(PADDING):
             points[k] = FAR_OUT[min(k, 2)] if side == 0 else 1 / FAR_OUT[min(k, 2)]

@@ -7,6 +7,7 @@ from libc.string cimport memcpy, memset
 
 from ..engines.formula cimport STEP_SLACK, is_upper, mirrored, signed_tail, smaller_tail
 from ..engines.lanes cimport Subset, gather_missed, scatter
+from ..engines.law cimport fill_ends
 from ..engines.table cimport Tolerance
 from ..special.elementary cimport absolute, vlog
 from ..special.ordinals cimport following, previous
@@ -21,7 +22,7 @@ from .composed cimport (
 )
 from .crossings cimport settle_crossings, values_on, within
 from .formulas cimport DIRECTION, INVERSE, LOG_SLOPE, VALUE, Aspect, Function
-from .masses cimport mass_between
+from .masses cimport mass_between, mass_of_part
 from .probabilities cimport ROUNDING_SLACK, log_add
 
 
@@ -32,6 +33,13 @@ cdef int[APPROACHES] APPROACH = [24, 36, 48, 96, 192, 384]
 cdef double LEAST_POWER = 1e-7  # a smaller power of the distance is the rounding of a constant
 # How far a formula's value may lie from numpy's, and g(inverse(y)) from y, relatively.
 cdef double ROUNDING = 2.0 ** -49, ROUND_TRIP = 2.0 ** -40
+
+# Rows of the frame that `add_up_densities` shares with `add_density`.
+cdef enum:
+    PREIMAGE = 4
+    DENSITY  # the part's, as a log
+    LOW_END  # of the part
+    HIGH_END
 
 # The tails at which the rounding error of a map is measured.
 cdef double[PADDING] PROBES = [0.47, -0.47, 0.21, -0.21, 0.03, -0.03, 1e-4, -1e-4]
@@ -49,6 +57,7 @@ cdef class Mapped(Composed):
         self.has_rough_density |= g.noise > 0
         self.calls_python |= g.is_users
         self.is_stepped = self.has_density and (self.is_stepped or g.is_stepped)
+        self.sums_mass = not g.is_users  # whose crossings take a search
         self.is_direct &= g.count == 1
         self.leaves *= g.count
         self.cost += PYTHON_COST * (g.is_users or (g.calls_numpy and part.has_atoms))
@@ -73,9 +82,10 @@ cdef class Mapped(Composed):
             store(tails + i, where(less(load(tails + i), splat(0)), mirror, t))
         map_at(frame.sources[0], block, tails, row(frame, 1))
         values_on(self.g, 0, block, row(frame, 1), block.out, self.part.has_atoms)
+        limits(self, block, row(frame, 0), row(frame, 1))
         for i from 0 <= i < block.n by WIDTH:
-            t = maximum(splat(self.low), load(block.out + i))
-            store(block.out + i, minimum(splat(self.high), t) + 0.0)
+            t = maximum(load(row(frame, 0) + i), load(block.out + i))
+            store(block.out + i, minimum(load(row(frame, 1) + i), t) + 0.0)
         return 0
 
     cdef int bracket(self, Frame* frame, double* low, double* high, double* guess) except -1 nogil:
@@ -89,6 +99,8 @@ cdef class Mapped(Composed):
         cdef Block* block = &frame.block
         cdef double* x = row(frame, 0)
         cdef double* directions = row(frame, 1)
+        cdef double* low = row(frame, 2)
+        cdef double* high = row(frame, 3)
         cdef vd y, t
         cdef Py_ssize_t i
         if self.g.count > 1:
@@ -97,14 +109,15 @@ cdef class Mapped(Composed):
             aspect(self, DIRECTION, 0, block, block.x, directions)
             find_crossings(self, 0, frame, block.x, x)
             ask_at(self.part, TAIL, block, x, block.out)
+        limits(self, block, low, high)
         for i from 0 <= i < block.n by WIDTH:
             y, t = load(block.x + i), load(block.out + i)
             if self.g.count == 1:
                 t = where(less(load(directions + i), splat(0)), mirrored(t), t)
             # An inverse may round past an end.
-            t = where(less(y if self.has_atoms else previous(y), splat(self.low)), splat(0), t)
+            t = where(less(y if self.has_atoms else previous(y), load(low + i)), splat(0), t)
             t = where(equal(y, splat(-INFINITY)), splat(0), t)
-            store(block.out + i, where(less(y, splat(self.high)), t, splat(-0.0)))
+            store(block.out + i, where(less(y, load(high + i)), t, splat(-0.0)))
         return 0
 
     cdef int find_log_density(self, Frame* frame) except -1 nogil:
@@ -119,6 +132,53 @@ cdef class Mapped(Composed):
             free(few)
         return 0
 
+    cdef int add_density(self, int piece, const Block* block, const Frame* frame) except -1 nogil:
+        # A method is not inlined, which keeps these vectors off the stack of nested laws.
+        cdef double* first = row(frame, 0)
+        cdef double* last = row(frame, 1)
+        cdef double* slope = row(frame, 2)
+        cdef double* back = row(frame, 3)
+        cdef double* x = row(frame, PREIMAGE)
+        cdef double* density = row(frame, DENSITY)
+        cdef vd y, least, most, term
+        cdef vmask reached, underflows
+        cdef Py_ssize_t i, n = block.n
+        memcpy(back, row(frame, LOW_END), frame.stride * sizeof(double))
+        values_on(self.g, piece, block, back, first, False)
+        memcpy(back, row(frame, HIGH_END), frame.stride * sizeof(double))
+        values_on(self.g, piece, block, back, last, False)
+        aspect(self, LOG_SLOPE, piece, block, x, slope)
+        aspect(self, VALUE, piece, block, x, back)
+        for i from 0 <= i < n by WIDTH:
+            y = load(block.x + i)
+            least = minimum(load(first + i), load(last + i))
+            most = maximum(load(first + i), load(last + i))
+            least = least - ROUNDING * minimum(absolute(least), splat(DBL_MAX))
+            most = most + ROUNDING * minimum(absolute(most), splat(DBL_MAX))
+            if self.extent is None:
+                least, most = maximum(splat(self.low), least), minimum(splat(self.high), most)
+            reached = at_most(least, y) & at_most(y, most) & less(absolute(y), splat(INFINITY))
+            reached = reached & less(load(row(frame, LOW_END) + i), splat(stop_of(self, piece)))
+            reached = reached & less(splat(start_of(self, piece)), load(row(frame, HIGH_END) + i))
+            term = load(density + i) - load(slope + i)
+            if self.g.is_users:  # the search may have ended on a jump
+                term = maximum(term, splat(-INFINITY))
+            else:  # x has underflowed, beside a zero of g
+                underflows = equal(load(x + i), splat(0)) & less(splat(0), absolute(y))
+                term = where(underflows & equal(load(back + i), splat(0)), splat(NAN), term)
+            store(density + i, where(reached, term, splat(-INFINITY)))
+        if piece and not self.g.is_users and self.extent is not None:
+            # Where an element's g does not turn, as x**1, its pieces share only the point between.
+            aspect(self, DIRECTION, piece - 1, block, block.x, first)
+            aspect(self, DIRECTION, piece, block, block.x, last)
+            for i from 0 <= i < n by WIDTH:
+                reached = equal(load(first + i), load(last + i))
+                reached = reached & less(splat(-INFINITY), load(block.out + i))
+                store(density + i, where(reached, splat(-INFINITY), load(density + i)))
+        for i from 0 <= i < n by WIDTH:
+            store(block.out + i, log_add(load(block.out + i), load(density + i)))
+        return 0
+
     cdef int find_log_atoms(self, Frame* frame) except -1 nogil:
         cdef Block* block = &frame.block
         cdef double* before = row(frame, 0)
@@ -129,7 +189,7 @@ cdef class Mapped(Composed):
         cdef double* term = row(frame, 5)
         cdef Block inner = at(block, block.x, flats)
         cdef bint has_flats = self.g.has_flats and self.part.has_density
-        cdef vd a, b, y
+        cdef vd a, y
         cdef Py_ssize_t i
         cdef int piece
         if has_flats:
@@ -138,19 +198,15 @@ cdef class Mapped(Composed):
             store(before + i, previous(load(block.x + i)))
             store(block.out + i, splat(-INFINITY))
         for piece in range(self.g.count):  # the atoms come from the x in (start, stop]
-            find_crossings(self, piece, frame, before, start)
-            find_crossings(self, piece, frame, frame.extra, stop)
+            find_preimage(self, piece, frame, before, start, stop)
             for i from 0 <= i < frame.stride by WIDTH:
-                a, b = load(start + i), load(stop + i)
-                store(start + i, minimum(a, b))
-                store(stop + i, maximum(a, b))
-                store(spare + i, following(minimum(a, b)))
+                store(spare + i, following(load(start + i)))
             inner = at(block, spare, term)
             self.part.ask(LOG_ATOMS, &inner, stop, NULL)
             if has_flats:
+                inner = at(block, start, spare)
                 ask_at(self.part, TAIL, block, start, row(frame, 6))
                 ask_at(self.part, TAIL, block, stop, row(frame, 7))
-                inner = at(block, start, spare)
                 mass_between(self.part, &inner, stop, row(frame, 6), row(frame, 7))
             for i from 0 <= i < block.n by WIDTH:
                 y = load(term + i)
@@ -160,6 +216,24 @@ cdef class Mapped(Composed):
                 y = where(less(load(start + i), load(stop + i)), y, splat(-INFINITY))
                 y = where(at_most(load(block.x + i), load(frame.extra + i)), y, splat(-INFINITY))
                 store(block.out + i, log_add(load(block.out + i), y))
+        return 0
+
+    cdef int find_mass(self, Frame* frame) except -1 nogil:
+        cdef Block* block = &frame.block
+        cdef Block inner = at(block, row(frame, 0), row(frame, 2))
+        cdef vmask ordered
+        cdef Py_ssize_t i
+        cdef int piece
+        fill_row(block.out, 0, block.n)
+        for piece in range(self.g.count):
+            find_preimage(self, piece, frame, block.x, row(frame, 0), row(frame, 1))
+            mass_of_part(self.part, &inner, row(frame, 1), row(frame, 3), row(frame, 4))
+            for i from 0 <= i < block.n by WIDTH:
+                ordered = less(load(block.x + i), load(frame.extra + i))
+                store(
+                    block.out + i,
+                    load(block.out + i) + where(ordered, load(inner.out + i), splat(0)),
+                )
         return 0
 
     cdef int find_nearest(self, Frame* frame, bint upward) except -1 nogil:
@@ -255,6 +329,16 @@ cdef inline int aspect(
     return law.g.find(wanted, piece, &inner)
 
 
+cdef int limits(Mapped law, const Block* block, double* low, double* high) except -1 nogil:
+    """Write what no value may pass. With arrays, only a whole step is worth each element's ends."""
+    cdef Block ends = at(block, NULL, low)
+    if law.extent is None:
+        return fill_ends(&ends, high, law.low, law.high)
+    if law.g.has_slope or not law.part.has_density:
+        return fill_ends(&ends, high, -INFINITY, INFINITY)
+    return law.ends(&ends, high)
+
+
 cdef inline double start_of(Mapped law, int piece) noexcept nogil:
     # A piece accounts for the x in (start, stop].
     return law.g.highs[piece - 1] if piece else -INFINITY
@@ -284,6 +368,9 @@ cdef int find_nearest_points(
     cdef vmask up, used
     cdef bint any_up = False, any_down = False
     cdef Py_ssize_t i
+    # A support that starts at a pole, which has no mass, does not reach into the piece before it.
+    cdef bint stops_at_pole = law.g.has_jumps and not (law.g.is_users or piece)
+    cdef vd last = previous(stop) if stops_at_pole else stop
     aspect(law, DIRECTION, piece, block, block.x, ways)
     find_crossings(law, piece, frame, level, x)
     for i from 0 <= i < frame.stride by WIDTH:
@@ -292,6 +379,7 @@ cdef int find_nearest_points(
         # The whole piece lies beyond an infinite level, also where g reaches that.
         used = equal(load(block.x + i), splat(-sign * INFINITY))
         point = where(used, where(up, start, stop), past_step(law, load(x + i), way))
+        point = minimum(point, last)
         store(x + i, where(up & less(splat(-INFINITY), point), following(point), point))
         store(ways + i, way)
         any_up, any_down = any_up or any_of(up), any_down or not all_of(up)
@@ -302,7 +390,8 @@ cdef int find_nearest_points(
     for i from 0 <= i < frame.stride by WIDTH:
         way = load(ways + i)
         point = where(less(splat(0), way), load(above + i), load(under + i))
-        used = less(way * point, splat(INFINITY)) & at_most(point, stop)
+        used = less(way * point, splat(INFINITY)) & at_most(point, last)
+        point = where(equal(point, last), stop, point)
         if piece:
             used = used & less(start, point)
             if law.part.has_density and not law.g.is_users:  # the support goes on to the start
@@ -326,6 +415,21 @@ cdef int find_crossings(
         point = load(x + i)
         store(x + i, minimum(maximum(point, start), stop))
     pad(x, frame.block.n)
+    return 0
+
+
+cdef int find_preimage(
+    Mapped law, int piece, const Frame* frame, const double* y, double* start, double* stop
+) except -1 nogil:
+    """Write the (start, stop] of a piece that g maps into (y, Frame.extra]."""
+    cdef vd a, b
+    cdef Py_ssize_t i
+    find_crossings(law, piece, frame, y, start)
+    find_crossings(law, piece, frame, frame.extra, stop)
+    for i from 0 <= i < frame.stride by WIDTH:
+        a, b = load(start + i), load(stop + i)
+        store(start + i, minimum(a, b))
+        store(stop + i, maximum(a, b))
     return 0
 
 
@@ -401,72 +505,48 @@ cdef int add_interval(
 
 
 cdef int add_up_densities(Mapped law, const Block* block, const Frame* frame) except -1 nogil:
-    """Write the log-density, or NaN where only a limit can tell it. It takes rows 0 to 5."""
-    cdef double* x = row(frame, 0)
-    cdef double* first = row(frame, 1)
-    cdef double* last = row(frame, 2)
-    cdef double* density = row(frame, 3)
-    cdef double* slope = row(frame, 4)
-    cdef double* back = row(frame, 5)
-    cdef vd y, least, most, point, term
-    cdef vmask reached, underflows
+    """Write the log-density, or NaN where only a limit can tell it. It takes rows 0 to 7."""
+    cdef double* x = row(frame, PREIMAGE)
+    cdef double* low = row(frame, LOW_END)
+    cdef double* high = row(frame, HIGH_END)
     cdef Py_ssize_t i, n = block.n
     cdef int piece
+    cdef vd point
     fill_row(block.out, -INFINITY, n)
+    cdef Block inner = at(block, NULL, low)
+    law.part.ends(&inner, high)
     for piece in range(law.g.count):
-        fill_row(x, law.part.low, n)
-        values_on(law.g, piece, block, x, first, False)
-        fill_row(x, law.part.high, n)
-        values_on(law.g, piece, block, x, last, False)
         aspect(law, INVERSE, piece, block, block.x, x)
         for i from 0 <= i < n by WIDTH:
             point = load(x + i)
             if law.g.has_slope and not law.g.has_flats:  # an inverse may round past an end
-                point = minimum(splat(law.part.high), maximum(splat(law.part.low), point))
+                point = minimum(load(high + i), maximum(load(low + i), point))
             store(x + i, within(law.g, piece, following(point) if law.g.is_users else point))
         pad(x, n)
-        ask_at(law.part, LOG_PDF, block, x, density)
-        aspect(law, LOG_SLOPE, piece, block, x, slope)
-        aspect(law, VALUE, piece, block, x, back)
-        for i from 0 <= i < n by WIDTH:
-            y, point = load(block.x + i), load(x + i)
-            least = minimum(load(first + i), load(last + i))
-            most = maximum(load(first + i), load(last + i))
-            reached = at_most(least - ROUNDING * minimum(absolute(least), splat(DBL_MAX)), y)
-            reached = reached & at_most(
-                y, most + ROUNDING * minimum(absolute(most), splat(DBL_MAX))
-            )
-            reached = reached & at_most(splat(law.low), y) & at_most(y, splat(law.high))
-            reached = reached & less(absolute(y), splat(INFINITY))
-            term = load(density + i) - load(slope + i)
-            if law.g.is_users:  # the search may have ended on a jump
-                term = maximum(term, splat(-INFINITY))
-            else:  # x has underflowed, beside a zero of g
-                underflows = equal(point, splat(0)) & less(splat(0), absolute(y))
-                term = where(underflows & equal(load(back + i), splat(0)), splat(NAN), term)
-            term = where(reached, term, splat(-INFINITY))
-            store(block.out + i, log_add(load(block.out + i), term))
+        inner.x, inner.out = x, row(frame, DENSITY)
+        law.part.ask(LOG_PDF, &inner, NULL, NULL)
+        law.add_density(piece, block, frame)
     return 0
 
 
 cdef int take_limits(Mapped law, const Block* block, const Frame* frame) except -1 nogil:
     """Where x is 0 or infinite, continue the density as a power of the distance from there."""
-    cdef double* level = row(frame, 6)
-    cdef double* depth = row(frame, 7)
-    cdef double* power = row(frame, 8)
-    cdef double* bend = row(frame, 9)
-    cdef Block closer = at(block, row(frame, 10), block.out)
+    cdef double* level = row(frame, 8)
+    cdef double* depth = row(frame, 9)
+    cdef double* power = row(frame, 10)
+    cdef double* bend = row(frame, 11)
+    cdef Block closer = at(block, row(frame, 12), block.out)
     cdef double y, end, slope
     cdef Py_ssize_t i, n = block.n
     cdef int k
-    for k in range(6, 10):
+    for k in range(8, 12):
         fill_row(row(frame, k), NAN, n)
     for k in APPROACH:
         for i in range(n):
             y = block.x[i]
             end = end_near(y)
-            row(frame, 10)[i] = end + copysign(2.0 ** -k, y if y != end else law.high - y or -1)
-        pad(row(frame, 10), n)
+            row(frame, 12)[i] = end + copysign(2.0 ** -k, y if y != end else law.high - y or -1)
+        pad(row(frame, 12), n)
         add_up_densities(law, &closer, frame)
         for i in range(n):
             if isfinite(closer.out[i]) and closer.x[i] != end_near(block.x[i]):

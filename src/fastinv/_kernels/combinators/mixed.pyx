@@ -22,6 +22,7 @@ from .composed cimport (
     ABOVE, BELOW, LOG_ATOMS, LOG_PDF, TAIL, Ask, Composed, Frame, ask_at, at, fill_row, items_of,
     map_at, new_subset, row,
 )
+from .masses cimport mass_of_part
 from .probabilities cimport log_add
 
 # A part runs on all lanes, which spares gathering them, if it serves this share of them or takes
@@ -40,7 +41,7 @@ cdef class Mixed(Composed):
         cdef Composed part
         order = sorted(range(len(parts)), key=lambda k: parts[k].hull)
         self.combine(tuple([parts[k] for k in order]), [weights[k] for k in order])
-        self.integer = self.is_ordered = True
+        self.integer = self.is_ordered = self.sums_mass = True
         cdef double reach = (<Composed>self.parts[0]).low
         for part in self.parts:
             self.is_ordered &= part.low >= reach
@@ -159,6 +160,21 @@ cdef class Mixed(Composed):
 
     cdef int find_log_atoms(self, Frame* frame) except -1 nogil:
         return log_average(self, LOG_ATOMS, frame)
+
+    cdef int find_mass(self, Frame* frame) except -1 nogil:
+        cdef Block block = frame.block, inner = at(&block, block.x, row(frame, 0))
+        cdef PyObject** parts = items_of(self.parts)
+        cdef Py_ssize_t k, i
+        fill_row(block.out, 0, block.n)
+        for k in range(self.count):
+            self.bind(k, &block, 0, row(frame, 1))
+            mass_of_part(<Composed>parts[k], &inner, frame.extra, row(frame, 2), row(frame, 3))
+            for i from 0 <= i < block.n by WIDTH:
+                store(
+                    block.out + i,
+                    load(block.out + i) + parameter(&block, 0, i) * load(inner.out + i),
+                )
+        return 0
 
     cdef int find_nearest(self, Frame* frame, bint upward) except -1 nogil:
         cdef Block block = frame.block

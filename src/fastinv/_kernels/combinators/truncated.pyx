@@ -17,7 +17,7 @@ from .composed cimport (
     ABOVE, BELOW, FRAME_ROWS, LOG_ATOMS, LOG_PDF, PREPARATION, QUANTILE, SOLUTION, TAIL, Ask,
     Composed, Frame, ask_at, ask_missed, at, fill_row, map_at, row,
 )
-from .masses cimport mass_between
+from .masses cimport mass_between, mass_of_part
 from .probabilities cimport ROUNDING_SLACK
 
 import numpy as np
@@ -47,13 +47,18 @@ cdef class Truncated(Composed):
 
     def __init__(self, Composed part, low, high):
         self.combine((part,), (0.0, 0.0, 0.0, 0.0, 0.0, low, high))
-        self.part, self.integer = part, part.integer
+        self.part, self.integer, self.sums_mass = part, part.integer, True
         self.sweep(PREPARATION)
 
     @property
     def kept(self):
         """The probability of the interval."""
         return self.value(KEPT)
+
+    @property
+    def inner_ends(self):
+        """The first and the last point of the interval that has mass."""
+        return self.value(FIRST), self.value(LAST)
 
     def follow_tails(self, build):
         """Have the tails that underflow served by `build()`, the same law from its log-density."""
@@ -126,13 +131,13 @@ cdef class Truncated(Composed):
             store(block.out + i, x)
             step = absolute(t) * parameter(&kept, 0, i)
             bound = where(is_upper(t), parameter(block, LAST, i), parameter(block, FIRST, i))
-            lost = less(MOST_MAGNIFICATION * step, size)
+            lost = less(MOST_MAGNIFICATION * step, size if self.has_density else splat(0))
             lost = lost & less(MOST_MAGNIFICATION * step * absolute(x), size * absolute(x - bound))
             lost = lost | less(step, LEAST_STEP * size)
             lost = lost | less(MOST_NARROWING * parameter(&kept, 0, i), size)
             any_lost = any_lost | lost
             store(marks + i, where(lost, splat(NAN), splat(0)))
-        if any_of(any_lost) and self.has_density and not self.is_stepped:
+        if any_of(any_lost) and not self.is_stepped:
             ask_missed(self, SOLUTION, block, marks, frame.sources)
         return mend_underflow(self, QUANTILE, frame, tails)
 
@@ -142,6 +147,8 @@ cdef class Truncated(Composed):
         cdef Py_ssize_t i
         cdef vd t
         Composed.bracket(self, frame, low, high, guess)
+        if not self.has_density:
+            return 0
         for i from 0 <= i < frame.stride by WIDTH:
             store(
                 row(frame, 0) + i, where(is_upper(load(block.x + i)), load(high + i), load(low + i))
@@ -195,6 +202,21 @@ cdef class Truncated(Composed):
             store(row(frame, 1) + i, clipped(&inner, i, load(frame.extra + i)))
         self.part.ask(LOG_ATOMS, &inner, row(frame, 1), NULL)
         return rescale(self, frame, frame.block.x, frame.extra)
+
+    cdef int find_mass(self, Frame* frame) except -1 nogil:
+        cdef Block* block = &frame.block
+        cdef Block kept = with_kept(self, frame), inner = at(block, row(frame, 0), block.out)
+        cdef vd first
+        cdef Py_ssize_t i
+        for i from 0 <= i < frame.stride by WIDTH:
+            first = parameter(block, FIRST, i)
+            first = previous(first) if self.has_atoms else first
+            store(row(frame, 0) + i, maximum(load(block.x + i), first))
+            store(row(frame, 1) + i, minimum(load(frame.extra + i), parameter(block, LAST, i)))
+        mass_of_part(self.part, &inner, row(frame, 1), row(frame, 2), row(frame, 3))
+        for i from 0 <= i < block.n by WIDTH:
+            store(block.out + i, load(block.out + i) / parameter(&kept, 0, i))
+        return 0
 
     cdef int find_nearest(self, Frame* frame, bint upward) except -1 nogil:
         cdef Block* block = &frame.block
