@@ -10,7 +10,7 @@ from libc.string cimport memcpy, memset
 
 from ..vector.intrinsics cimport trailing_zeros
 from ..vector.simd cimport (
-    WIDTH, at_most, lane, less, load, mask_bits, maximum, splat, store, vd, where,
+    WIDTH, at_most, lane, less, load, mask_bits, maximum, mul_add, splat, store, vd, where,
 )
 from ..vector.simd32 cimport (
     FLOATS, count_bits, floats_reaching, larger_floats, largest_float, largest_lane, load_bfloat16,
@@ -114,7 +114,9 @@ cdef inline vd after_penalties(const Row* row, vd x, vd latest, vd counts) noexc
     cdef vd repetition = splat(row.penalties.repetition)
     cdef vd repeated = where(less(splat(0), x), x / repetition, x * repetition)
     x = where(less(splat(row.penalised.window_start), latest), repeated, x)
-    cdef vd counted = x - counts * row.penalties.frequency - row.penalties.presence
+    # Fused by hand: a token must get the same bits alone as in its block, or it misses its own
+    # peak, and the compiler would fuse only one of the two.
+    cdef vd counted = mul_add(counts, splat(-row.penalties.frequency), x) - row.penalties.presence
     x = where(less(splat(0), counts), counted, x)
     return maximum(x, splat(-INFINITY))  # NaN comes from a banned token, which stays so
 
