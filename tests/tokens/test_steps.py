@@ -177,6 +177,46 @@ def test_scores_of_a_batch_of_sequences():
         sampler.score(logits[0], [3, -100, 1])
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"temperature": [0.5, 1, 2]},
+        {"repetition_penalty": 1.5, "frequency_penalty": [1, 0, 0.3], "dry_multiplier": 1},
+        {"bad_words": [[1, 1]]},
+        {},
+    ],
+)
+def test_scores_of_whole_texts_are_those_of_their_draws(settings):
+    rng, sampler = np.random.default_rng(0), fi.TokenSampler(**settings, seed=0)
+    logits, masks = rng.normal(size=(3, 3, 6)), rng.random((3, 3, 6)) < 0.8  # B = T on purpose
+    prompts, earlier = [[0], [1, 2], []], [[3, 3], [], [1]]
+    histories, logprobs = earlier, []
+    for step in range(3):
+        drawn = sampler.sample_with_logprobs(
+            logits[:, step], prompt=prompts, history=histories, mask=masks[:, step]
+        )
+        histories = [[*old, new] for old, new in zip(histories, drawn.token, strict=True)]
+        logprobs.append(drawn.logprob)
+    tokens = np.array([history[-3:] for history in histories])
+    found = sampler.score(logits, tokens, prompt=prompts, history=earlier, mask=masks)
+    np.testing.assert_allclose(found.logprob, np.transpose(logprobs), rtol=1e-12)
+    raw = [log_softmax(row)[i] for row, i in zip(logits.reshape(9, 6), tokens.flat, strict=True)]
+    np.testing.assert_allclose(sampler.score(logits, tokens, raw=True).logprob.flat, raw)
+    with pytest.raises(ValueError, match=r"tokens of shape \(B, T\)"):
+        sampler.score(logits, tokens[:, 1:])
+
+
+@pytest.mark.parametrize("settings", [{"temperature": 0}, {"top_k": 1}, {"epsilon_cutoff": 0.9}])
+def test_the_best_token_stays_best_when_its_penalty_rounds(settings):
+    rng, sampler = np.random.default_rng(0), fi.TokenSampler(frequency_penalty=0.3, **settings)
+    logits, best = rng.normal(size=(200, 300)).astype(np.float32), rng.integers(300, size=200)
+    logits[np.arange(200), best] = rng.uniform(20, 25, 200)
+    history = [[token] * (1 + row % 29) for row, token in enumerate(best)]
+    np.testing.assert_array_equal(sampler(logits, history=history), best)
+    scores = fi.TokenSampler(frequency_penalty=0.3).score(logits, best, history=history)
+    np.testing.assert_array_equal(scores.rank, 1)
+
+
 def test_new_settings_by_row_and_read_back():
     settings = {
         "stop_tokens": [[0], None, [1, 2]],

@@ -39,6 +39,10 @@ cdef class Engine:
         PyMem_Free(self.keys)
 
     @property
+    def reads_text(self):
+        return any([self.recipes.at(row).reads_text for row in range(abs(self.recipes.count))])
+
+    @property
     def counters(self):
         """How many positions of the stream, and how many keys for requests, are taken."""
         return atomic_load(&self.next_position, ACQUIRE), atomic_load(&self.next_request, ACQUIRE)

@@ -1,7 +1,6 @@
 cimport numpy as cnp
 from libc.stdint cimport int32_t
 
-from .._kernels.combinators.composed cimport at
 from .._kernels.tokens.logits cimport Format, View
 from .._kernels.tokens.text cimport Ids
 

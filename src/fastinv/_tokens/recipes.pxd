@@ -1,4 +1,3 @@
-from .._kernels.combinators.composed cimport at
 from .._kernels.tokens.recipe cimport Recipe
 
 

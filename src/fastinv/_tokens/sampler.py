@@ -2,16 +2,18 @@
 
 import copy
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from .._driver.conversion import to_ndarray
 from .._driver.public import Public
 from .._kernels.float_mode import in_default_mode
 from .._types import Array, Result, Seed, Values
 from . import settings
 from .engine import Engine
+from .inputs import as_ids
 from .request import TokenRequest
 from .results import TokenLogprobs, TokenScores  # pickles of 0.1.0 find the first here
 
@@ -214,8 +216,10 @@ class TokenSampler(metaclass=Public):
         """Return the log-probability and rank of each row's token, and the row's entropy.
 
         They are those of the law that `probs` returns or, if `raw`, of the untouched logits.
-        A token that is filtered out has -inf, and ranks just after all that are kept. Logits of
-        shape (B, T, V) are scored as B calls, with the same other arguments.
+        A token that is filtered out has -inf, and ranks just after all that are kept.
+
+        Logits of shape (B, T, V) are T steps of a batch of B texts: each token joins the history
+        of the later ones. `mask` may then have a row for each step of each text.
 
         Examples
         --------
@@ -225,19 +229,46 @@ class TokenSampler(metaclass=Public):
         if getattr(logits, "ndim", 0) < 3:
             call = self._engine.call(logits, prompt, history, mask, allowed, None, None)
             return TokenScores(*call.score(tokens, raw))
-        if len(tokens) != len(logits):
+        shape, ids = tuple(logits.shape[:-1]), to_ndarray(tokens)
+        if len(shape) > 2 or ids.shape != shape:
             raise ValueError(
-                f"tokens is given for {len(tokens)} rows, but logits has {len(logits)}"
+                "logits of shape (B, T, V) need tokens of shape (B, T), "
+                f"but the shapes are {tuple(logits.shape)} and {ids.shape}"
             )
-        shape = tuple(logits.shape[:-1])
         scores = TokenScores(np.empty(shape), np.empty(shape, np.int64), np.empty(shape))
-        text = {"prompt": prompt, "history": history, "mask": mask, "allowed": allowed}
-        for i, ids in enumerate(tokens):
-            for field, part in zip(
-                scores, self.score(logits[i], ids, raw=raw, **text), strict=True
-            ):
-                field[i] = part
+        for place, parts in self._score_texts(logits, ids, raw, prompt, history, mask, allowed):
+            for field, part in zip(scores, parts, strict=True):
+                field[place] = part
         return scores
+
+    def _score_texts(
+        self, logits: Any, ids: Any, raw: bool, prompt: Any, history: Any, mask: Any, allowed: Any
+    ) -> Iterator[tuple[Any, TokenScores]]:
+        """Score logits of shape (B, T, V) in parts, and yield each with its place."""
+        engine, (rows, steps) = self._engine, ids.shape
+        if raw or (engine.rows < 0 and not engine.reads_text and mask is None and allowed is None):
+            # All rows are treated alike, so a call takes a whole text, which threads can share.
+            sampler = TokenSampler(threads=self._threads) if raw else self
+            yield from ((row, sampler.score(logits[row], ids[row])) for row in range(rows))
+            return
+        earlier = [None] * rows if history is None else history
+        if len(earlier) != rows:
+            raise ValueError(f"history must have {rows} rows, but has {len(earlier)}")
+        texts = [
+            np.concatenate([as_ids(() if old is None else old, "history"), as_ids(new, "tokens")])
+            for old, new in zip(earlier, ids, strict=True)
+        ]
+        for step in range(steps):
+            so_far = [text[: len(text) - steps + step] for text in texts]
+            found = self.score(
+                logits[:, step],
+                ids[:, step],
+                prompt=prompt,
+                history=so_far if engine.reads_text else None,
+                mask=mask[:, step] if getattr(mask, "ndim", 0) == 3 else mask,
+                allowed=allowed,
+            )
+            yield np.s_[:, step], found
 
     def _arguments(self) -> dict[str, Any]:
         """Return the arguments that make this sampler again."""
