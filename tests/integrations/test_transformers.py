@@ -318,14 +318,27 @@ def test_what_cannot_be_honoured_is_refused(tiny, options, message):
         new_tokens(tiny, sampler=fi.TokenSampler(mirostat_tau=3), **options)
 
 
+def test_a_model_that_leaves_the_loop_to_an_inner_one_is_refused():
+    sizes = dict.fromkeys(["hidden_size", "intermediate_size", "num_attention_heads"], 2)
+    sizes |= {"num_hidden_layers": 1}
+    config = transformers.BlipConfig(text_config=sizes, vision_config=sizes)
+    model = transformers.BlipForConditionalGeneration(config)
+    with pytest.raises(ValueError, match="loop of its own"):
+        generate(model, torch.zeros(1, 3, 384, 384), sampler=fi.TokenSampler(0))
+
+
 def test_a_pipeline(model, encode):
     sampler, twin = fi.TokenSampler(**SETTINGS), copy.copy(model)
     tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
-    pipe = transformers.pipeline("text-generation", twin, tokenizer=tokenizer, device="cpu")
+    pipe = transformers.pipeline(
+        "text-generation", twin, tokenizer=tokenizer, device="cpu", temperature=None
+    )
     twin.generate = functools.partial(generate, twin, sampler=sampler, seed=0)
     [found] = pipe(PROMPTS[0], max_new_tokens=4, return_tensors=True)
     expected = generate(model, **encode(PROMPTS[:1]), sampler=sampler, seed=0, max_new_tokens=4)
     assert [found["generated_token_ids"]] == expected.tolist()
+    with pytest.raises(ValueError, match=r"a sampler or temperature.*temperature=None"):
+        pipe(PROMPTS[0], max_new_tokens=4, temperature=0.7)  # also the pipeline's default
 
 
 def test_the_example_of_continuous_batching():

@@ -32,7 +32,7 @@ _DRAFTERS = (
     candidate_generator.UniversalSpeculativeDecodingGenerator,
     candidate_generator.PromptLookupCandidateGenerator,
 )
-_PIPELINE_TEMPERATURE = 0.7  # a pipeline passes this unasked, if the model names none
+_LOOP = ("generate", "_sample")
 _PLAIN = TokenSampler()
 
 
@@ -67,12 +67,18 @@ def generate(
     if not isinstance(model, GenerationMixin):
         raise TypeError(
             f"model must be a transformers model that can generate, but is a {type(model).__name__}"
-            "; for a PEFT model, pass model.get_base_model()"
+            "; for a LoRA model, pass model.get_base_model()"
+        )
+    # Such a model may hand the work to an inner one, or decide by itself whether to sample.
+    if any(getattr(type(model), name) is not getattr(GenerationMixin, name) for name in _LOOP):
+        raise ValueError(
+            f"fastinv cannot draw the tokens of a {type(model).__name__}, "
+            "which has a generation loop of its own"
         )
     if not isinstance(sampler, TokenSampler | None):
         raise TypeError(f"sampler must be a TokenSampler, but is a {type(sampler).__name__}")
     if sampler is not None:
-        kwargs = _for_sampler(kwargs, serves_pipeline="generate" in vars(model))
+        kwargs = _for_sampler(kwargs)
     given = {
         name: value for name, value in kwargs.items() if hasattr(model.generation_config, name)
     }
@@ -86,14 +92,15 @@ def generate(
     return type(model).generate(twin, inputs, **kwargs)
 
 
-def _for_sampler(kwargs: dict[str, Any], serves_pipeline: bool) -> dict[str, Any]:
+def _for_sampler(kwargs: dict[str, Any]) -> dict[str, Any]:
     """Return the arguments with sampling turned on, unless they contradict a sampler."""
-    if serves_pipeline and kwargs.get("temperature") == _PIPELINE_TEMPERATURE:
-        kwargs = kwargs | {"temperature": None}
     clashes = [name for name in _REPLACED if kwargs.get(name) is not None]
     clashes += ["do_sample=False"] * (kwargs.get("do_sample") is False)
     if clashes:
-        raise ValueError(f"give a sampler or {', '.join(clashes)}, not both")
+        hint = "; a pipeline adds a temperature unless it is made with temperature=None"
+        raise ValueError(
+            f"give a sampler or {', '.join(clashes)}, not both" + hint * ("temperature" in clashes)
+        )
     if kwargs.get("generation_config") is None:
         return kwargs | {"do_sample": True}
     config = copy.copy(kwargs["generation_config"])
