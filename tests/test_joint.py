@@ -85,6 +85,24 @@ def test_singular_matrices_and_other_kinds_of_marginal():
     assert_allclose(ends, [[0, 0.25], [1, 0.25], [0.25, 1]], rtol=1e-14)
 
 
+@pytest.mark.parametrize("df", [None, 0.1, 3])
+def test_an_end_or_a_nan_reaches_only_the_columns_that_depend_on_it(df):
+    J = fi.Joint(2 * [fi.Normal()], [[1, -0.7], [-0.7, 1]], df=df)
+    u = [[0, 0.3], [1, 0.5], [0.5, 1], [0.5, np.nan], [np.nan, 0.5]]
+    expected = [[-np.inf, np.inf], [np.inf, -np.inf], [0, np.inf], [0, np.nan], [np.nan, np.nan]]
+    assert_array_equal(J.ppf(u), expected)
+    assert_allclose(J.ppf([1e-40, 0.5])[0], stats.norm.ppf(1e-40), rtol=1e-13)
+
+
+def test_a_vast_df_is_the_gaussian_copula():
+    laws = [fi.Joint(MARGINALS, MATRIX, df=df) for df in (None, 1e300)]
+    assert_array_equal(*(J.sample(5, 0) for J in laws))
+
+
+def test_the_variance_of_a_share_near_one():
+    assert_allclose(fi.Dirichlet([[1e17, 1], [1, 1e12]]).var(), [2 * [1e-34], 2 * [1e-24]], 1e-11)
+
+
 def test_parameters_of_the_marginals_broadcast():
     J = fi.Joint([fi.Normal([0, 100], 1), fi.Gamma([[1], [2], [3]])], [[1, 0.5], [0.5, 1]], df=5)
     assert J.sample(rng=0).shape == J.ppf([0.3, 0.6]).shape == (3, 2, 2)

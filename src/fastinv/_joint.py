@@ -27,6 +27,7 @@ _VALUES_AT_ONCE = 2**18  # enough for tables to pay, and few enough for small te
 _LARGEST_LATENT = 1e303  # sums of such values stay finite
 _ROUNDING = 1e-6  # by which a matrix, computed in float32 perhaps, may miss its rules
 _LEAST_DF = 0.1  # with fewer, the latent variable of a draw could overflow
+_LARGEST_DF = 1e150  # as for StudentT; the copula has long been Gaussian by then
 _LARGEST_ALPHA = 1e150  # as for the shape of Gamma
 
 
@@ -133,7 +134,7 @@ class Joint(_VectorLaw):
             df = frozen(df, "df")
             require(np.ndim(df) == 0, np.shape(df) and "an array", "df", "one number")
             require(bool(df >= _LEAST_DF), df, "df", f">= {_LEAST_DF}")
-            df = float(df) if df < math.inf else None
+            df = float(df) if df <= _LARGEST_DF else None
         shape = np.broadcast_shapes(*(X.shape for X in marginals))
         vars(self).update(
             marginals=marginals, correlation=correlation, df=df, shape=shape, _factor=factor
@@ -202,11 +203,12 @@ class Joint(_VectorLaw):
             for column, X in zip(columns, self.marginals, strict=True):
                 column[...] = X.ppf(column)
             return
+        first = self.marginals[0].ppf(columns[0])  # right even where its latent variable overflows
         latent = Normal().ppf(columns) if self.df is None else _spherical_t(columns, self.df)
         if self._factor is not None:
-            np.clip(latent, -_LARGEST_LATENT, _LARGEST_LATENT, out=latent)
-            latent = np.tensordot(self._factor, latent, 1)
-        for column, z, X in zip(columns, latent, self.marginals, strict=True):
+            latent = _correlated(self._factor, latent)
+        columns[0] = first
+        for column, z, X in zip(columns[1:], latent[1:], self.marginals[1:], strict=True):
             if self.df is None:
                 column[...] = X.from_normal(z)
             else:  # the smaller tail keeps its digits
@@ -214,15 +216,28 @@ class Joint(_VectorLaw):
                 column[...] = X._quantiles(tail, Side.SIGNED)
 
 
+def _correlated(factor: Array, latent: Array) -> Array:
+    """Return factor @ latent. An infinity or NaN reaches only the columns that depend on it."""
+    if latent.min() > -_LARGEST_LATENT and latent.max() < _LARGEST_LATENT:
+        return np.tensordot(factor, latent, 1)
+    is_finite = np.isfinite(latent)
+    bounded = np.where(is_finite, np.clip(latent, -_LARGEST_LATENT, _LARGEST_LATENT), 0)
+    mixed = np.tensordot(factor, bounded, 1)
+    for j in reversed(range(len(factor))):  # so that the first input prevails
+        depends = np.multiply.outer(factor[:, j] != 0, ~is_finite[j])
+        mixed = np.where(depends, np.multiply.outer(factor[:, j], latent[j]), mixed)
+    return mixed
+
+
 def _spherical_t(columns: Array, df: float) -> Array:
     """Return uncorrelated t variables. Given those before it, each is a scaled t with more df."""
     radius: Any = math.sqrt(df)  # the root of df plus the squares so far
     for j, column in enumerate(columns):
         ratio = StudentT(df + j).ppf(column) / math.sqrt(df + j)
-        column[...] = radius * ratio
+        column[...] = np.where(ratio == 0, 0, radius * ratio)  # the radius may be infinite
         # The larger term is the root where a square would overflow.
         growth = np.where(abs(ratio) < 1e150, np.sqrt(1 + ratio * ratio), abs(ratio))
-        radius = np.minimum(radius * growth, _LARGEST_LATENT)
+        radius = radius * growth
     return columns
 
 
@@ -328,7 +343,10 @@ class Dirichlet(_VectorLaw):
         [0.05 0.05]
         """
         mean = self.mean()
-        return mean * (1 - mean) / (self._total + 1)
+        # 1 - mean cancels for a share near 1, so the largest gets the sum of the others.
+        is_largest = np.arange(mean.shape[-1]) == mean.argmax(axis=-1, keepdims=True)
+        rest = np.where(is_largest, np.sum(mean, -1, keepdims=True, where=~is_largest), 1 - mean)
+        return mean * rest / (self._total + 1)
 
     @property
     def _total(self) -> Array:
