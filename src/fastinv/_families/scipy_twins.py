@@ -56,12 +56,19 @@ def _limits(dist: Any) -> tuple[Any, Any]:
     return dist.a, dist.b
 
 
+def _widened(value: Any, name: str) -> Any:
+    """Return int64 or float64, since numpy negates a uint8 to 255 and takes its log in float16."""
+    array = as_reals(value, name)
+    is_whole = array.dtype.kind != "f" and np.all(array < 2**63)
+    return array.astype(np.int64 if is_whole else np.float64)[()]
+
+
 def _converted(family: type[Family], twin: Twin, frozen: Any) -> Distribution | None:
     if np.isnan(frozen.support()).any():  # SciPy's mark of invalid parameters
         return None
     shapes = (frozen.dist.shapes or "").replace(",", " ").split()
     given = {"loc": 0, "scale": 1} | dict(zip([*shapes, "loc", "scale"], frozen.args, strict=False))
-    given = {name: as_reals(value, name)[()] for name, value in (given | frozen.kwds).items()}
+    given = {name: _widened(value, name) for name, value in (given | frozen.kwds).items()}
     taken = signature(twin.convert or family).parameters
     arguments = [given.pop(name) for name in shapes]
     arguments += [given.pop(name) for name in ("loc", "scale") if name in taken]
