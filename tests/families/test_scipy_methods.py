@@ -89,6 +89,59 @@ def test_expectations_that_are_easy_to_miss():
         fi.DiscreteUniform(0, 10**9).expect(lambda k: k % 2)
 
 
+def test_rough_functions_of_many_integers_are_summed_or_refused():
+    assert_allclose(fi.DiscreteUniform(0, 5 * 10**6).expect(lambda k: k % 1000 == 0), 1e-3, 1e-12)
+    with pytest.raises(ValueError, match="jump from one integer to the next"):
+        fi.DiscreteUniform(0, 10**9).expect(lambda k: k % 500 == 0)
+    assert_allclose(fi.DiscreteUniform(0, 10**9).expect(lambda k: k < 3e8), 0.3, 1e-11)
+
+
+def test_expectations_of_functions_with_poles():
+    Z, U = fi.Normal(), fi.Uniform()
+    mean_log = -(np.euler_gamma + math.log(2)) / 2
+    for X, func, expected in [
+        (Z, lambda x: np.log(abs(x)), mean_log),
+        (Z, lambda x: math.log(abs(x)), mean_log),
+        (Z + 1000, lambda x: np.log(abs(x - 1000)), mean_log),
+        (Z, lambda x: np.sin(x) / x, math.sqrt(math.pi / 2) * math.erf(0.5**0.5)),
+        (Z, lambda x: abs(x) ** -0.5, math.gamma(0.25) / 2**0.25 / math.pi**0.5),
+        (U, lambda u: np.log1p(-u), -1),
+        (U, lambda u: (1 - u) ** -0.5, 2),
+        (U, lambda u: u**-0.999, 1000),
+        (U, lambda u: np.log(u / (1 - u)) ** 2, math.pi**2 / 3),
+        (fi.Gamma(0.1), np.log, special.digamma(0.1)),
+        (fi.Beta(0.5, 0.5), lambda p: -p * np.log(p) - (1 - p) * np.log(1 - p), math.log(4) - 1),
+        (fi.Exponential(), lambda x: 1 / x, np.inf),
+        (U, lambda u: 1 / (1 - u), np.inf),
+        (Z + 1, lambda x: x**-2.0, np.inf),
+        (Z, lambda x: (x - 0.3) ** -2.0, np.inf),
+        (Z, lambda x: np.where(x > 1, np.inf, 0), np.inf),
+        (Z, lambda x: 1 / x, np.nan),
+        (Z + 1, lambda x: 1 / x, np.nan),
+        (Z, np.log, np.nan),
+    ]:
+        assert_allclose(X.expect(func), expected, rtol=1e-11)
+    assert_allclose((Z + 7).expect(lambda x: 1 / x), 2**0.5 * special.dawsn(7 / 2**0.5), 1e-8)
+    hidden = fi.Mixture([Z, fi.Normal(0.02, 1e-7), fi.Normal(-0.02, 1e-7)], [98, 1, 1])
+    for X, func in [(fi.Beta(0.1, 0.1), lambda p: np.log1p(-p)), (hidden, lambda x: x**-2.0)]:
+        with pytest.raises(ValueError, match="func is not finite at"):
+            X.expect(func)
+
+
+@pytest.mark.parametrize("bounds", [{"lb": [0, 1]}, {"ub": np.nan}, {"lb": 2, "ub": 1}])
+def test_bad_bounds_of_an_expectation_are_named(bounds):
+    with pytest.raises(ValueError, match=r"[lu]b must be"):
+        fi.Normal().expect(**bounds)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.int16, np.uint64, np.float32])
+def test_scipys_parameters_may_have_any_dtype(dtype):
+    one, hundred = dtype(1), np.array([100], dtype)
+    assert_allclose(fi.from_scipy(stats.lognorm(one, scale=hundred)).median(), 100, rtol=1e-14)
+    assert fi.from_scipy(stats.genextreme(one)) == fi.GEV(-1)
+    assert fi.from_scipy(stats.invgauss(dtype(100), scale=dtype(100))).mean() == 10_000
+
+
 def test_the_entropy_of_a_heavy_tail_of_integers():
     expected = mpmath.log(mpmath.zeta(2)) - 2 * mpmath.zeta(2, derivative=1) / mpmath.zeta(2)
     assert_allclose(fi.Zipf(2).entropy(), float(expected), rtol=1e-10)

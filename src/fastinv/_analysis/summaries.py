@@ -13,9 +13,13 @@ from .._types import Array, Result, Values
 from .callbacks import UserFunction
 from .doubles import Function
 from .moments import HasQuantiles, Moments
+from .poles import expectation_with_poles
 
 _EPSILON = np.finfo(float).eps
 _MOST_INTEGERS = 2**22  # that are summed one by one
+_MOST_BATCHED = 2**26  # integers that a user's function is summed over, in about a second
+_ROUGHNESS_PROBES = 2**14  # on either side of the integers that were summed
+_FEW_STEPS = 8  # probes that may fall on steps, which an integral handles
 _CENTRAL_INTEGERS = 2**16  # on either side of the median, where there are more
 _MOST_UNSUMMED = 1e-14  # of the mass, for which a rough integral will do
 _ATOM_PROBES = 2**16  # quantiles, among which an atom beside a density shows as a tie
@@ -143,6 +147,12 @@ def expect(law: Summarised, func: Callable[..., Any] | None) -> Result:
 def expect_between(
     law: Summarised, func: Callable[..., Any] | None, low: Any, high: Any, conditional: bool
 ) -> Result:
+    for bound, name in ((low, "lb"), (high, "ub")):
+        if bound is not None and (np.ndim(bound) or np.isnan(as_floats(bound, name))):
+            raise ValueError(f"{name} must be one number, but is {bound!r}")
+    if low is not None and high is not None and low > high:
+        raise ValueError(f"lb must be at most ub = {high}, but is {low}")
+
     def for_one(one: Summarised) -> float:
         before = -np.inf if low is None else np.nextafter(low, -np.inf) if one._has_atoms else low
         last = np.inf if high is None else high
@@ -158,7 +168,9 @@ def expect_between(
 def expectation(law: Summarised, g: Function, name: str, is_users: bool = False) -> float:
     """Return the mean of g(X), for scalar parameters. Atoms are summed, so that none is missed."""
     if law._has_density:
-        g, at_atoms = _without_spikes(law, g) if is_users and law._has_atoms else (g, 0.0)
+        if is_users and not law._has_atoms:
+            return expectation_with_poles(law, g, name)
+        g, at_atoms = _without_spikes(law, g) if is_users else (g, 0.0)
         return at_atoms + law._integrator().expectation(g, name)
     atoms = _run_of_integers(law) or law._listed_atoms()
     x, masses = atoms.values[atoms.masses > 0], atoms.masses[atoms.masses > 0]
@@ -171,11 +183,17 @@ def expectation(law: Summarised, g: Function, name: str, is_users: bool = False)
     is_all = atoms.complete or (size > 0 and atoms.below + atoms.above <= _MOST_UNSUMMED)
     if not np.isfinite(total) or (is_all and beyond <= _NEGLIGIBLE * size):
         return total
+    first, last = x[0], x[-1]
     if is_users and law._is_integer and atoms.below + atoms.above > _MOST_UNSUMMED:
-        _require_smooth(law, g, atoms, name)
+        low, high = _quantile_range(law, _MOST_UNSUMMED / 2)
+        if high - low < _MOST_BATCHED and max(-low, high) < 2**53:
+            total += _sum_between(law, g, low, first - 1) + _sum_between(law, g, last + 1, high)
+            first, last = min(first, low), max(last, high)
+        else:
+            _require_smooth(law, g, atoms, size, name)
 
     def unlisted(y: Array) -> Array:
-        return np.where((y < x[0]) | (y > x[-1]), g(y), 0)
+        return np.where((y < first) | (y > last), g(y), 0)
 
     return total + law._integrator().expectation(unlisted, name)
 
@@ -230,19 +248,38 @@ def _quantile_range(law: Summarised, tail: float) -> tuple[float, float]:
         return -np.inf, np.inf
 
 
-def _require_smooth(law: Summarised, g: Function, atoms: Atoms, name: str) -> None:
-    """Refuse a g, such as k % 2, that an integral over the unlisted integers would get wrong."""
-    shares = np.arange(1, 256) * _GOLDEN_RATIO % 1
-    k = np.concatenate([law.ppf(shares * atoms.below), law.isf(shares * atoms.above)])
-    k = k[np.isfinite(k)]
-    with np.errstate(all="ignore"):
-        values = g(k)
-        bends = abs(g(k + 1) - 2 * values + g(k - 1))
-        is_rough = bends.mean() * (atoms.below + atoms.above) > _MOST_BEND * abs(values).mean()
-    if is_rough:
+def _sum_between(law: Summarised, g: Function, first: float, last: float) -> float:
+    """Return the sum of g times the mass, over these integers."""
+    total = 0.0
+    for start in np.arange(first, last + 1, _BATCH):
+        k = np.arange(start, min(start + _BATCH, last + 1))
+        with np.errstate(all="ignore"):
+            masses = np.exp(law._log_weight(k))
+            total += float(np.sum(masses[masses > 0] * g(k[masses > 0])))
+    return total
+
+
+def _require_smooth(law: Summarised, g: Function, atoms: Atoms, size: float, name: str) -> None:
+    """Refuse a g, such as k % 2, that an integral over the unlisted integers would get wrong.
+
+    `size` is the sum of the listed terms' absolute values.
+    """
+    shares = np.arange(1, _ROUGHNESS_PROBES + 1) * _GOLDEN_RATIO % 1
+    roughness = 0.0
+    for quantile, mass in ((law.ppf, atoms.below), (law.isf, atoms.above)):
+        if mass == 0:
+            continue
+        k = quantile(shares * mass)
+        k, weight = k[np.isfinite(k)], mass / shares.size
+        with np.errstate(all="ignore"):
+            values = g(k)
+            bends = abs(g(k + 1) - 2 * values + g(k - 1))
+            roughness += weight * np.sort(bends[np.isfinite(bends)])[:-_FEW_STEPS].sum()
+            size += weight * abs(values[np.isfinite(values)]).sum()
+    if roughness > _MOST_BEND * size:
         raise ValueError(
             f"the {name} cannot be determined: its terms jump from one integer to the next, and "
-            f"more than {_MOST_INTEGERS} of them have mass"
+            f"more than {_MOST_BATCHED} of them have mass"
         )
 
 
