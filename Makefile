@@ -11,7 +11,7 @@ NUMPY_LEGACY_TESTS = $(addprefix numpy.random.tests.test_,random randomstate reg
 demo: $(VENV)/built
 	$(BIN)/python examples/demo.py
 
-test: $(VENV)/built $(VENV)/with-test
+test: $(VENV)/built $(VENV)/with-test $(VENV)/with-dev
 	$(BIN)/pytest
 
 test-numpy: $(VENV)/built $(VENV)/with-test
@@ -28,6 +28,7 @@ lint: $(VENV)/built $(VENV)/with-dev $(VENV)/with-test
 	$(BIN)/ruff format --check
 	@PATH="$(BIN):$$PATH" cython-lint $(filter %.pyx %.pxd,$(SOURCES))
 	$(BIN)/mypy
+	$(BIN)/mypy src/fastinv/_generator/methods.py  # which its stub hides from the line above
 
 # The vector modules must also compile with Clang, for 64-bit Arm, and for POWER.
 check-compilers: $(VENV)/built
