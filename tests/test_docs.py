@@ -13,7 +13,6 @@ import numpy as np
 import pytest
 
 import fastinv as fi
-from fastinv._families.base import FAMILIES, Family
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -59,37 +58,50 @@ def test_the_example_of_functions_of_variables_holds(tmp_path, monkeypatch, caps
 
 
 def documented():
-    """Yield the public laws and their tools, and each public method under the class that has it."""
-    laws = [getattr(fi, name) for name in fi.__all__ if name != "TARGET"]
-    owners = [each for each in laws if isinstance(each, type) and issubclass(each, Family)]
-    yield from ((each.__name__, each) for each in (*owners, fi.pit, fi.calibration))
-    for owner in (fi.Distribution, fi.Continuous, fi.Discrete, fi.Joint, fi.Dirichlet):
-        yield owner.__name__, owner
-        methods = inspect.getmembers(owner, inspect.isroutine)
-        for name, method in methods:
-            if not name.startswith("_") and name in vars(owner) and callable(method):
-                yield f"{owner.__name__}.{name}", method
-    for name in ("histogram", "inversion", "change_of_variables", "pit_histogram"):
-        yield f"plot.{name}", getattr(fi.plot, name)
+    """Return every public function, class and method by name, once for each docstring."""
+    things = {name: getattr(fi, name) for name in fi.__all__ if name != "TARGET"}
+    for module in (fi.random, fi.plot, fi.flows, fi.bench):
+        things |= {f"{module.__name__}.{name}": getattr(module, name) for name in module.__all__}
+    things = {name: thing for name, thing in things.items() if is_ours(thing)}
+    for name, owner in list(things.items()):
+        if isinstance(owner, type):
+            for member, method in inspect.getmembers(owner, inspect.isroutine):
+                is_public = member == "__call__" or not member.startswith("_")
+                if is_public and callable(method) and is_ours(method):
+                    things[f"{name}.{member}"] = method
+    del things["fastinv.bench.Case.run"]  # the class's example runs it
+    return list({thing.__doc__: (name, thing) for name, thing in things.items()}.values())
 
 
-@pytest.mark.parametrize(
-    ("name", "thing"), list(documented()), ids=[name for name, _ in documented()]
-)
-def test_a_docstring_has_an_example_that_holds(name, thing):
-    examples = doctest.DocTestParser().get_doctest(
-        thing.__doc__, {"fi": fi, "np": np}, name, None, 0
-    )
+def is_ours(thing):
+    """The legacy methods show numpy's own text."""
+    numpys = getattr(np.random.RandomState, getattr(thing, "__name__", ""), None)
+    is_inherited = numpys is not None and numpys.__doc__ == thing.__doc__
+    return (getattr(thing, "__module__", "") or "").startswith("fastinv") and not is_inherited
+
+
+@pytest.mark.parametrize(("name", "thing"), documented(), ids=[name for name, _ in documented()])
+def test_a_docstring_has_parameters_and_an_example_that_holds(name, thing):
+    if set(inspect.signature(thing).parameters) - {"self"}:
+        assert re.search(r"(Parameters|Attributes)\n *---", thing.__doc__)
+    names = {"fi": fi, "fastinv": fi, "np": np}
+    examples = doctest.DocTestParser().get_doctest(thing.__doc__, names, name, None, 0)
     failed, attempted = doctest.DocTestRunner().run(examples)
     plt.close("all")
     assert attempted > failed == 0
 
 
+def test_a_legacy_function_shows_numpys_text():
+    assert fi.random.randn.__doc__ == np.random.RandomState.randn.__doc__
+
+
 def test_a_class_shows_its_source_and_pickles_by_its_public_name():
-    for name in [*FAMILIES, "Distribution", "Joint", "Dirichlet", "Calibration"]:
-        cls = getattr(fi, name)
+    compiled_or_tuples = {"Xoshiro256x16", "TokenLogprobs", "TokenScores"}
+    public = [getattr(fi, name) for name in sorted(set(fi.__all__) - compiled_or_tuples)]
+    public += [getattr(fi.flows, name) for name in fi.flows.__all__]
+    for cls in filter(inspect.isclass, public):
         lines = Path(inspect.getsourcefile(cls)).read_text("utf-8")  # getsource parses it each time
-        assert f"class {name}(" in lines
+        assert f"class {cls.__name__}(" in lines
         assert pickle.loads(pickle.dumps(cls)) is cls
-        assert b"fastinv._" not in pickle.dumps(cls)
+        assert b"._" not in pickle.dumps(cls)
     assert inspect.getsource(fi.GEV).startswith("class GEV(")

@@ -59,6 +59,12 @@ class Calibration(metaclass=Public):
         Their histogram on [0, 1].
     values : ndarray
         The values themselves, in the shape of the observations.
+
+    Examples
+    --------
+    >>> X = fi.Gamma(2.5)
+    >>> print(fi.calibration(X, X.sample(1000, rng=0)).counts.sum())
+    1000
     """
 
     statistic: float

@@ -43,6 +43,12 @@ class _VectorLaw(metaclass=Public):
     def rvs(self, size: Size = None, random_state: Seed = None) -> Array:
         """Draw as `sample` does. By default the state is the one that `numpy.random.seed` sets.
 
+        Parameters
+        ----------
+        size : int or tuple of ints, optional
+            The shape of the draws, before their last axis.
+        random_state : seed, Generator or RandomState, optional
+
         Examples
         --------
         >>> fi.Dirichlet([1, 2, 3]).rvs(5, random_state=0).shape

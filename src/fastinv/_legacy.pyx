@@ -9,6 +9,7 @@ import numpy as np
 
 from ._driver.conversion import as_floats, as_shape
 from ._driver.errors import require
+from ._driver.public import inherit_docstrings
 from ._driver.threads import after_fork
 from ._generator import Generator
 from .bit_generator import Xoshiro256x16
@@ -62,7 +63,17 @@ class RandomState(np.random.RandomState):
         self._note_seed(seed)
 
     def get_state(self, legacy=True):
-        """Return the state as a dict or, if `legacy`, as (name, key, position, 0, 0.0)."""
+        """Return the state as a dict or, if `legacy`, as (name, key, position, 0, 0.0).
+
+        Parameters
+        ----------
+        legacy : bool
+
+        Examples
+        --------
+        >>> fi.random.RandomState(0).get_state()[0]
+        'Xoshiro256x16'
+        """
         if not (legacy and isinstance(self._bit_generator, Xoshiro256x16)):
             return super().get_state(legacy)
         state = self._bit_generator.state["state"]
@@ -70,7 +81,20 @@ class RandomState(np.random.RandomState):
         return _OWN_NAME, key, state["position"], 0, 0.0
 
     def set_state(self, state):
-        """Go back to a state that `get_state` returned."""
+        """Go back to a state that `get_state` returned.
+
+        Parameters
+        ----------
+        state : tuple or dict
+
+        Examples
+        --------
+        >>> state = fi.random.RandomState(0)
+        >>> saved, first = state.get_state(), state.rand()
+        >>> state.set_state(saved)
+        >>> state.rand() == first
+        True
+        """
         if isinstance(state, (tuple, list)) and state[0] == _OWN_NAME:
             key = np.array(state[1], "<u4").view("<u8").tolist()
             state = dict(self._bit_generator.state) | {
@@ -266,6 +290,9 @@ class RandomState(np.random.RandomState):
 
     def bytes(self, length):
         return self._generator.bytes(length)
+
+
+inherit_docstrings(vars(RandomState), RandomState.__bases__)
 
 
 def _seed_sequence(seed):

@@ -113,7 +113,16 @@ cdef class Xoshiro256x16(BitGenerator):
     """Sixteen interleaved xoshiro256++ lanes, seeded anew by Threefry every 16,384 words.
 
     The stream is 2**128 words long, and every draw from numpy's interface uses one word.
-    `seed` is anything that numpy's bit generators take.
+
+    Parameters
+    ----------
+    seed : None, int, array of ints or SeedSequence
+        None takes entropy from the operating system.
+
+    Examples
+    --------
+    >>> fi.Generator(fi.Xoshiro256x16(7)).random() == fi.default_rng(7).random()
+    True
     """
 
     def __init__(self, seed=None):
@@ -156,14 +165,35 @@ cdef class Xoshiro256x16(BitGenerator):
             restart(&self.stream, key, to_position(position))
 
     def advance(self, delta):
-        """Skip `delta` words, or go back if it is negative, in constant time. Return self."""
+        """Skip `delta` words, or go back if it is negative, in constant time. Return self.
+
+        Parameters
+        ----------
+        delta : int
+
+        Examples
+        --------
+        >>> tenth = fi.default_rng(7).random(10)[9]
+        >>> print(fi.Generator(fi.Xoshiro256x16(7).advance(9)).random() == tenth)
+        True
+        """
         cdef uint128 words = to_position(operator.index(delta))
         with self.lock:
             seek(&self.stream, tell(&self.stream) + words)
         return self
 
     def jumped(self, jumps=1):
-        """Return a copy that is `jumps` times 2**64 words ahead."""
+        """Return a copy that is `jumps` times 2**64 words ahead.
+
+        Parameters
+        ----------
+        jumps : int
+
+        Examples
+        --------
+        >>> fi.Xoshiro256x16(7).jumped(3).state["state"]["position"] == 3 * 2**64
+        True
+        """
         twin = type(self)()
         twin.state = self.state
         twin.advance(operator.index(jumps) << 64)

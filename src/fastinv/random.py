@@ -89,7 +89,20 @@ _rand = RandomState()
 
 
 def seed(seed: Any = None) -> None:
-    """Restart the stream of this module's functions. It is not that of `numpy.random`."""
+    """Restart the stream of this module's functions. It is not that of `numpy.random`.
+
+    Parameters
+    ----------
+    seed : None, int or array of ints
+        Integers lie in [0, 2**32). None takes entropy from the operating system.
+
+    Examples
+    --------
+    >>> from fastinv import random
+    >>> random.seed(0)
+    >>> random.rand() == random.RandomState(0).rand()
+    True
+    """
     bits = _rand._bit_generator
     if isinstance(bits, (Xoshiro256x16, MT19937)):
         _rand.seed(seed)
@@ -99,12 +112,31 @@ def seed(seed: Any = None) -> None:
 
 
 def get_bit_generator() -> BitGenerator:
-    """Return the bit generator that this module's functions draw from."""
+    """Return the bit generator that this module's functions draw from.
+
+    Examples
+    --------
+    >>> from fastinv import random
+    >>> isinstance(random.get_bit_generator(), random.BitGenerator)
+    True
+    """
     return _rand._bit_generator
 
 
 def set_bit_generator(bitgen: BitGenerator) -> None:
-    """Make this module's functions draw from `bitgen`."""
+    """Make this module's functions draw from `bitgen`.
+
+    Parameters
+    ----------
+    bitgen : BitGenerator
+
+    Examples
+    --------
+    >>> from fastinv import random
+    >>> random.set_bit_generator(random.Xoshiro256x16(7))
+    >>> random.rand() == random.default_rng(7).random()
+    True
+    """
     if not isinstance(bitgen, BitGenerator):
         raise TypeError(f"bitgen must be a bit generator, but is {bitgen!r}")
     RandomState.__init__(_rand, bitgen)

@@ -30,8 +30,20 @@ _LEAST_RATIO = 1e-300  # a smaller one may have lost digits to underflow
 class Categorical(InPython, Discrete):
     """A law over K items, from `weights` or `logits` that need not be normalised.
 
-    The items are 0 to K - 1, or else `values`. Numbers are sorted and equal ones merged. Other
-    values are labels: they keep their order, and have `sample`, quantiles and `pmf` but no CDF.
+    Parameters
+    ----------
+    weights : array_like of shape (K,), optional
+        Finite and >= 0.
+    logits : array_like of shape (K,), optional
+        In place of `weights`, their logarithms: finite or -inf.
+    values : sequence of K items, optional
+        The items, in place of 0 to K - 1. Numbers are sorted and equal ones merged. Other values
+        are labels: they keep their order, and have `sample`, quantiles and `pmf` but no CDF.
+
+    Examples
+    --------
+    >>> print(fi.Categorical([3, 1], values=["sun", "rain"]).pmf("rain"))
+    0.25
     """
 
     _name: str  # "weights" or "logits"
@@ -75,9 +87,24 @@ class Categorical(InPython, Discrete):
         dtype: DType = None,
         out: Out = None,
     ) -> Result:
-        """Draw items. `rng` is a seed, a Generator or a `scipy.stats.qmc` engine.
+        """Draw items.
 
-        Without replacement, each draw is in proportion to the weights of the items still left.
+        Parameters
+        ----------
+        size : int or tuple of ints, optional
+            The shape of the draws.
+        rng : seed, Generator or scipy.stats.qmc engine, optional
+        replace : bool
+            If False, each draw is in proportion to the weights of the items still left.
+        dtype : dtype, optional
+            For numbers only.
+        out : ndarray, optional
+            A contiguous array to fill.
+
+        Examples
+        --------
+        >>> sorted(fi.Categorical([1, 0, 4]).sample(2, rng=0, replace=False).tolist())
+        [0, 2]
         """
         if self._labels is not None:
             return self._sample_labels(self._labels, size, rng, replace, dtype, out)

@@ -30,7 +30,18 @@ class GeneratorBase(np.random.Generator):
         return self._source.threads or None
 
     def spawn(self, n_children: int) -> list[Self]:  # type: ignore[override]
-        """Return independent child generators, of the same class and thread limit."""
+        """Return independent child generators, of the same class and thread limit.
+
+        Parameters
+        ----------
+        n_children : int
+
+        Examples
+        --------
+        >>> for_gaps, for_services = fi.default_rng(0).spawn(2)
+        >>> for_gaps.random() == for_services.random()
+        False
+        """
         children = [type(self)(bits) for bits in self.bit_generator.spawn(n_children)]
         for child in children:  # the constructor of a subclass may not take `threads`
             child._source = Source(child.bit_generator, self.threads)

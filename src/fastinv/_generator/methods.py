@@ -55,6 +55,14 @@ class Methods(GeneratorBase):
     def random(self, size: Size = None, dtype: DType = np.float64, out: Out = None) -> Result:
         """Draw uniformly from [0, 1). The default bit generator never gives 0 either.
 
+        Parameters
+        ----------
+        size : int or tuple of ints, optional
+            The shape of the draws.
+        dtype : {numpy.float64, numpy.float32}, optional
+        out : ndarray, optional
+            A contiguous array to fill.
+
         Examples
         --------
         >>> fi.default_rng(0).random((2, 3)).shape
@@ -81,7 +89,17 @@ class Methods(GeneratorBase):
     ) -> Result:
         """Draw integers from `low` up to `high`, which counts only if `endpoint`.
 
-        With one bound, draw from 0 up to it.
+        Parameters
+        ----------
+        low, high : int or array_like of ints
+            With one bound, draw from 0 up to it.
+        size : int or tuple of ints, optional
+            The shape of the draws.
+        dtype : integer or boolean dtype, optional
+        endpoint : bool
+            Whether `high` can be drawn.
+        out : ndarray, optional
+            A contiguous array to fill.
 
         Examples
         --------
@@ -532,8 +550,20 @@ class Methods(GeneratorBase):
     ) -> Result:
         """Draw from the slices of `a` along `axis`, or from range(a), with probabilities `p`.
 
-        `p` must sum to 1. Without replacement, each draw is in proportion to the probabilities
-        still left; `shuffle=False` allows an unweighted sample to come in any order.
+        Parameters
+        ----------
+        a : int or array_like
+        size : int or tuple of ints, optional
+            The shape of the draws.
+        replace : bool
+            If False, each draw is in proportion to the probabilities still left.
+        p : array_like, optional
+            One probability for each item, which must sum to 1. By default they are equal.
+        axis : int
+        shuffle : bool
+            False allows an unweighted sample without replacement to come in any order.
+        out : ndarray, optional
+            A contiguous array to fill.
 
         Examples
         --------
@@ -554,6 +584,17 @@ class Methods(GeneratorBase):
 
         The other axes broadcast with `size`, so a 2-D array gives one draw a row.
 
+        Parameters
+        ----------
+        weights : array_like, optional
+            Finite and >= 0. They need not sum to 1.
+        size : int or tuple of ints, optional
+            The shape of the draws.
+        logits : array_like, optional
+            In place of `weights`, their logarithms: finite or -inf.
+        out : ndarray, optional
+            A contiguous array to fill.
+
         Examples
         --------
         >>> fi.default_rng(0).categorical([[0, 3], [5, 0]])
@@ -563,6 +604,12 @@ class Methods(GeneratorBase):
 
     def shuffle(self, x: Any, axis: int = 0) -> None:
         """Reorder a mutable sequence, or the slices of an array along `axis`, in place.
+
+        Parameters
+        ----------
+        x : ndarray or mutable sequence
+        axis : int
+            Only an array can have another than 0.
 
         Examples
         --------
@@ -579,6 +626,11 @@ class Methods(GeneratorBase):
     def permutation(self, x: Any, axis: int = 0) -> Result:
         """Return a shuffled copy of `x` along `axis`, or of range(x).
 
+        Parameters
+        ----------
+        x : int or array_like
+        axis : int
+
         Examples
         --------
         >>> sorted(fi.default_rng(0).permutation(3).tolist())
@@ -592,6 +644,10 @@ class Methods(GeneratorBase):
     def bytes(self, length: Any) -> Result:
         """Return `length` random bytes, four from each word.
 
+        Parameters
+        ----------
+        length : int
+
         Examples
         --------
         >>> len(fi.default_rng(0).bytes(10))
@@ -602,6 +658,13 @@ class Methods(GeneratorBase):
 
     def permuted(self, x: Any, *, axis: int | None = None, out: Any = None) -> Result:
         """Shuffle each line along `axis` on its own, or all elements if `axis` is None.
+
+        Parameters
+        ----------
+        x : array_like
+        axis : int, optional
+        out : ndarray, optional
+            An array of the shape of `x` to fill, which may be `x`. By default the result is new.
 
         Examples
         --------

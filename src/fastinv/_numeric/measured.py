@@ -22,7 +22,12 @@ _LARGEST_MASS = 1e290  # of a piece, so that the total is finite
 def from_grid(x: Values, density: Values) -> "Piecewise":
     """Return the law whose density is proportional to the straight lines through these points.
 
-    A repeated x makes a jump.
+    Parameters
+    ----------
+    x : array_like
+        Places that do not decrease. A repeated one makes a jump.
+    density : array_like
+        A height >= 0 for each place.
 
     Examples
     --------
@@ -45,8 +50,12 @@ def from_grid(x: Values, density: Values) -> "Piecewise":
 def from_samples(data: Values, *, weights: Values | None = None) -> Atoms:
     """Return the empirical law, which gives each observation the same probability.
 
-    With `weights`, one for each observation, the probabilities are in proportion to those. It draws
-    int64 if the data are integers, and float64 otherwise.
+    Parameters
+    ----------
+    data : array_like of shape (n,)
+        The law draws int64 if these are integers, and float64 otherwise.
+    weights : array_like of shape (n,), optional
+        The probabilities are then in proportion to these.
 
     Examples
     --------

@@ -36,13 +36,17 @@ _CHECKED_U = (np.arange(256) + 0.382) / 256
 
 @public
 def from_ppf(ppf: Callable[..., Any]) -> "FromPpf":
-    """Return the law with this quantile function, which may be vectorised or take one float.
+    """Return the law with this quantile function.
 
-    It is called strictly between 0 and 1. Its flats are atoms, and its jumps are gaps.
+    Parameters
+    ----------
+    ppf : callable
+        It may be vectorised or take one float, and is called strictly between 0 and 1. Its flats
+        are atoms, and its jumps are gaps.
 
     Examples
     --------
-    >>> float(fastinv.from_ppf(lambda u: 2 * u + 1).cdf(2))
+    >>> round(float(fastinv.from_ppf(lambda u: 2 * u + 1).cdf(2)), 9)
     0.5
     """
     with Progress("from_ppf"):

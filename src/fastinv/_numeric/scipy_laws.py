@@ -33,9 +33,13 @@ _FURTHEST = 1e300  # beyond, SciPy's masses may be anything: those of `skellam` 
 def from_scipy(dist: Any) -> Distribution:
     """Return the law of a `scipy.stats` distribution.
 
-    It may be frozen, as `gamma(2.5)` is, or a newer object such as `Normal()` or `Mixture(...)`.
     One that is a named family here becomes that family, and may have arrays for parameters. Any
     other is built from its density or its CDF.
+
+    Parameters
+    ----------
+    dist : a distribution of `scipy.stats`
+        It may be frozen, as `gamma(2.5)` is, or a newer object such as `Normal()`.
 
     Examples
     --------

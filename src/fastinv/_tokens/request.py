@@ -20,6 +20,15 @@ class TokenRequest(metaclass=Public):
     Its tokens depend on its own logits alone, whatever batches it is served in. A copy or a pickle
     continues with the same tokens.
 
+    Parameters
+    ----------
+    sampler : TokenSampler
+        With one value of each setting.
+    prompt : sequence of ids
+        It counts for the repetition penalty, DRY and the bans.
+    seed : int, SeedSequence or generator, optional
+        Requests with no seed get different keys, drawn from the sampler's seed.
+
     Examples
     --------
     >>> request = fi.TokenSampler(temperature=0, presence_penalty=9).request(prompt=[2])
@@ -57,7 +66,19 @@ class TokenRequest(metaclass=Public):
         return call_requests([self._progress], logits, mask, "mask", allowed)
 
     def __call__(self, logits: Any, *, mask: Any = None, allowed: Any = None) -> Result:
-        """Draw a token from logits of shape (V,), append it and return it."""
+        """Draw a token from logits of shape (V,), append it and return it.
+
+        Parameters
+        ----------
+        logits : array of shape (V,)
+        mask, allowed : optional
+            As in a call of the sampler.
+
+        Examples
+        --------
+        >>> fi.TokenSampler(0).request()([0.0, 9.0, 1.0], allowed=[0, 2])
+        2
+        """
         return self._call(logits, mask, allowed).draw()
 
     def sample_with_logprobs(
@@ -69,19 +90,74 @@ class TokenRequest(metaclass=Public):
         mask: Any = None,
         allowed: Any = None,
     ) -> TokenLogprobs:
-        """Draw and append a token, and add log-probabilities as the sampler's method does."""
+        """Draw and append a token, and add log-probabilities as the sampler's method does.
+
+        Parameters
+        ----------
+        logits : array of shape (V,)
+        top_n : int
+            How many of the likeliest tokens to list.
+        raw : bool
+            Use the untouched logits, in place of the law that `probs` returns.
+        mask, allowed : optional
+            As in a call of the sampler.
+
+        Examples
+        --------
+        >>> request = fi.TokenSampler(0).request()
+        >>> request.sample_with_logprobs([0.0, 2.0, 1.0], top_n=2, raw=True).top_tokens
+        array([1, 2])
+        """
         return TokenLogprobs(*self._call(logits, mask, allowed).draw_with_logprobs(top_n, raw))
 
     def probs(self, logits: Any, *, mask: Any = None, allowed: Any = None) -> Array:
-        """Return the law of the next token. The request does not move."""
+        """Return the law of the next token. The request does not move.
+
+        Parameters
+        ----------
+        logits : array of shape (V,)
+        mask, allowed : optional
+            As in a call of the sampler.
+
+        Examples
+        --------
+        >>> fi.TokenSampler(bad_words=[[2, 0]]).request(prompt=[2]).probs([1.0, 1.0, 1.0]).tolist()
+        [0.0, 0.5, 0.5]
+        """
         return self._call(logits, mask, allowed).probs()
 
     def extend(self, ids: Any) -> None:
-        """Append tokens that were not drawn, such as those that a grammar forces."""
+        """Append tokens that were not drawn, such as those that a grammar forces.
+
+        Parameters
+        ----------
+        ids : sequence of ids
+
+        Examples
+        --------
+        >>> request = fi.TokenSampler().request()
+        >>> request.extend([5, 6])
+        >>> request.tokens
+        [5, 6]
+        """
         self._progress.extend(ids)
 
     def rewind(self, n: int) -> None:
-        """Drop the last `n` tokens of the output, as if they had never come."""
+        """Drop the last `n` tokens of the output, as if they had never come.
+
+        Parameters
+        ----------
+        n : int
+            At most the length of the output.
+
+        Examples
+        --------
+        >>> request = fi.TokenSampler().request()
+        >>> request.extend([5, 6, 7])
+        >>> request.rewind(2)
+        >>> request.tokens
+        [5]
+        """
         self._progress.rewind(n)
 
     def verify(
@@ -115,6 +191,12 @@ class TokenRequest(metaclass=Public):
         list of int
             The accepted tokens, then a replacement for the first one rejected. If none is rejected
             and `logits` has the extra row, a draw from it comes last.
+
+        Examples
+        --------
+        >>> target = [[0.0, 9.0, 1.0], [9.0, 0.0, 1.0]]
+        >>> fi.TokenSampler(0).request().verify(target, [1, 2])
+        [1, 0]
         """
         engine = (drafter or self._sampler)._engine
         return verify(self._progress, logits, tokens, masks, draft_logits, draft_masks, engine)

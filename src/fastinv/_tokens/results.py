@@ -6,7 +6,20 @@ from .._types import Array, Result
 
 
 class TokenLogprobs(NamedTuple):
-    """A drawn token and the likeliest ones. For a batch, each field has a row axis in front."""
+    """A drawn token and the likeliest ones. For a batch, each field has a row axis in front.
+
+    Attributes
+    ----------
+    token : int
+    logprob : float
+    top_tokens, top_logprobs : ndarray
+        The likeliest first. Places that are left over hold -1 and -inf.
+
+    Examples
+    --------
+    >>> fi.TokenSampler(seed=0).sample_with_logprobs([0.0, 2.0, 1.0], top_n=2).top_tokens
+    array([1, 2])
+    """
 
     token: Result
     logprob: Result
@@ -15,7 +28,21 @@ class TokenLogprobs(NamedTuple):
 
 
 class TokenScores(NamedTuple):
-    """A token's log-probability and rank (1 is the best), and its row's entropy in nats."""
+    """A token's log-probability and rank (1 is the best), and its row's entropy in nats.
+
+    Attributes
+    ----------
+    logprob : float or ndarray
+        -inf for a token that the filters drop.
+    rank : int or ndarray
+    entropy : float or ndarray
+
+    Examples
+    --------
+    >>> logprob, rank, entropy = fi.TokenSampler().score([0.0, 2.0, 1.0], 1)
+    >>> rank
+    1
+    """
 
     logprob: Result
     rank: Result

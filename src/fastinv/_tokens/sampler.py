@@ -137,7 +137,18 @@ class TokenSampler(metaclass=Public):
     def request(self, prompt: Any = (), seed: Seed = None) -> TokenRequest:
         """Start a text with these settings, which then keeps its own counts and position.
 
-        Requests with no seed get different keys, drawn from the sampler's seed.
+        Parameters
+        ----------
+        prompt : sequence of ids
+            It counts for the repetition penalty, DRY and the bans.
+        seed : int, SeedSequence or generator, optional
+            Requests with no seed get different keys, drawn from the sampler's seed.
+
+        Examples
+        --------
+        >>> request = fi.TokenSampler(top_k=1).request(prompt=[4, 2])
+        >>> request([0.0, 9.0, 1.0]), request.tokens
+        (1, [1])
         """
         return TokenRequest(self, prompt, seed)
 
@@ -165,6 +176,11 @@ class TokenSampler(metaclass=Public):
         position, u : number, or one for each row
             The token is the first kept id whose cumulative probability exceeds a uniform. That is
             `u`, or a function of the row's seed and `position`, or else the next of the stream.
+
+        Examples
+        --------
+        >>> fi.TokenSampler(top_k=1)([[0.0, 9.0, 1.0], [5.0, 0.0, 1.0]], allowed=[0, 2])
+        array([2, 0])
         """
         return self._engine.call(logits, prompt, history, mask, allowed, position, u).draw()
 
@@ -177,7 +193,19 @@ class TokenSampler(metaclass=Public):
         mask: Any = None,
         allowed: Any = None,
     ) -> Array:
-        """Return the law that a call draws from, as float64 in the shape of the logits."""
+        """Return the law that a call draws from, as float64 in the shape of the logits.
+
+        Parameters
+        ----------
+        logits : array of shape (V,) or (B, V)
+        prompt, history, mask, allowed : optional
+            As in a call of the sampler.
+
+        Examples
+        --------
+        >>> fi.TokenSampler(top_k=2).probs([3.0, 0.0, 3.0]).tolist()
+        [0.5, 0.0, 0.5]
+        """
         return self._engine.call(logits, prompt, history, mask, allowed, None, None).probs()
 
     def sample_with_logprobs(
@@ -195,9 +223,22 @@ class TokenSampler(metaclass=Public):
     ) -> TokenLogprobs:
         """Draw as a call does, and add the log-probabilities of that token and of the likeliest.
 
-        They are those of the law that `probs` returns or, if `raw`, of the untouched logits.
-        `top_n` is one number or one for each row. The tokens come in falling order, and places
-        that are left over hold the id -1 and the log-probability -inf.
+        Parameters
+        ----------
+        logits : array of shape (V,) or (B, V)
+        top_n : int, or one for each row
+            How many of the likeliest tokens to list, in falling order. Places that are left over
+            hold the id -1 and the log-probability -inf.
+        raw : bool
+            Use the untouched logits, in place of the law that `probs` returns.
+        prompt, history, mask, allowed, position, u : optional
+            As in a call of the sampler.
+
+        Examples
+        --------
+        >>> drawn = fi.TokenSampler(top_k=1).sample_with_logprobs([0.0, 2.0, 1.0], top_n=2)
+        >>> drawn.token, drawn.top_tokens
+        (1, array([ 1, -1]))
         """
         call = self._engine.call(logits, prompt, history, mask, allowed, position, u)
         return TokenLogprobs(*call.draw_with_logprobs(top_n, raw))
@@ -215,11 +256,17 @@ class TokenSampler(metaclass=Public):
     ) -> TokenScores:
         """Return the log-probability and rank of each row's token, and the row's entropy.
 
-        They are those of the law that `probs` returns or, if `raw`, of the untouched logits.
-        A token that is filtered out has -inf, and ranks just after all that are kept.
-
-        Logits of shape (B, T, V) are T steps of a batch of B texts: each token joins the history
-        of the later ones. `mask` may then have a row for each step of each text.
+        Parameters
+        ----------
+        logits : array of shape (V,), (B, V) or (B, T, V)
+            The last is T steps of a batch of B texts: each token joins the history of the later
+            ones. `mask` may then have a row for each step of each text.
+        tokens : id, or one for each row
+            One that is filtered out has -inf, and ranks just after all that are kept.
+        raw : bool
+            Use the untouched logits, in place of the law that `probs` returns.
+        prompt, history, mask, allowed : optional
+            As in a call of the sampler.
 
         Examples
         --------

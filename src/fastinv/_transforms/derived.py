@@ -41,19 +41,63 @@ class Derived(Distribution):
             object.__setattr__(self, "__class__", _of_kind(type(self), law.has_density))
 
     def pdf(self, x: Values) -> Result:
-        """Return the density, which leaves the atoms out."""
+        """Return the density, which leaves the atoms out.
+
+        Parameters
+        ----------
+        x : array_like
+
+        Examples
+        --------
+        >>> X = fi.Mixture([0, fi.Uniform(1, 2)], [1, 3])
+        >>> print(round(X.pdf(1.5), 9))
+        0.75
+        """
         return self._find(Quantity.DENSITY, x)
 
     def logpdf(self, x: Values) -> Result:
-        """Return the log of the density, also where the density underflows."""
+        """Return the log of the density, also where the density underflows.
+
+        Parameters
+        ----------
+        x : array_like
+
+        Examples
+        --------
+        >>> X = fi.Mixture([0, fi.Uniform(1, 2)], [1, 3])
+        >>> print(round(X.logpdf(1.5), 3))
+        -0.288
+        """
         return self._find(Quantity.LOG_DENSITY, x)
 
     def pmf(self, x: Values) -> Result:
-        """Return P(X = x)."""
+        """Return P(X = x).
+
+        Parameters
+        ----------
+        x : array_like
+
+        Examples
+        --------
+        >>> X = fi.Mixture([0, fi.Uniform(1, 2)], [1, 3])
+        >>> print(round(X.pmf(0), 9))
+        0.25
+        """
         return self._find(Quantity.MASS, x)
 
     def logpmf(self, x: Values) -> Result:
-        """Return log P(X = x)."""
+        """Return log P(X = x).
+
+        Parameters
+        ----------
+        x : array_like
+
+        Examples
+        --------
+        >>> X = fi.Mixture([0, fi.Uniform(1, 2)], [1, 3])
+        >>> print(round(X.logpmf(0), 3))
+        -1.386
+        """
         return self._find(Quantity.LOG_MASS, x)
 
     @property

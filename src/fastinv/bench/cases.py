@@ -25,7 +25,18 @@ HEADLINES = f"^({'|'.join(map(re.escape, LABELS))})$"
 
 
 def all_cases(pattern: str = "") -> list[Case]:
-    """Return the cases whose name this regular expression is found in, by group."""
+    """Return the cases whose name this regular expression is found in, by group.
+
+    Parameters
+    ----------
+    pattern : str
+        By default, every case.
+
+    Examples
+    --------
+    >>> [case.name for case in fi.bench.all_cases("^million/normal")]
+    ['million/normal(1, 2)']
+    """
     # Each `*_cases.py` lists its own. They load here, since they import scipy.stats, which is slow.
     names = sorted(path.stem for path in Path(__file__).parent.glob("*_cases.py"))
     names.sort(key=lambda name: name != "named_cases")

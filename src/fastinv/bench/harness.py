@@ -33,10 +33,27 @@ _FIRST_CALL = "from fastinv.bench.harness import _time_first_call; _time_first_c
 
 @dataclass(frozen=True)
 class Case:
-    """`prepare` returns the contenders, with None for a peer that is absent, and their law.
+    """A row of the benchmark, which is set up only when it is run.
 
-    A `cold` case times each contender's first call in a new process, so its `prepare` must pickle
-    and draw nothing from fastinv. `note` says how a peer is set up, if `peers.SET_UP` does not.
+    Parameters
+    ----------
+    name : str
+    draws : int
+        The number that one call makes.
+    prepare : callable
+        Returns the contenders, with None for a peer that is absent, and their law.
+    cold : bool
+        Time each contender's first call in a new process. `prepare` must then pickle, and draw
+        nothing from fastinv.
+    note : str
+        How a peer is set up, if `peers.SET_UP` does not say.
+
+    Examples
+    --------
+    >>> calls = {"mine": lambda: fi.Normal().sample(100, rng=0), "absent": None}
+    >>> case = fi.bench.Case("normal", 100, lambda: (calls, lambda call: None))
+    >>> list(case.run(seconds=0.001).ns)
+    ['mine']
     """
 
     name: str
@@ -46,6 +63,7 @@ class Case:
     note: str = ""
 
     def run(self, seconds: float = 0.2) -> "Comparison":
+        """Check the contenders, and time each for about `seconds`."""
         contenders, law = self.prepare()
         present = {name: call for name, call in contenders.items() if call}
         time_all = self._time_cold if self.cold else _alternate
@@ -69,7 +87,23 @@ def _time_first_call() -> None:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Median ns a draw, and interquartile range over that median, for each right contender."""
+    """Median ns a draw, and interquartile range over that median, for each right contender.
+
+    Attributes
+    ----------
+    name : str
+    subject : str
+        The contender that the others are compared with.
+    ns, spread : dict from contender to float
+    faults : dict from contender to str
+        What is wrong with each that was not timed.
+    note : str
+
+    Examples
+    --------
+    >>> fi.bench.Comparison("normal", "mine", {"mine": 2.0, "peer": 7.0}, {}, {}).ratio
+    3.5
+    """
 
     name: str
     subject: str
@@ -80,6 +114,7 @@ class Comparison:
 
     @property
     def best_peer(self) -> str | None:
+        """The name of the fastest contender besides the subject."""
         peers = [name for name in self.ns if name != self.subject]
         return min(peers, key=self.ns.__getitem__, default=None)
 
@@ -111,9 +146,24 @@ def compare(
 ) -> Comparison:
     """Time calls that take no argument and return draws. The first is the subject.
 
-    One whose output does not follow `law` is reported and not timed; a mapping gives each its own
-    law. `draws` is the number that a call makes, by default the size of the subject's output. Each
-    is timed for about `seconds`.
+    Parameters
+    ----------
+    contenders : mapping from name to call
+        One whose output does not follow `law` is reported and not timed.
+    law : Distribution or check, or a mapping with one for each contender
+        A check takes a call, and returns what is wrong with its output, or None.
+    draws : int, optional
+        The number that a call makes, by default the size of the subject's output.
+    name : str
+    seconds : float
+        About how long each contender is timed.
+
+    Examples
+    --------
+    >>> rng = fi.default_rng(0)
+    >>> calls = {"right": lambda: rng.random(9999), "wrong": lambda: rng.random(9999) ** 2}
+    >>> list(fi.bench.compare(calls, fi.Uniform(), seconds=0.001).faults)
+    ['wrong']
     """
     if not contenders:
         raise ValueError("contenders must hold at least one call")

@@ -21,7 +21,18 @@ _LAYER_SLACK = 0.01  # a layer is checked for a wrong formula, not for its last 
 
 
 class Flow(Numeric, Continuous):
-    """The law of layers[-1].forward(... layers[0].forward(Z)), for a standard normal Z."""
+    """The law of layers[-1].forward(... layers[0].forward(Z)), for a standard normal Z.
+
+    Parameters
+    ----------
+    layers : iterable of `fastinv.flows.Layer`
+        From the normal to the data. `Flow.fit` finds them from observations.
+
+    Examples
+    --------
+    >>> print(fi.Flow([fi.flows.HeavyTails(0, 0.2), fi.flows.Affine(3, 2)]).cdf(3))
+    0.5
+    """
 
     _ends = (-np.inf, np.inf)
 
@@ -44,9 +55,20 @@ class Flow(Numeric, Continuous):
     def fit(cls, data: Values, rng: Seed = None, *, progress: bool | None = None) -> Self:
         """Fit heavy tails, a spline and an affine map to the data, by maximum likelihood.
 
-        Tied values are taken as rounded: `rng` spreads them over the interval that they stand for.
-        An atom, as in zero-inflated data, is refused with the call that mixes it in.
-        Progress goes to stderr if `progress`, and by default once a fit has run for two seconds.
+        Parameters
+        ----------
+        data : array_like of shape (n,)
+            An atom, as in zero-inflated data, is refused with the call that mixes it in.
+        rng : seed or Generator, optional
+            Tied values are taken as rounded. This spreads them over the interval they stand for.
+        progress : bool, optional
+            Whether progress goes to stderr. By default it does once a fit has run for two seconds.
+
+        Examples
+        --------
+        >>> X = fi.Flow.fit(fi.Normal(10, 1).sample(500, rng=0))
+        >>> round(X.median())
+        10
         """
         from ._fit import fit_layers  # scipy.optimize is slow to import
 
@@ -63,7 +85,17 @@ class Flow(Numeric, Continuous):
         return self._at(lambda z: self._forward(z.copy()), z)
 
     def to_normal(self, x: Values) -> Result:
-        """Return the z that the layers map to x."""
+        """Return the z that the layers map to x.
+
+        Parameters
+        ----------
+        x : array_like
+
+        Examples
+        --------
+        >>> print(fi.Flow([fi.flows.Affine(3, 2)]).to_normal(7))
+        2.0
+        """
         return self._at(lambda x: self._inverse(x.copy())[0], x)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,6 +1,6 @@
 """Increasing maps of the real line onto itself, from which a flow is chained."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -8,19 +8,52 @@ import numpy as np
 
 from .._driver.conversion import as_floats
 from .._driver.errors import require
+from .._driver.public import Public
 from .._types import Array, Values
 
 
-class Layer(ABC):
-    """An increasing map x = f(z) of the real line onto itself. Subclass it to add your own."""
+class Layer(metaclass=Public):
+    """An increasing map x = f(z) of the real line onto itself. Subclass it to add your own.
+
+    Examples
+    --------
+    >>> class Sinh(fi.flows.Layer):
+    ...     def forward(self, z):
+    ...         return np.sinh(z)
+    ...
+    ...     def inverse(self, x):
+    ...         return np.arcsinh(x), -np.log(np.hypot(1, x))
+    >>> print(fi.Flow([Sinh()]).cdf(0))
+    0.5
+    """
 
     @abstractmethod
     def forward(self, z: Array) -> Array:
-        """Return f(z)."""
+        """Return f(z).
+
+        Parameters
+        ----------
+        z : ndarray of float64
+
+        Examples
+        --------
+        >>> fi.flows.Affine(3, 2).forward(np.array([0.0, 1.0]))
+        array([3., 5.])
+        """
 
     @abstractmethod
     def inverse(self, x: Array) -> tuple[Array, Array]:
-        """Return the z with f(z) = x, and log(dz/dx)."""
+        """Return the z with f(z) = x, and log(dz/dx).
+
+        Parameters
+        ----------
+        x : ndarray of float64
+
+        Examples
+        --------
+        >>> fi.flows.Affine(3, 1).inverse(np.array([3.0, 5.0]))[0]
+        array([0., 2.])
+        """
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +79,19 @@ class _Stock(Layer):
 
 @dataclass(frozen=True)
 class Affine(_Stock):
-    """x = loc + scale z."""
+    """x = loc + scale z.
 
-    __module__ = "fastinv.flows"  # the name in pickles
+    Parameters
+    ----------
+    loc : float
+    scale : float
+        Above 0.
+
+    Examples
+    --------
+    >>> print(fi.Flow([fi.flows.Affine(3, 2)]).from_normal(1))
+    5.0
+    """
 
     loc: float = 0.0
     scale: float = 1.0
@@ -69,9 +112,17 @@ class HeavyTails(_Stock):
     """Tukey's x = z exp(h z**2 / 2), with h = `left` for z < 0 and h = `right` for z > 0.
 
     It gives a standard normal a tail that falls about as |x|**(-1 / h). With h = 0 it does nothing.
-    """
 
-    __module__ = "fastinv.flows"
+    Parameters
+    ----------
+    left, right : float
+        At least 0.
+
+    Examples
+    --------
+    >>> print(fi.Flow([fi.flows.HeavyTails(right=0.5)]).from_normal([-2, 2]).round(2))
+    [-2.    5.44]
+    """
 
     left: float = 0.0
     right: float = 0.0
@@ -100,11 +151,21 @@ class HeavyTails(_Stock):
 class Spline(_Stock):
     """A monotone rational-quadratic spline through the knots (z[k], x[k]), straight beyond them.
 
-    `slopes` holds dx/dz at the knots. As in neural spline flows, z is the rational function of x
-    (Gregory and Delbourgo, 1982), so the density needs no root.
-    """
+    As in neural spline flows, z is the rational function of x (Gregory and Delbourgo, 1982), so the
+    density needs no root.
 
-    __module__ = "fastinv.flows"
+    Parameters
+    ----------
+    z, x : array_like
+        At least two knots, increasing in both.
+    slopes : array_like
+        dx/dz at the knots, above 0.
+
+    Examples
+    --------
+    >>> print(fi.Flow([fi.flows.Spline([-1, 0, 1], [0, 1, 5], [1, 2, 4])]).from_normal(2))
+    9.0
+    """
 
     z: Array
     x: Array
