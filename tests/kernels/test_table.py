@@ -204,3 +204,12 @@ def test_cubics_are_cut_on_a_small_stack():
     finally:
         threading.stack_size(0)
     assert_array_equal(first, second)
+
+
+@pytest.mark.parametrize(
+    ("loc", "scale"),
+    [(2.0, 0.0), (np.nan, 1.0), (0.0, np.inf), (np.arange(LARGE), 2.0), (1.0, np.ones(LARGE) / 3)],
+)
+def test_very_many_normals_take_any_location_and_scale(loc, scale):
+    z = special.ndtri(fi.default_rng(7).random(LARGE))
+    assert_allclose(fi.default_rng(7).normal(loc, scale, LARGE), loc + scale * z, 3e-13, 3e-13)

@@ -38,8 +38,8 @@ cdef int normal_quantiles(const double* t, double* z, Py_ssize_t n) except -1 no
     return STANDARD.look_up(t, z, n)
 
 
-cdef Kernel plan_normal(Finish finish, Py_ssize_t size):
-    return with_cubics(STANDARD, finish, size)
+cdef Kernel plan_normal(double loc, double scale, Finish finish, Py_ssize_t size):
+    return with_cubics(STANDARD, finish, size, loc, scale)
 
 
 cdef inline vd tail(vd x, const vd* p) noexcept nogil:

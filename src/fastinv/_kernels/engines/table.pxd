@@ -47,8 +47,9 @@ cdef class Table(Kernel):
 
 cdef Table lazy_table(Kernel solver, const double* parameters, Finish finish, bint logarithmic)
 # Return a kernel that reads the table's cubics and then runs `finish`, or None if a call of this
-# size does not pay for them, or too few of them fit.
-cdef Kernel with_cubics(Table table, Finish finish, Py_ssize_t size)
+# size does not pay for them, or too few of them fit. A table that `is_odd` is a standard law, and
+# its values are first moved to `loc` and `scale`, which saves a pass.
+cdef Kernel with_cubics(Table table, Finish finish, Py_ssize_t size, double loc=*, double scale=*)
 cdef double node_argument(int k) noexcept nogil
 cdef void interpolate(const double* y, double* c) noexcept nogil
 cdef void* allocate(size_t size) except NULL nogil

@@ -30,7 +30,7 @@ from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, PADDING, Block, Kernel, pad
 from ..vector.memory cimport OutOfLine, allocate_aligned, free_aligned, keep_spare, take_spare
 from ..vector.simd cimport (
     WIDTH, any_of, at_most, below, from_bits, is_nan, lane, load, load_bits, load_columns, maximum,
-    minimum, splat, splat_bits, store, store_bits, to_bits, vd, vmask, vu, where,
+    minimum, mul_add, splat, splat_bits, store, store_bits, to_bits, vd, vmask, vu, where,
 )
 from .cells cimport argument, evaluate, evaluate_cubic, evaluate_row, nearest_cubic
 from .lanes cimport find_missed, solve_missed
@@ -97,6 +97,7 @@ cdef struct Reading:
     const double* t
     volatile uint32_t* offsets  # of the rows. Volatile, or else they are picked out of a vector
     double* out
+    vd loc, scale
     vd total  # NaN if any value is
 
 cdef struct Cell:
@@ -699,34 +700,37 @@ cdef inline void read_vector(void* state, Py_ssize_t i) noexcept nogil:
     cdef vd t = load(reading.t + i)
     cdef vd value = evaluate_cubic(rows, argument(to_bits(t), reading.cubics.bits))
     reading.total = reading.total + value
-    store(reading.out + i, flip_sign(value, t) if reading.cubics.sides == 1 else value)
+    if reading.cubics.sides == 1:
+        value = mul_add(value, flip_sign(reading.scale, t), reading.loc)
+    store(reading.out + i, value)
 
 
 cdef inline bint read_sides(
-    Cubics cubics, int sides, const Block* block, Stream* stream, double* tails
+    CubicReader reader, int sides, const Block* block, Stream* stream, double* tails
 ) noexcept nogil:
     cdef uint32_t[BLOCK] offsets
     cdef Reading reading
     cdef Py_ssize_t i
-    reading.cubics, reading.t, reading.out = cubics, block.x, block.out
+    reading.cubics, reading.t, reading.out = reader.cubics[0], block.x, block.out
+    reading.loc, reading.scale = splat(reader.loc), splat(reader.scale)
     reading.cubics.sides, reading.offsets, reading.total = sides, offsets, splat(0)
     for i in range((block.n + PADDING - 1) & -PADDING):
-        offsets[i] = cubic_offset(reading.t[i], cubics.bits, sides)
+        offsets[i] = cubic_offset(reading.t[i], reading.cubics.bits, sides)
     work_and_fill(read_vector, &reading, block.n, stream, tails)
     return any_of(is_nan(reading.total))
 
 
 cdef OutOfLine read_cubics(
-    const Cubics* cubics, const Block* block, Stream* stream, double* tails, bint* any_missed
+    CubicReader reader, const Block* block, Stream* stream, double* tails, bint* any_missed
 ) noexcept nogil:
     """The fast loop of a large call, compiled for each number of sides."""
-    if cubics.sides == 1:
-        any_missed[0] = read_sides(cubics[0], 1, block, stream, tails)
+    if reader.cubics.sides == 1:
+        any_missed[0] = read_sides(reader, 1, block, stream, tails)
     else:
-        any_missed[0] = read_sides(cubics[0], 2, block, stream, tails)
+        any_missed[0] = read_sides(reader, 2, block, stream, tails)
 
 
-cdef int look_up_missed(Table table, const Block* block) except -1 nogil:
+cdef int look_up_missed(CubicReader reader, const Block* block) except -1 nogil:
     # Not `solve_missed`, which would run the table's last stage too.
     cdef double[BLOCK] tails, values
     cdef uint16_t[BLOCK] missed
@@ -735,7 +739,10 @@ cdef int look_up_missed(Table table, const Block* block) except -1 nogil:
         tails[i] = block.x[missed[i]]
     if misses:
         pad(tails, misses)
-        table.look_up(tails, values, misses)
+        reader.table.look_up(tails, values, misses)
+    if reader.table.is_odd:
+        for i from 0 <= i < misses by WIDTH:
+            store(values + i, mul_add(load(values + i), splat(reader.scale), splat(reader.loc)))
     for i in range(misses):
         block.out[missed[i]] = values[i]
     pad(block.out, block.n)
@@ -748,16 +755,19 @@ cdef class CubicReader(Overlapping):
     cdef Table table
     cdef const Cubics* cubics
     cdef Finish finish
+    cdef double loc, scale
 
     cdef int map_and_fill(self, const Block* block, Stream* stream, double* tails) except -1 nogil:
         cdef bint any_missed
-        read_cubics(self.cubics, block, stream, tails, &any_missed)
+        read_cubics(self, block, stream, tails, &any_missed)
         if any_missed:
-            look_up_missed(self.table, block)
+            look_up_missed(self, block)
         return self.finish(block) if self.finish else 0
 
 
-cdef Kernel with_cubics(Table table, Finish finish, Py_ssize_t size):
+cdef Kernel with_cubics(
+    Table table, Finish finish, Py_ssize_t size, double loc=0, double scale=1
+):
     cdef Py_ssize_t least_size = DRAWS_PER_SIDE * (1 if table.is_odd else 2)
     cdef CubicReader reader
     cdef size_t state
@@ -767,7 +777,7 @@ cdef Kernel with_cubics(Table table, Finish finish, Py_ssize_t size):
         if state != UNFIT:
             reader = CubicReader.__new__(CubicReader)
             reader.table, reader.cubics = table, <Cubics*>state
-            reader.finish, reader.cost = finish, table.cost
+            reader.finish, reader.cost, reader.loc, reader.scale = finish, table.cost, loc, scale
             return reader
         bits += 1
         if not table.frozen:  # beside the set-up of a frozen table, twice the rows cost little

@@ -306,7 +306,7 @@ cdef class LogNormal(Law):
 
     cdef Kernel plan(self, const Block* block, Py_ssize_t size):
         cdef Kernel planned = Law.plan(self, block, size)
-        return (plan_normal(finish_lognormal, size) or self) if planned is self else planned
+        return (plan_normal(0, 1, finish_lognormal, size) or self) if planned is self else planned
 
     cdef int tail(self, const Block* block) except -1 nogil:
         return apply(lognormal_tail, block)

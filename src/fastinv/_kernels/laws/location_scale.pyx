@@ -14,7 +14,7 @@ from ..special.elementary cimport (
     LOG_ROOT_TWO_PI, absolute, flip_sign, normal_tail, vexp, vlog, vlog1p,
 )
 from ..special.polynomials cimport arctan_series, tan_series
-from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel
+from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, all_scalar
 from ..vector.simd cimport (
     WIDTH, equal, is_nan, less, load, maximum, minimum, splat, square_root, store, vd, vmask, where,
 )
@@ -133,7 +133,9 @@ cdef class Normal(LocationScale):
         return finish_normal(block)
 
     cdef Kernel plan(self, const Block* block, Py_ssize_t size):
-        return plan_normal(finish_normal, size) or self
+        if all_scalar(block):
+            return plan_normal(block.scalar[0], block.scalar[1], NULL, size) or self
+        return plan_normal(0, 1, finish_normal, size) or self
 
     cdef int standard_tail(self, const Block* block) except -1 nogil:
         return apply(gaussian_tail, block)
