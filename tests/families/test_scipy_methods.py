@@ -99,6 +99,7 @@ def test_rough_functions_of_many_integers_are_summed_or_refused():
 def test_expectations_of_functions_with_poles():
     Z, U = fi.Normal(), fi.Uniform()
     mean_log = -(np.euler_gamma + math.log(2)) / 2
+    inner_log = float(2 * mpmath.quad(lambda x: mpmath.log(x) * mpmath.npdf(x), [0, 1]))
     for X, func, expected in [
         (Z, lambda x: np.log(abs(x)), mean_log),
         (Z, lambda x: math.log(abs(x)), mean_log),
@@ -119,6 +120,8 @@ def test_expectations_of_functions_with_poles():
         (Z, lambda x: 1 / x, np.nan),
         (Z + 1, lambda x: 1 / x, np.nan),
         (Z, np.log, np.nan),
+        (Z.clip(-1), lambda x: np.log(abs(x)) * (abs(x) < 1), inner_log),
+        (Z.clip(0), np.log, -np.inf),
     ]:
         assert_allclose(X.expect(func), expected, rtol=1e-11)
     assert_allclose((Z + 7).expect(lambda x: 1 / x), 2**0.5 * special.dawsn(7 / 2**0.5), 1e-8)

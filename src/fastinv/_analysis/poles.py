@@ -19,14 +19,17 @@ _CLOSE = 1e-10  # of a width: the integral only comes so near to a point when it
 _NEGLIGIBLE = 1e-10  # of a mean
 _TALL = 1e5  # times the usual value: a weaker pole adds nothing in the doubles that are left
 _ZOOMS = 8  # of five bits each, which lead from where an integral stops to a single double
-_MOST_MASS_MISSED = 1e-6  # beside a pole, as in a spike of the density
+_MOST_MASS_MISSED = 1e-6  # beside a pole, as in an atom or a spike of the density
+_LEAST_ATOM = 1e-14  # a smaller step of a CDF may be its rounding
 _LEAST_DISTANCE = 1e-300  # from a pole at 0, where doubles still have all their digits
 _LEAST_DOUBLES = 2.0**26  # beside a pole, for a power law to show above their rounding
 
 
 class HasDensity(HasQuantiles, Protocol):
-    """What is read from a law with scalar parameters and no atoms."""
+    """What is read from a law with scalar parameters and a density."""
 
+    @property
+    def _has_atoms(self) -> bool: ...
     def cdf(self, x: Values) -> Result: ...
     def sf(self, x: Values) -> Result: ...
     def _log_weight(self, x: Any) -> Result: ...
@@ -48,6 +51,8 @@ def expectation_with_poles(law: HasDensity, g: Function, name: str) -> float:
         poles = _suspects(law, g, total, x[np.isfinite(x)], y[np.isfinite(x)])
         if not 0 < poles.size <= _MOST_POLES:
             return total
+        if law._has_atoms and np.any(_mass_between(law, poles, poles) > _LEAST_ATOM):
+            return total  # the value there counts
         edges = _edges_around(law, poles)
         beside = _inside(poles[:, None], (edges - poles[:, None]) * _CLOSE)
         if not np.isfinite(g(beside[edges != poles[:, None]])).all():
@@ -98,6 +103,10 @@ def _edges_around(law: HasDensity, poles: Array) -> Array:
     below, above, poles = below[:, None], above[:, None], poles[:, None]
     edges = np.where(below < above, law.ppf(below + steps), law.isf(above - steps))
     return np.where(steps == 0, poles, edges)
+
+
+def _mass_between(law: HasDensity, low: Any, high: Any) -> Result:
+    return law.cdf(high) - law.cdf(np.nextafter(low, -np.inf))
 
 
 def _least_distance(pole: Any) -> Any:
@@ -151,6 +160,6 @@ def _mean_around(law: HasDensity, g: Function, name: str, pole: float, edges: Ar
         mean = approaches.expectation(partial(terms, g), name)
     except ValueError as error:
         raise refusal from error
-    if not abs(mass - np.ptp(law.cdf(edges))) <= _MOST_MASS_MISSED:
+    if not abs(mass - _mass_between(law, *edges)) <= _MOST_MASS_MISSED:
         raise refusal
     return mean

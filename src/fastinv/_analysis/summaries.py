@@ -168,10 +168,10 @@ def expect_between(
 def expectation(law: Summarised, g: Function, name: str, is_users: bool = False) -> float:
     """Return the mean of g(X), for scalar parameters. Atoms are summed, so that none is missed."""
     if law._has_density:
-        if is_users and not law._has_atoms:
-            return expectation_with_poles(law, g, name)
-        g, at_atoms = _without_spikes(law, g) if is_users else (g, 0.0)
-        return at_atoms + law._integrator().expectation(g, name)
+        if not is_users:
+            return law._integrator().expectation(g, name)
+        g, at_atoms = _without_spikes(law, g) if law._has_atoms else (g, 0.0)
+        return at_atoms + expectation_with_poles(law, g, name)
     atoms = _run_of_integers(law) or law._listed_atoms()
     x, masses = atoms.values[atoms.masses > 0], atoms.masses[atoms.masses > 0]
     with np.errstate(all="ignore"):
