@@ -13,6 +13,9 @@ from typing import Any
 class Public(ABCMeta):
     """The metaclass of a class that `fastinv` or `fastinv.flows` may export."""
 
+    # No class is registered as a virtual subclass, and ABCMeta's check is five times as slow.
+    __instancecheck__ = type.__instancecheck__
+
     def __new__(cls, name: str, bases: tuple[type, ...], body: dict[str, Any], **more: Any) -> Any:
         if body.get("__module__", "").startswith("fastinv."):
             inherit_docstrings(body, bases)

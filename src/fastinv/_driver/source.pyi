@@ -21,6 +21,4 @@ class Source:
         size: Size = None,
         dtype: DType = None,
         out: Out = None,
-        *,
-        check: bool = False,
     ) -> Result: ...

@@ -15,7 +15,7 @@ from .._kernels.vector.intrinsics cimport as_double, as_int64, uint128
 from .._kernels.vector.kernel cimport (
     BLOCK, MAX_PARAMETERS, PADDING, TAILS, UNIFORMS, WORD_PAIRS, Block, Kernel,
 )
-from .arguments cimport LENIENT, STRICT, UNCHECKED, Checking, bind, check_arrays, items
+from .arguments cimport LENIENT, UNCHECKED, Checking, bind, check_arrays, items
 from .job cimport OTHER_BITS, OWN_STREAM, Job, run, run_range
 from .outputs cimport may_overlap, output_array, output_type
 from .parameter_sets cimport plan_draws
@@ -44,11 +44,10 @@ cdef class Source:
         cdef int type_number = output_type(kernel.integer, dtype, out)
         return self.draw_as(kernel, values, LENIENT, size, type_number, out)
 
-    def sample(self, Kernel kernel, tuple values, size=None, dtype=None, out=None, *, check=False):
-        """Draw with parameters that are known to be valid, or with the strict checks."""
+    def sample(self, Kernel kernel, tuple values, size=None, dtype=None, out=None):
+        """Draw with parameters that are known to be valid."""
         cdef int type_number = output_type(kernel.integer, dtype, out)
-        cdef Checking checking = STRICT if check else UNCHECKED
-        return self.draw_as(kernel, items(kernel, values), checking, size, type_number, out)
+        return self.draw_as(kernel, items(kernel, values), UNCHECKED, size, type_number, out)
 
     cdef draw_as(
         self, Kernel kernel, PyObject** values, Checking checking, size, int type_number, out

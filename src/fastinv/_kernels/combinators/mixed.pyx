@@ -10,7 +10,6 @@ from ..engines.formula cimport (
     LARGEST_DIRECT_TAIL, STEP_SLACK, is_upper, lower_probability, parameter, signed_tail,
     smaller_tail, upper_probability,
 )
-from ..engines.inverter cimport count_bits
 from ..engines.lanes cimport Subset, gather_missed, scatter
 from ..special.elementary cimport absolute, flip_sign, vlog
 from ..vector.kernel cimport Block, Kernel
@@ -18,6 +17,7 @@ from ..vector.simd cimport (
     WIDTH, any_of, equal, is_nan, less, load, mask_bits, maximum, minimum, splat, store, vd, vmask,
     where,
 )
+from ..vector.simd32 cimport count_bits
 from .composed cimport (
     ABOVE, BELOW, LOG_ATOMS, LOG_PDF, TAIL, Ask, Composed, Frame, ask_at, at, fill_row, items_of,
     map_at, new_subset, row,

@@ -64,7 +64,3 @@ cdef void close_searches(Searches* s) noexcept nogil
 
 cdef inline double* row_of(const Searches* s, Row row) noexcept nogil:
     return s.rows + row * s.stride
-
-
-cdef extern from * nogil:
-    int count_bits "__builtin_popcount"(unsigned x)

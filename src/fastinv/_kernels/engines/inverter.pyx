@@ -14,6 +14,7 @@ from ..vector.simd cimport (
     load_bits, mask_bits, maximum, minimum, round_down, splat, splat_bits, store, vd, vmask, vu,
     where,
 )
+from ..vector.simd32 cimport count_bits
 
 
 cdef enum:
