@@ -32,7 +32,7 @@ pytestmark = pytest.mark.kernels
 
 REFERENCE = read_reference()
 # A call picks its path by its size, so each check runs on both sides of every threshold.
-SIZES = [40, 3_000, 300_000]
+SIZES = [40, 3_000, 300_000, 2_000_000]
 
 every_family = pytest.mark.parametrize("family", RECORDS)
 every_law = pytest.mark.parametrize("family", [*RECORDS, *COMPOSED])

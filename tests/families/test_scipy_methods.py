@@ -394,3 +394,16 @@ def test_far_log_tails_fit_a_small_stack():
     thread.join()
     assert len(found) == 3
     assert all(-np.inf < y < -713 for y in found)
+
+
+def test_an_expectation_sees_a_narrow_window():
+    for low in np.linspace(-2, 2, 21):
+        found = fi.Normal().expect(lambda x, low=low: (x > low) & (x < low + 0.001))
+        assert found == pytest.approx(np.diff(stats.norm.cdf([low, low + 0.001]))[0], rel=1e-9)
+
+
+def test_our_legacy_module_is_a_random_state():
+    fi.random.seed(3)
+    first = fi.Gamma(2).rvs(3, random_state=fi.random)
+    fi.random.seed(3)
+    assert first.tolist() == fi.Gamma(2).rvs(3, random_state=fi.random).tolist()

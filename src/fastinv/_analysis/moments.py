@@ -24,6 +24,7 @@ _FAR = 1e140  # times the size of the bulk, where a square soon overflows
 _ABOVE_NOISE = 2.0**10  # a tail is read down to this multiple of its noise
 _LEAST_TAIL = 2.0**-1000
 _LEAST_WIDTH = 2.0**-50  # of a panel, relative to its place: a few doubles
+_FINE_PANEL = 2.0**-11  # of the mass, so that an event with 5e-5 of it holds a node
 _NOISE_OF_ONE = 1e-17  # a tail with more noise may come from 1 - cdf
 
 
@@ -63,12 +64,15 @@ class Moments:
         unit = max(unit, abs(mean - float(self._law.median()))) or 1.0
         return unit * float(np.sqrt(self.expectation(lambda x: ((x - mean) / unit) ** 2, "std")))
 
-    def expectation(self, g: Function, name: str) -> float:
-        """Return the mean of g(X), for a vectorised g. An error calls it "the `name`"."""
-        with np.errstate(all="ignore"):
-            return self._both_halves(g, name)
+    def expectation(self, g: Function, name: str, is_users: bool = False) -> float:
+        """Return the mean of g(X), for a vectorised g. An error calls it "the `name`".
 
-    def _both_halves(self, g: Function, name: str) -> float:
+        A user's g may be a narrow window, so it is read more closely.
+        """
+        with np.errstate(all="ignore"):
+            return self._both_halves(g, name, _FINE_PANEL if is_users else 1.0)
+
+    def _both_halves(self, g: Function, name: str, widest: float) -> float:
         # Far enough out, formulas overflow and end a tail falsely. It is not read from there on.
         far = min(_FAR * float(abs(self._law.ppf([0.01, 0.99])).max() or 1), LARGEST)
 
@@ -79,7 +83,8 @@ class Moments:
         total = 0.0
         for side, unbounded in enumerate(np.isinf(self._law.support())):
             noise = self._noise[side]
-            half = _half(partial(integrand, side, unbounded), noise, unbounded, self._budget)
+            on_side = partial(integrand, side, unbounded)
+            half = _half(on_side, noise, unbounded, self._budget, widest)
             if half is None:
                 reach = f"near probability {noise:.0e}" if noise else "far out"
                 hint = "; if it comes from a CDF, pass an accurate sf" * bool(
@@ -93,13 +98,15 @@ class Moments:
         return total
 
 
-def _half(integrand: Function, noise: float, unbounded: bool, budget: int) -> float | None:
+def _half(
+    integrand: Function, noise: float, unbounded: bool, budget: int, widest: float
+) -> float | None:
     """Integrate over tail probabilities in (0, 1/2), ever deeper until the rest is known."""
     deepest = int(-np.log2(max(noise * _ABOVE_NOISE * unbounded, _LEAST_TAIL))) // _BAND
     bands = np.empty(0)
     for stop in (13, 32, 96, 250):
         stop = min(stop, max(deepest, 3))
-        bands = np.r_[bands, _bands(integrand, len(bands), stop, abs(bands).sum(), budget)]
+        bands = np.r_[bands, _bands(integrand, len(bands), stop, abs(bands).sum(), budget, widest)]
         finite = np.isfinite(bands)
         if not bands.any() and stop < deepest and integrand(np.zeros(1)).any():
             continue  # a rare event lies deeper, since the support does not end here
@@ -120,7 +127,7 @@ def _half(integrand: Function, noise: float, unbounded: bool, budget: int) -> fl
     rest, allowed = bands[-1] * ratio / (1 - ratio), _MOST_ERROR * abs(bands).sum()
     is_light = ratio < max(1 / 8, min(0.95 * before, 0.5))
     if noise and is_light and abs(rest) * ratio**2 <= allowed:
-        return _half(integrand, 0.0, False, budget)  # what the noise hides matters little
+        return _half(integrand, 0.0, False, budget, widest)  # what the noise hides matters little
     error = abs(bands[-1] * (ratio - before)) / (1 - ratio) ** 3
     return float(bands.sum() + rest) if error <= allowed else None
 
@@ -143,7 +150,9 @@ def _is_power(bands: Array) -> bool:
     return bool(error < _SERIES_TOLERANCE * abs(bands).sum())
 
 
-def _bands(integrand: Function, first: int, stop: int, size_so_far: float, budget: int) -> Array:
+def _bands(
+    integrand: Function, first: int, stop: int, size_so_far: float, budget: int, widest: float
+) -> Array:
     """Return the integrals over these bands, halving the worst panels until polynomials fit."""
 
     def fitted(start: Array, width: Array, band: Array) -> Array:
@@ -153,7 +162,10 @@ def _bands(integrand: Function, first: int, stop: int, size_so_far: float, budge
         return np.stack([start, width, band, values @ _WEIGHTS, error])
 
     start = np.ldexp(1.0, -np.arange(first * _BAND + 2, stop * _BAND + 2))
-    panels = fitted(start, start, np.arange(start.size, dtype=np.float64) // _BAND)
+    parts = np.maximum(start / widest, 1).astype(np.intp)  # of each binade
+    width, band = np.repeat([start / parts, np.arange(start.size) // _BAND], parts, axis=1)
+    places = np.arange(parts.sum()) - np.repeat(parts.cumsum() - 2 * parts, parts)
+    panels = fitted(width * places, width, band)
     tolerance = _TOLERANCE * (size_so_far + np.nan_to_num(abs(panels[3]), posinf=0).sum())
     most_splits = budget // 32
     while budget > 0 and (rough := np.flatnonzero(panels[4] > tolerance)).size:

@@ -45,7 +45,7 @@ def expectation_with_poles(law: HasDensity, g: Function, name: str) -> float:
         seen.append(np.stack([x.ravel(), y.ravel()]))
         return y
 
-    total = law._integrator().expectation(watched, name)
+    total = law._integrator().expectation(watched, name, is_users=True)
     x, y = np.hstack(seen)
     with np.errstate(all="ignore"):
         poles = _suspects(law, g, total, x[np.isfinite(x)], y[np.isfinite(x)])
@@ -63,7 +63,7 @@ def expectation_with_poles(law: HasDensity, g: Function, name: str) -> float:
         return np.where(is_around.any(axis=-1), 0, g(x))
 
     around = sum(map(partial(_mean_around, law, g, name), poles, edges))
-    return law._integrator().expectation(elsewhere, name) + around
+    return law._integrator().expectation(elsewhere, name, is_users=True) + around
 
 
 def _suspects(law: HasDensity, g: Function, total: float, x: Array, y: Array) -> Array:

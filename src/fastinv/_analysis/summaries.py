@@ -195,7 +195,7 @@ def expectation(law: Summarised, g: Function, name: str, is_users: bool = False)
     def unlisted(y: Array) -> Array:
         return np.where((y < first) | (y > last), g(y), 0)
 
-    return total + law._integrator().expectation(unlisted, name)
+    return total + law._integrator().expectation(unlisted, name, is_users)
 
 
 def _without_spikes(law: Summarised, g: Function) -> tuple[Function, float]:

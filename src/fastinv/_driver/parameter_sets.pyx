@@ -8,6 +8,7 @@ from cpython.object cimport PyObject
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
+from .._kernels.engines.law cimport MOST_SHARED_SIZE
 from .._kernels.engines.operands cimport Arguments, Operand, read
 from .._kernels.vector.intrinsics cimport as_int64
 from .._kernels.vector.kernel cimport (
@@ -181,7 +182,7 @@ cdef Kernel plan_sets(Kernel kernel, Arguments* arguments, Py_ssize_t size):
                 one.scalar[which] = read(
                     arguments.operands + which, set * pattern.run, 1, buffer
                 )[0]
-        planned = kernel.plan(&one, size // pattern.count)
+        planned = kernel.plan(&one, min(size // pattern.count, <Py_ssize_t>MOST_SHARED_SIZE))
         memcpy(sets.scalars[set], one.scalar, sizeof(one.scalar))
         sets.kernels[set], sets.cost = <PyObject*>planned, max(sets.cost, planned.cost)
         sets.owners.append(planned)

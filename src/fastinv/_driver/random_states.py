@@ -1,6 +1,7 @@
 """What SciPy's `random_state` means. None is the state that `numpy.random.seed` sets."""
 
 import math
+from types import ModuleType
 
 import numpy as np
 
@@ -23,6 +24,8 @@ def as_rng(random_state: Seed, size: Size) -> Seed:
         bits = _global_bits()
         if size is not None and math.prod(as_shape(size)) >= _OWN_STREAM_SIZE:
             return Xoshiro256x16(bits.random_raw(4))
+    elif isinstance(random_state, ModuleType):  # fastinv.random
+        bits = random_state.get_bit_generator()
     elif type(random_state) is _RandomState:
         bits = random_state._bit_generator
     else:

@@ -16,7 +16,7 @@ from ..engines.inverter cimport (
     close_searches, new_rows, open_searches, propose, record, row_of,
 )
 from ..engines.lanes cimport Subset, gather_missed, scatter
-from ..engines.law cimport DIRECT, STEPS, TABLE, Engine, Law, fill_ends
+from ..engines.law cimport DIRECT, MOST_SHARED_SIZE, STEPS, TABLE, Engine, Law, fill_ends
 from ..engines.operands cimport Operand, Shape, attach, count, read_at, widen_shape
 from ..engines.shortcut cimport with_shortcut
 from ..engines.steps cimport Steps
@@ -301,8 +301,9 @@ cdef class Composed(Law):
 
     cdef tuple plan_parts(self, const Block* block, Py_ssize_t size):
         cdef Composed part
-        # Each of many parts serves too few values to pay for an engine.
-        return tuple([part.plan_reals(block, size // len(self.parts)) for part in self.parts])
+        if len(self.parts) > 1:  # each of many may serve too few values to pay for an engine
+            size = min(size // len(self.parts), <Py_ssize_t>MOST_SHARED_SIZE)
+        return tuple([part.plan_reals(block, size) for part in self.parts])
 
     cdef Kernel plan_reals(self, const Block* block, Py_ssize_t size):
         cdef Engine engine = self.ladder(block, size, NULL)

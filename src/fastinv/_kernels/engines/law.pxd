@@ -25,6 +25,12 @@ cpdef enum Quantity:
     UPPER_END
 
 
+cdef enum:
+    # Laws that share a call are each planned for at most this size. Larger tables for all of them
+    # would crowd the cache and pass the bound on memory.
+    MOST_SHARED_SIZE = 1 << 19
+
+
 cdef class Law(Kernel):
     cdef readonly bint has_density, has_atoms, has_gaps
     cdef Py_ssize_t plan_from  # smaller calls are DIRECT

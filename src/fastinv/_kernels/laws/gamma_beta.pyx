@@ -200,6 +200,10 @@ cdef class Planned(Kernel):
     cdef int map(self, const Block* block) except -1 nogil:
         return self.family.map_through(self.source, block)
 
+    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
+        cdef Kernel source = self.source.plan(block, size)
+        return self if source is self.source else with_source(self.family, source, self.cost)
+
 
 cdef Planned with_source(GammaRatio family, Kernel source, double cost):
     cdef Planned planned = Planned.__new__(Planned)

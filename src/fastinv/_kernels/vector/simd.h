@@ -23,14 +23,15 @@
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 #define PICK(a, b, c, d, e) d
+#elif WIDTH == 2
+#include <emmintrin.h> /* which compiles far sooner than the full header */
+#define PICK(a, b, c, d, e) c
 #else
 #include <immintrin.h>
 #if WIDTH == 8
 #define PICK(a, b, c, d, e) a
-#elif WIDTH == 4
-#define PICK(a, b, c, d, e) b
 #else
-#define PICK(a, b, c, d, e) c
+#define PICK(a, b, c, d, e) b
 #endif
 #endif
 
