@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, overload
 import numpy as np
 
 from ._driver.conversion import as_floats, as_shape
-from ._driver.evaluate import evaluate, find, quantiles
+from ._driver.evaluate import evaluate, find, quantiles, quick_for_floats
 from ._driver.lazy import lazy
 from ._driver.outputs import check_output, output_dtype
 from ._driver.public import Public
@@ -619,6 +619,8 @@ class Distribution(metaclass=Public):
 
 # These only call the driver, which enters the default floating-point mode itself.
 guard_methods(Distribution, skip=("sample", "rvs", "ppf", "isf", "cdf", "sf"))
+for _name, _quantity in (("cdf", _CDF), ("sf", _SF)):
+    setattr(Distribution, _name, quick_for_floats(getattr(Distribution, _name), _quantity))
 
 
 class Continuous(Distribution):

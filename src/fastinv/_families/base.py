@@ -194,7 +194,7 @@ def mapped(law: Composed, formula: Formula, *constants: Any) -> Composed:
 
 
 def _is_neutral(name: str, value: Any) -> bool:
-    return type(value) is np.float64 and bool(value == _NEUTRAL.get(name))
+    return isinstance(value, float) and _NEUTRAL.get(name) == float(value)
 
 
 class _Params(dict[str, Any]):
@@ -211,7 +211,7 @@ class Relocated(Combined):
 
     def __init__(self, *values: Values) -> None:
         given, count = self._check(*values), len(self._law.parameters)
-        loc, scale = given[count] if len(given) - count == 2 else np.float64(0), given[-1]
+        loc, scale = given[count] if len(given) - count == 2 else 0.0, given[-1]
         stays, keeps_size = _is_neutral("loc", loc), _is_neutral("scale", scale)
         if stays and keeps_size:
             self.__dict__["_values"] = given[:count]

@@ -219,4 +219,4 @@ def is_whole(value: Any) -> bool:
 
 def as_real(value: Any) -> Any:
     """Return a `constant` as a value of a combinator."""
-    return value.astype(np.float64, copy=False) if isinstance(value, np.ndarray) else float(value)
+    return float(value) if isinstance(value, (int, float)) else value.astype(np.float64, copy=False)

@@ -52,9 +52,10 @@ class Mixture(Derived):
         weights = _checked_weights(weights, len(given))
         self.__dict__["_shares"] = shares = _shares(weights)
         # One that is never drawn adds nothing but its shape.
-        used = [k for k, share in enumerate(shares) if type(share) is not float or share]
         used = [
-            k for k in used if type(shares[k]) is float or shares[k].any() or not shares[k].size
+            k
+            for k, share in enumerate(shares)
+            if (share if type(share) is float else share.any() or not share.size)
         ]
         law = Mixed(tuple([_compiled(given[k]) for k in used]), [shares[k] for k in used])
         if len(used) < len(given):
@@ -127,21 +128,25 @@ def _compiled(component: Any) -> Composed:
 def _checked_weights(weights: Iterable[Values] | None, count: int) -> tuple[Any, ...]:
     if weights is None:
         return (1,) * count
-    given = tuple([constant(weight, f"weights[{k}]") for k, weight in enumerate(weights)])
+    given = tuple([_checked_weight(weight, k) for k, weight in enumerate(weights)])
     if len(given) != count:
         raise ValueError(
             f"weights must have one entry for each of {count} components, not {len(given)}"
         )
-    for k, weight in enumerate(given):
-        if (valid := (weight >= 0) & (weight < math.inf)) is not True:
-            require(valid, weight, f"weights[{k}]", "finite and >= 0")
     return given
+
+
+def _checked_weight(weight: Any, index: int) -> Any:
+    if type(weight) not in (int, float) or not 0 <= weight < 2**53:  # those need no more checks
+        weight = constant(weight, name := f"weights[{index}]")
+        require((weight >= 0) & (weight < math.inf), weight, name, "finite and >= 0")
+    return weight
 
 
 def _shares(weights: tuple[Any, ...]) -> list[Any]:
     """Return the weights over their sum, each a float or an array."""
     reals = [as_real(weight) for weight in weights]
-    if all(type(weight) is float for weight in reals):
+    if {*map(type, reals)} == {float}:
         total = sum(reals)
     else:
         with np.errstate(over="ignore"):

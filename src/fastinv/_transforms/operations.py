@@ -23,7 +23,8 @@ from .general import map_by
 from .mixture import Mixture
 from .truncated import checked_bounds
 
-_SYMMETRIC = (Normal, Logistic, Laplace, Cauchy)  # every affine map stays in the family
+_BOUNDS = (np.maximum, np.minimum)
+_SYMMETRIC = {Normal, Logistic, Laplace, Cauchy}  # every affine map stays in the family
 # So many affine steps in a row are computed as they were written, which puts atoms where numpy
 # would. A longer run is folded into one product and one sum.
 _LONGEST_RUN = 8
@@ -60,10 +61,32 @@ class Affine(Derived):
 
 
 def apply_ufunc(ufunc: np.ufunc, inputs: tuple[Any, ...]) -> Distribution:
-    if ufunc.nin == 1:
+    if len(inputs) == 1:
         return _unary(ufunc, inputs[0])
-    place = int(not isinstance(inputs[0], Distribution))
-    law, other = inputs[place], inputs[1 - place]
+    law, c = inputs
+    if place := 1 if type(law) is float or not isinstance(law, Distribution) else 0:
+        law, c = c, law
+    if type(c) is not float or not abs(c) < math.inf:  # a finite float needs no check
+        c = _operand(ufunc, c)
+    call = ufunc, (c, law) if place else (law, c)
+    if step := _AFFINE.get((ufunc, place)):
+        formula, slope, shift = step(c)
+        return _affine(law, call, c, formula, slope, shift)
+    if ufunc in _BOUNDS:
+        return clip(law, c, None) if ufunc is np.maximum else clip(law, None, c)
+    if choose := formulas.BINARY.get((ufunc, place)):
+        part = compiled(law)
+        g = choose(part, c)
+        keeps = part.integer and is_whole(c) and (ufunc, place) in formulas.KEEP_INTEGERS
+        return _mapped(part, g, call, keeps and (ufunc is not np.power or np.all(c >= 0)))
+    if np.ndim(c):
+        raise ValueError(
+            f"the constant in {ufunc.__name__} must be a scalar, but has shape {np.shape(c)}"
+        )
+    return _general(law, partial(call_at, ufunc, (c,), place), call)
+
+
+def _operand(ufunc: np.ufunc, other: Any) -> Any:
     if isinstance(other, Distribution):
         raise TypeError(
             f"cannot {ufunc.__name__} two random variables: the result depends on their joint "
@@ -73,20 +96,8 @@ def apply_ufunc(ufunc: np.ufunc, inputs: tuple[Any, ...]) -> Distribution:
         )
     name = f"the constant in {ufunc.__name__}"
     c = constant(other, name)
-    if ufunc is np.maximum or ufunc is np.minimum:
-        return clip(law, c, None) if ufunc is np.maximum else clip(law, None, c)
-    require(abs(c) < math.inf, c, name, "finite")
-    call = ufunc, (c, law) if place else (law, c)
-    if step := _AFFINE.get((ufunc, place)):
-        return _affine(law, call, c, *step(c))
-    if choose := formulas.BINARY.get((ufunc, place)):
-        part = compiled(law)
-        g = choose(part, c)
-        keeps = part.integer and is_whole(c) and (ufunc, place) in formulas.KEEP_INTEGERS
-        return _mapped(part, g, call, keeps and (ufunc is not np.power or np.all(c >= 0)))
-    if np.ndim(c):
-        raise ValueError(f"{name} must be a scalar, but has shape {np.shape(c)}")
-    return _general(law, partial(call_at, ufunc, (c,), place), call)
+    require(ufunc in _BOUNDS or abs(c) < math.inf, c, name, "finite")
+    return c
 
 
 def _unary(ufunc: np.ufunc, law: Distribution) -> Distribution:
@@ -133,10 +144,10 @@ def _divided(c: Any) -> tuple[Formula, Any, Any]:
 
 
 def _multiplied(c: Any) -> tuple[Formula, Any, Any]:
-    if type(c) is np.ndarray and c.any() and not c.all():
-        return formulas.MULTIPLY_WITH_ZEROS, c, 0
-    is_zero = not (c.any() if type(c) is np.ndarray else c)
-    return formulas.MULTIPLY_BY_ZERO if is_zero else formulas.MULTIPLY, c, 0
+    some, every = (c, c) if isinstance(c, (int, float)) else (c.any(), c.all())
+    if every:
+        return formulas.MULTIPLY, c, 0
+    return formulas.MULTIPLY_WITH_ZEROS if some else formulas.MULTIPLY_BY_ZERO, c, 0
 
 
 # For (ufunc, the variable's place): the formula, its slope and its shift, given the constant.
@@ -163,12 +174,13 @@ def _affine(
     is_complement = type(law) is Beta and formula is formulas.SUBTRACT_FROM and np.array_equal(c, 1)
     if is_complement and not isinstance(law._law, Composed):  # which has a loc or a scale
         return Beta(*law._values[1::-1])  # 1 - X would lose the digits of X that lie close to 1
-    integer = law._is_integer and is_whole(c) and not divides
+    part = compiled(law)
+    integer = part.integer and is_whole(c) and not divides
     run = 1 + law._step[3] if isinstance(law, Affine) else 1
     if run > _LONGEST_RUN and (folded := _folded(law, slope, shift, integer, run)):
         return folded
     value = as_real(shift if formula is formulas.ADD else c)
-    result = Affine(Mapped(compiled(law), formula, (value,), integer), call)
+    result = Affine(Mapped(part, formula, (value,), integer), call)
     result.__dict__["_step"] = law, slope, shift, run
     return result
 

@@ -27,6 +27,7 @@ cdef enum:
 cdef double LEAST_GAIN = 0.5
 cdef double NEAR = 2.0 ** -6  # in the log of the odds
 cdef double FAR_APART = 4  # points further apart than this factor are interpolated in log x
+cdef double OTHER_SCALE = 256  # and at this factor, their distance means nothing
 
 
 cdef double* new_rows(int count, Py_ssize_t stride, double** rows) except NULL nogil:
@@ -102,7 +103,7 @@ cdef inline vd estimate(const Searches* s, Py_ssize_t i, vd low, vd high) noexce
     cdef vd near = (x1 - x0) / (r1 - r0), far = (x2 - x1) / (r2 - r1)
     cdef vd root = x0 - r0 * (near - (far - near) * (r1 / (r2 - r0)))
     cdef vmask inside = at_most(low, root) & at_most(root, high) & is_finite(r2)
-    inside = inside & less(absolute(x2), FAR_APART ** 4 * (absolute(x0) + absolute(x1)))
+    inside = inside & less(absolute(x2), OTHER_SCALE * (absolute(x0) + absolute(x1)))
     root = where(inside, root, x0 - r0 * near)
     cdef vmask in_logs = are_far_apart(x0, x1, FAR_APART)
     if any_of(in_logs):  # a power tail is straight there
@@ -117,7 +118,7 @@ cdef inline vd middle(const Searches* s, Py_ssize_t i, vd low, vd high) noexcept
     # Halve the doubles between the ends, or at first, if they are of one scale, their distance.
     cdef vd quarter = 0.25 * high - 0.25 * low
     cdef vmask plain = is_finite(get(s, HIGH_RESIDUAL, i) - get(s, LOW_RESIDUAL, i))
-    plain = plain & ~are_far_apart(low, high, FAR_APART ** 4) & less(low, low + quarter)
+    plain = plain & ~are_far_apart(low, high, OTHER_SCALE) & less(low, low + quarter)
     if s.rounds > LAST_FREE_ROUND:
         return roundest(low, previous(high))
     if s.has_jumps:

@@ -16,7 +16,7 @@ loads. They are cut from the cells above with no solver, and leave to those what
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.float cimport DBL_MAX
-from libc.math cimport INFINITY, NAN, fabs, fmin, isfinite, isnan
+from libc.math cimport INFINITY, NAN, fabs, isfinite, isnan
 from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
@@ -228,18 +228,24 @@ cdef double node_argument(int k) noexcept nogil:
     return ARGUMENTS[k]
 
 
-cdef void interpolate(const double* y, double* c) noexcept nogil:
+cdef void interpolate(const double* y, double* coefficients) noexcept nogil:
     # Divided differences, then Newton's form multiplied out (Bjorck and Pereyra, 1970).
+    # Inner loops of one length are unrolled, which keeps c in registers.
+    cdef double[TERMS] c
     cdef int order, k
     for k in range(TERMS):
         c[k] = y[k] - y[3] if y[k] != y[3] else 0  # an atom, even at infinity, stays exact
     for order in range(1, TERMS):
-        for k in range(TERMS - 1, order - 1, -1):
-            c[k] = (c[k] - c[k - 1]) * INVERSE_GAPS[order][k]
+        for k in range(TERMS - 1, 0, -1):
+            if k >= order:
+                c[k] = (c[k] - c[k - 1]) * INVERSE_GAPS[order][k]
     for order in range(TERMS - 2, -1, -1):
-        for k in range(order, TERMS - 1):
-            c[k] -= ARGUMENTS[order] * c[k + 1]
+        for k in range(TERMS - 1):
+            if k >= order:
+                c[k] -= ARGUMENTS[order] * c[k + 1]
     c[0] += y[3]
+    for k in range(TERMS):
+        coefficients[k] = c[k]
 
 
 cdef inline double allowed_shift(const Tolerance* tolerance, const Cell* cell) noexcept nogil:
@@ -255,7 +261,7 @@ cdef bint passes(Table table, const Cell* cell, const double* y, const double* c
     for k in range(1, TERMS):
         if not isfinite(c[k]):
             return False
-        slope = fmin(slope, fabs(y[k] - y[k - 1]) * INVERSE_GAPS[1][k])
+        slope = min(slope, fabs(y[k] - y[k - 1]) * INVERSE_GAPS[1][k])
     cdef double slack = table.tolerance.atol
     if 0 < slope < INFINITY:
         slack += slope * allowed_shift(&table.tolerance, cell)

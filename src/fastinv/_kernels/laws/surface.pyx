@@ -213,7 +213,7 @@ cdef inline void locate(
             s = 0.25 + splat(1) / square_root(absolute(parameter(block, 0, i)))  # of -0.0 too
             bits = to_bits(minimum(s, splat(16)))
             first = ((bits - FIRST_BAND) >> shift) * <uint64_t>BAND_SLOTS
-            across = from_bits((bits & ((1ULL << shift) - 1)) | to_bits(splat(1)))
+            across = from_bits((bits & splat_bits((1ULL << shift) - 1)) | to_bits(splat(1)))
             across = (across - (1 + 0.5 * width)) * (span / width)
             if not fine:
                 density = where(below(first, first_bent), splat(1), splat(2))
