@@ -107,7 +107,7 @@ cpdef find(Law law, tuple values, Quantity quantity, x):
 
 
 def quick_for_floats(method, Quantity quantity):
-    """Wrap a Distribution's method so that one float spares the interpreter, a third of its time."""
+    """Wrap a method so that one float spares the interpreter, which is a third of its time."""
 
     def quick(self, x):
         if isinstance(x, float):
