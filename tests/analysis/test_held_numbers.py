@@ -74,3 +74,7 @@ def test_no_property_is_run():
             raise AssertionError
 
     assert held_numbers(closing_over([Costly(), 2])).tolist() == [2]
+
+
+def test_small_integers_are_held():
+    assert set(held_numbers(lambda x: 3 * x**2 + 200)) == {2, 3, 200}

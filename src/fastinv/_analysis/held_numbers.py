@@ -1,5 +1,6 @@
 """The numbers that a callback holds. Where its mass hides, it is usually at one of them."""
 
+import opcode
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
@@ -18,6 +19,7 @@ LARGEST_CHEAP_INT = 10**5  # its factorial takes a tenth of a second
 _MOST_OBJECTS = 4 * MOST_NUMBERS
 # Their code holds no user's numbers, though their objects may.
 _LIBRARIES = sys.stdlib_module_names | {"fastinv", "mpmath", "numpy", "pandas", "scipy", "torch"}
+_SMALL_INT = opcode.opmap.get("LOAD_SMALL_INT")  # from Python 3.14 on, not among the constants
 _MOST_PAIRED = 16  # numbers whose sums, differences, products and ratios are searched
 _MOST_SURROUNDED = 256
 _NEARBY = 1 + np.outer([-1, 1], 2.0 ** -np.arange(12, 53, 4)).ravel()
@@ -77,7 +79,8 @@ def _reachable(root: object) -> Iterator[Any]:
 
 def _parts(item: Any) -> Iterable[Any]:
     if isinstance(item, CodeType):
-        return item.co_consts
+        steps = zip(item.co_code[::2], item.co_code[1::2], strict=True)
+        return *item.co_consts, *(number for step, number in steps if step == _SMALL_INT)
     if isinstance(item, FunctionType):
         return _parts_of_function(item)
     if isinstance(item, MethodType):
@@ -91,8 +94,10 @@ def _parts(item: Any) -> Iterable[Any]:
     if isinstance(item, np.ndarray | np.generic):
         is_readable = item.size <= MOST_NUMBERS and item.dtype.kind in "iufO"
         return np.asarray(item).ravel().tolist() if is_readable else ()
-    if isinstance(item, ModuleType | type):
-        return () if isinstance(item, ModuleType) or _is_library(item) else [*vars(item).values()]
+    if isinstance(item, ModuleType) or (isinstance(item, type) and _is_library(item)):
+        return ()
+    if isinstance(item, type):
+        return [value for name, value in vars(item).items() if name != "__firstlineno__"]
     if _package(type(item)) == "pandas" and hasattr(item, "axes"):
         return [np.asarray(part) for part in (item, item.axes[0]) if part.size <= MOST_NUMBERS]
     if _package(type(item)) == "torch" and hasattr(item, "tolist"):
