@@ -1,3 +1,4 @@
+# cython: freethreading_compatible=True
 """The mean wait in a queue with one server, for any laws of the gaps and the service times."""
 
 from fastinv.compiled cimport CompiledLaw, bitgen_t, bits_of

@@ -5,6 +5,7 @@ import inspect
 import pickle
 import re
 import sys
+import sysconfig
 
 import numpy as np
 import pytest
@@ -240,7 +241,8 @@ def test_a_value_is_the_same_after_its_table_is_evicted(family):
     held, warm = sys.getrefcount(X._law), X.ppf(u)
     flood_the_cache()
     evicted = sys.getrefcount(X._law)
-    assert held > evicted == unheld
+    if not sysconfig.get_config_var("Py_GIL_DISABLED"):  # where a law is immortal, so has no count
+        assert held > evicted == unheld
     assert_array_equal(warm, first)
     assert_array_equal(X.ppf(u[::-1]), first[::-1])  # a new table, filled in another order
 

@@ -7,6 +7,7 @@ A monotone map with atoms, such as rounding, passes the question on to the law t
 
 cimport cython
 from libc.math cimport INFINITY, M_PI_2, NAN, cosh, exp, log, sinh
+from libc.stdlib cimport free, malloc
 
 from ..engines.formula cimport log_lower_probability, log_upper_probability
 from ..engines.lanes cimport Subset, gather_missed
@@ -50,6 +51,14 @@ cdef struct Ray:
     double top[BLOCK]  # the log-density or log-mass at the start
     double points[BLOCK]
     double heights[BLOCK]  # the same at the points
+
+# On the heap, since a user's density is called from here, and Python needs the stack.
+cdef struct Work:
+    Subset few
+    Ray ray
+    double signs[BLOCK]  # 1 for an upper tail of the base, and -1 for a lower one
+    double found[BLOCK]
+    double constants[MAX_PARAMETERS][BLOCK]
 
 
 cdef inline vd length(const Ray* ray, Py_ssize_t i) noexcept nogil:
@@ -183,8 +192,7 @@ cdef int add_masses(Law law, Ray* ray, double* totals) except -1 nogil:
     return 0
 
 
-cdef int far_tails(Law law, bint upper, const Block* block) except -1 nogil:
-    cdef Ray ray
+cdef int far_tails(Law law, bint upper, const Block* block, Ray* ray) except -1 nogil:
     cdef Py_ssize_t i
     cdef vd x
     ray.block, ray.sign = block, 1 if upper else -1
@@ -193,30 +201,31 @@ cdef int far_tails(Law law, bint upper, const Block* block) except -1 nogil:
         x = load(block.x + i)
         store(ray.start + i, round_down(x) + <double>upper if law.integer else x)
         store(ray.end + i, load(block.out + i))
-    find_at(law, LOG_MASS if law.integer else LOG_DENSITY, &ray, ray.start, ray.top)
-    find_units(law, &ray)
+    find_at(law, LOG_MASS if law.integer else LOG_DENSITY, ray, ray.start, ray.top)
+    find_units(law, ray)
     if law.integer:
-        return add_masses(law, &ray, block.out)
-    integrate(law, &ray, block.out)
-    find_at(law, LOG_MASS, &ray, ray.end, ray.heights)  # a clipped law has an atom there
+        return add_masses(law, ray, block.out)
+    integrate(law, ray, block.out)
+    find_at(law, LOG_MASS, ray, ray.end, ray.heights)  # a clipped law has an atom there
     for i from 0 <= i < block.n by WIDTH:
         x = load(block.out + i) + load(ray.top + i)
         store(block.out + i, plus(plus(splat(-INFINITY), x), load(ray.heights + i)))
     return 0
 
 
-cdef int pull_back(Mapped law, const Block* block, double* x, double* signs) except -1 nogil:
+cdef int pull_back(Mapped law, Work* work) except -1 nogil:
     """Replace each x by the point of the part that maps there, and turn `signs` where g falls."""
-    cdef double[MAX_PARAMETERS][BLOCK] constants
-    cdef double[BLOCK] found
+    cdef const Block* block = &work.few.block
+    cdef double* x = work.few.x
+    cdef double* found = work.found
     cdef Block inner = at(block, x, found)
     cdef Py_ssize_t i
     cdef int which
     for which in range(MAX_PARAMETERS):
-        law.bind(min(which, law.count), &inner, which, constants[which])
+        law.bind(min(which, law.count), &inner, which, work.constants[which])
     law.g.find(DIRECTION, 0, &inner)
     for i in range(block.n):
-        signs[i] *= found[i]
+        work.signs[i] *= found[i]
     if law.part.has_atoms and not law.g.is_users:
         settle_crossings(law.g, 0, &inner, law.part.integer)
     else:
@@ -256,13 +265,21 @@ cdef class LogTail(Kernel):
             y = log_upper_probability(t) if self.upper else log_lower_probability(t)
             store(block.out + i, where(is_nan(x), x, y))
             underflows |= any_of(less(y, splat(LEAST_LOG_TAIL)))
-        return self.mend(block) if underflows else 0
+        if not underflows:
+            return 0
+        cdef Work* work = <Work*>malloc(sizeof(Work))
+        if not work:
+            with gil:
+                raise MemoryError
+        try:
+            return self.mend(block, work)
+        finally:
+            free(work)
 
-    cdef int mend(self, const Block* block) except -1 nogil:
+    cdef int mend(self, const Block* block, Work* work) except -1 nogil:
         """Replace the tails that have underflowed short of the end of the support."""
-        cdef double[BLOCK] marks
+        cdef double* marks = work.found
         cdef Block ends = block[0]
-        cdef Subset few
         cdef vd x
         cdef vmask inside
         cdef Py_ssize_t i
@@ -276,22 +293,23 @@ cdef class LogTail(Kernel):
             inside = inside & less(absolute(x), splat(INFINITY))
             inside = inside & less(load(block.out + i), splat(LEAST_LOG_TAIL))
             store(marks + i, where(inside, splat(NAN), splat(0)))
-        return self.replace(&few, block) if gather_missed(block, marks, &few) else 0
+        return self.replace(work, block) if gather_missed(block, marks, &work.few) else 0
 
-    cdef int replace(self, Subset* few, const Block* block) except -1 nogil:
-        cdef double[BLOCK] signs  # 1 for an upper tail of the base, and -1 for a lower one
+    cdef int replace(self, Work* work, const Block* block) except -1 nogil:
+        cdef Subset* few = &work.few
+        cdef double* signs = work.signs
         cdef Py_ssize_t n = few.block.n, i
         cdef bint is_wanted
         cdef int sign
         fill_row(signs, 1 if self.upper else -1, n)
         for i in range(self.map_count):
-            pull_back(<Mapped>items_of(self.maps)[i], &few.block, few.x, signs)
+            pull_back(<Mapped>items_of(self.maps)[i], work)
         for sign in range(-1, 2, 2):
             is_wanted = False
             for i in range(n):
                 is_wanted |= signs[i] == sign
             if is_wanted:
-                far_tails(self.base, sign > 0, &few.block)
+                far_tails(self.base, sign > 0, &few.block, &work.ray)
             for i in range(n):
                 if signs[i] == sign and few.out[i] > -INFINITY:  # or else the density is lost too
                     block.out[few.lanes[i]] = few.out[i]
