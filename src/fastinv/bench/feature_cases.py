@@ -28,6 +28,8 @@ LAYOUTS = {
 }
 CHANGES = 1000
 
+MOST_MKL_SHARES = 4  # with 700 shares and 1,000 rows, mkl_random 1.5 raises or crashes
+
 
 def by_method(method: str, arguments: tuple[Any, ...], law: Law) -> Contest:
     found = {who: rng for who, rng in generators().items() if hasattr(rng, method)}
@@ -41,7 +43,10 @@ def last_follows(law: fi.Distribution) -> Law:
 
 def dirichlet(alpha: Any, rows: int | None) -> Contest:
     law = fi.Beta(alpha[-1], alpha[:-1].sum())
-    return by_method("dirichlet", (alpha, rows), last_follows(law))
+    calls, check = by_method("dirichlet", (alpha, rows), last_follows(law))
+    if len(alpha) > MOST_MKL_SHARES:
+        calls = {who: call for who, call in calls.items() if who != "MKL"}
+    return calls, check
 
 
 def multinomial(n: int, count: int, rows: int | None) -> Contest:
