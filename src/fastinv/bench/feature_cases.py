@@ -28,11 +28,12 @@ LAYOUTS = {
 }
 CHANGES = 1000
 
-MOST_MKL_SHARES = 4  # with 700 shares and 1,000 rows, mkl_random 1.5 raises or crashes
 
-
-def by_method(method: str, arguments: tuple[Any, ...], law: Law) -> Contest:
+def by_method(method: str, arguments: tuple[Any, ...], law: Law, mkl: bool = True) -> Contest:
+    """mkl_random 1.5 raises or crashes on 2-D parameters, and on a Dirichlet of 700 shares."""
     found = {who: rng for who, rng in generators().items() if hasattr(rng, method)}
+    if not mkl:
+        found.pop("MKL", None)
     return {who: partial(getattr(rng, method), *arguments) for who, rng in found.items()}, law
 
 
@@ -43,10 +44,7 @@ def last_follows(law: fi.Distribution) -> Law:
 
 def dirichlet(alpha: Any, rows: int | None) -> Contest:
     law = fi.Beta(alpha[-1], alpha[:-1].sum())
-    calls, check = by_method("dirichlet", (alpha, rows), last_follows(law))
-    if len(alpha) > MOST_MKL_SHARES:
-        calls = {who: call for who, call in calls.items() if who != "MKL"}
-    return calls, check
+    return by_method("dirichlet", (alpha, rows), last_follows(law), mkl=len(alpha) < 700)
 
 
 def multinomial(n: int, count: int, rows: int | None) -> Contest:
@@ -97,7 +95,7 @@ def broadcast(method: str, layout: str) -> Contest:
         rng.uniform(0.5, 20, shape) for shape in shapes[: 1 if method == "poisson" else 2]
     ]
     law = BROADCAST[method](*(np.broadcast_to(array, size) for array in parameters))
-    return by_method(method, (*parameters, size), law)
+    return by_method(method, (*parameters, size), law, mkl=len(shapes[0]) == 1)
 
 
 def changing_weights(count: int) -> Contest:
