@@ -19,7 +19,7 @@ LABELS = {
     "ppf/normal": "Normal quantiles",
     "numeric/from_cdf draws": "Draws from your own CDF",
     "categorical/sample K=1000": "Draws from 1,000 weights",
-    "tokens/top-p 0.9 V=49152": "One token, with top-p",
+    "tokens/rows, top-p 0.9": "One token, with top-p",
 }
 HEADLINES = f"^({'|'.join(map(re.escape, LABELS))})$"
 
