@@ -311,6 +311,8 @@ def test_an_element_does_not_depend_on_its_neighbours(name):
 def test_logarithms_follow_the_power_tails_of_parts():
     X = np.log(fi.Mixture([fi.Gamma(0.01), fi.Gamma(0.02)]))
     assert X.mean() == pytest.approx(special.digamma([0.01, 0.02]).mean(), rel=1e-9)
+    scaled = np.log(6 * fi.Mixture([fi.Gamma(0.01), fi.Gamma(0.02)]) / 3)
+    assert scaled.mean() == pytest.approx(X.mean() + np.log(2), rel=1e-9)
     expected = (np.log(0.01) + special.gammaln(1.001)) / 0.001
     assert np.log(fi.Gamma(0.001).clip(None, 5)).ppf(0.01) == pytest.approx(expected, rel=1e-9)
 

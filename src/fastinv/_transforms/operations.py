@@ -110,17 +110,33 @@ def _unary(ufunc: np.ufunc, law: Distribution) -> Distribution:
         return _general(law, ufunc, call)
     part = compiled(law)
     g = formulas.UNARY[ufunc](part)
-    if g.is_logarithm and isinstance(law, Mixture) and law._has_density and part.hull[0] == 0:
-        return law._by_parts(ufunc)  # each part has a power tail of its own
+    if g.is_logarithm and part.has_density and part.hull[0] == 0 and (mixed := _as_mixture(law)):
+        return mixed._by_parts(ufunc)  # each part has a power tail of its own
     keeps = part.integer and (ufunc, 0) in formulas.KEEP_INTEGERS
     return _mapped(part, g, call, keeps or not g.formula.has_slope)
 
 
-def _general(law: Distribution, g: Callable[..., Any], call: Call) -> Distribution:
-    if not isinstance(law, Mixture):
-        return map_by(law, g, None, None, call)
+def _as_mixture(law: Distribution) -> Mixture | None:
+    """Return a mixture as it is, or a multiple of one as a mixture of multiples."""
+    if isinstance(law, Affine) and not np.any(law._step[2]):
+        inner = _as_mixture(law._step[0])
+        return inner and _called_on_parts(inner, law._call)
+    return law if isinstance(law, Mixture) else None
+
+
+def _called_on_parts(law: Mixture, call: Call) -> Mixture:
     ufunc, inputs = call
-    return law._by_parts(lambda part: ufunc(*[part if x is law else x for x in inputs]))  # type: ignore[operator]
+
+    def on_part(part: Distribution) -> Any:
+        return ufunc(*[part if isinstance(x, Distribution) else x for x in inputs])  # type: ignore[operator]
+
+    return law._by_parts(on_part)
+
+
+def _general(law: Distribution, g: Callable[..., Any], call: Call) -> Distribution:
+    if isinstance(law, Mixture):
+        return _called_on_parts(law, call)
+    return map_by(law, g, None, None, call)
 
 
 def apply_function(
