@@ -58,9 +58,9 @@ RANGES: dict[str, tuple[Any, list[Range]]] = {
 COLD = ("normal", "gamma", "beta", "standard_t", "poisson", "binomial")
 
 
-def spread(method: str, shape: tuple[int, ...]) -> list[Any]:
+def spread(method: str, shape: tuple[int, ...], seed: Any = 2) -> list[Any]:
     """Return an array of each parameter, drawn from its range."""
-    rng, arrays = np.random.default_rng(2), []
+    rng, arrays = np.random.default_rng(seed), []
     for low, high in RANGES[method][1]:
         u = rng.random(shape)
         values = low * (high / low) ** u if low > 0 else low + (high - low) * u

@@ -1,17 +1,19 @@
 """A solver's w for one set of parameters, as polynomials in the normal quantile z.
 
-A cell interpolates the values and slopes of one vector of solutions, and usually spans a whole
-unit of z. So a few cells serve nearly all draws, which keeps small calls with new parameters cheap.
+A cell usually spans a whole unit of z, so a few serve nearly all draws, which keeps small calls with
+new parameters cheap. A law may expand several cells at once, each in a lane. Any other cell
+interpolates the values and slopes of one vector of solutions.
+
 Cells are fitted on first use, by any thread: a race writes the same numbers.
 """
 
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.math cimport NAN, fabs
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 
-from ..special.elementary cimport absolute, flip_sign, mills_ratio, product_error, vexp
+from ..special.elementary cimport absolute, flip_sign, mills_ratio, normal_tail, product_error, vexp
 from ..special.long_rows cimport evaluate_long
 from ..vector.intrinsics cimport ACQUIRE, RELEASE, atomic_load, atomic_store
 from ..vector.kernel cimport BLOCK, Block, Kernel
@@ -28,9 +30,6 @@ cdef enum:
     REACH = 10  # the cells that are centred at this |z| stand for all beyond, and stay unfit
     MAX_CELLS = 2 * REACH * MAX_DENSITY + 1
     BATCH = BLOCK >> 3
-
-# How far w may run across a cell, times |z| + 1, before the rounding of z shows.
-cdef double STEEPEST = 500
 
 # Row k of a matrix is what input k adds to each output.
 ctypedef double Matrix[TERMS][TERMS]
@@ -68,15 +67,6 @@ cdef inline void multiply(const double* x, Matrix matrix, double* y) noexcept no
         store(y + j, even + odd)
 
 
-cdef bint to_powers(const double* data, Matrix to_chebyshev, double* powers) noexcept nogil:
-    """Write a polynomial's coefficients, and return whether its degree is high enough."""
-    cdef double[TERMS] series
-    multiply(data, to_chebyshev, series)
-    multiply(series, TO_POWERS, powers)
-    # The error is well below the last terms.
-    return fabs(series[TERMS - 1]) + 0.2 * fabs(series[TERMS - 2]) < TOLERANCE
-
-
 cdef bint fit(
     const double* w, const double* dw_du, const double* du_ds, double centre, int density,
     double* row
@@ -85,14 +75,17 @@ cdef bint fit(
 
     If not, it starts with NaN.
     """
-    cdef double[TERMS] data, powers
+    cdef double[TERMS] data, series, powers
     cdef int k
     for k from 0 <= k < NODES by WIDTH:
         store(data + k, load(w + k) - w[3])
         store(data + NODES + k, load(dw_du + k) * load(du_ds + k))
     cdef double steepness = fabs(w[0] - w[NODES - 1]) * density * (fabs(centre) + 1)
-    cdef bint passes = to_powers(data, TO_CHEBYSHEV, powers) and steepness < STEEPEST
-    passes = passes and fabs(w[3]) < LARGEST_W and fabs(centre) < REACH - 0.5 / MAX_DENSITY
+    multiply(data, TO_CHEBYSHEV, series)
+    multiply(series, TO_POWERS, powers)
+    # The error is well below the last terms.
+    cdef bint passes = fabs(series[TERMS - 1]) + 0.2 * fabs(series[TERMS - 2]) < TOLERANCE
+    passes = passes and steepness < STEEPEST and fabs(w[3]) < LARGEST_W
     row[0] = powers[0] + w[3] if passes else NAN
     for k in range(1, TERMS):
         row[k] = powers[k]
@@ -103,15 +96,33 @@ cdef double value_node(int k) noexcept nogil:
     return VALUE_NODES[k]
 
 
-cdef void fit_values(const double* values, int stride, double* powers) noexcept nogil:
-    """Interpolate the values at each `value_node`."""
-    cdef double[TERMS] data
-    cdef double middle = values[NODES * stride]
-    cdef int k
-    for k in range(TERMS):
-        data[k] = values[k * stride] - middle
-    to_powers(data, VALUES_TO_CHEBYSHEV, powers)
-    powers[0] += middle
+cdef inline void transform(vd* x, Matrix matrix) noexcept nogil:
+    """As `multiply`, in place and in each lane."""
+    cdef vd[TERMS] y
+    cdef int j, k
+    for j in range(TERMS):
+        y[j] = splat(0)
+    for k in range(TERMS - 1, -1, -1):
+        for j in range(TERMS):
+            y[j] = y[j] + x[k] * matrix[k][j]
+    for j in range(TERMS):
+        x[j] = y[j]
+
+
+cdef void fit_columns(double* values) noexcept nogil:
+    """Turn a Matrix of values, with a row for each `value_node`, into one of coefficients."""
+    cdef vd[TERMS] column
+    cdef vd middle
+    cdef int j, k
+    for j from 0 <= j < TERMS by WIDTH:
+        middle = load(values + NODES * TERMS + j)
+        for k in range(TERMS):
+            column[k] = load(values + k * TERMS + j) - middle
+        transform(column, VALUES_TO_CHEBYSHEV)
+        transform(column, TO_POWERS)
+        column[0] = column[0] + middle
+        for k in range(TERMS):
+            store(values + k * TERMS + j, column[k])
 
 
 cdef inline vd normal_density(vd z) noexcept nogil:
@@ -129,22 +140,51 @@ cdef void place_nodes(double centre, double width, double* tails, double* du_ds)
         store(du_ds + k, density * (0.5 * width))
 
 
-cdef int settle(Curve curve, const Block* block, const int* cells, int count) except -1 nogil:
+cdef int interpolate_cells(
+    Curve curve, const Block* block, const int* cells, int count
+) except -1 nogil:
     """Fit these cells, from one call of the solver."""
     cdef double[BLOCK] tails, du_ds, w, dw_du
-    cdef int middle = REACH * curve.density, i, k
-    cdef double width = 1.0 / curve.density
+    cdef int i, k
     for i in range(count):
-        place_nodes((cells[i] - middle) * width, width, tails + i * NODES, du_ds + i * NODES)
+        k = i * NODES
+        place_nodes(centre_of(curve, cells[i]), curve.width, tails + k, du_ds + k)
     cdef Block nodes = block[0]
     nodes.x, nodes.out, nodes.n = tails, w, count * NODES
     curve.solve(&nodes, dw_du)
     for i in range(count):
         k = i * NODES
-        fit(w + k, dw_du + k, du_ds + k, (cells[i] - middle) * width, curve.density,
+        fit(w + k, dw_du + k, du_ds + k, centre_of(curve, cells[i]), curve.density,
             curve.rows + cells[i] * TERMS)
         atomic_store(curve.settled + cells[i], True, RELEASE)
     return 0
+
+
+cdef int expand_cells(Curve curve, const Block* block, int* cells, int count) except -1 nogil:
+    """Settle the cells that the law can expand. Keep the others, and return their number."""
+    cdef double[BATCH] centres, tails
+    cdef double* rows[BATCH]
+    cdef int left = 0, i, k
+    for i in range(count):
+        rows[i] = curve.rows + cells[i] * TERMS
+    for i from 0 <= i < count by WIDTH:
+        for k in range(i, i + WIDTH):
+            centres[k] = centre_of(curve, cells[min(k, count - 1)])
+        store(tails + i, normal_tail(load(centres + i)))
+    cdef Block anchors = block[0]
+    anchors.x, anchors.n = tails, count
+    cdef int64_t passed = curve.expand(&anchors, centres, 0.5 * curve.width, rows)
+    for i in range(count):
+        if passed >> i & 1:
+            atomic_store(curve.settled + cells[i], True, RELEASE)
+        else:
+            cells[left] = cells[i]
+            left += 1
+    return left
+
+
+cdef inline double centre_of(Curve curve, int cell) noexcept nogil:
+    return (cell - REACH * curve.density) * curve.width
 
 
 cdef inline size_t cell_of(Curve curve, uint64_t row) noexcept nogil:
@@ -164,7 +204,10 @@ cdef int settle_all(Curve curve, const Block* block, const uint64_t* rows) excep
         cells[count] = cell
         count += reached[cell] & (1 - atomic_load(curve.settled + cell, ACQUIRE))
         if count == BATCH or (count and cell == last):
-            settle(curve, block, cells, count)
+            if curve.expand:
+                count = expand_cells(curve, block, cells, count)
+            if count:
+                interpolate_cells(curve, block, cells, count)
             count = 0
     return 0
 
@@ -175,7 +218,9 @@ cdef class Curve(Kernel):
     """Every block must hold the same scalar parameters."""
 
     cdef Solve solve
+    cdef Expand expand  # or NULL
     cdef int density  # cells to a unit of z
+    cdef double width  # its reciprocal
     cdef double* rows
     cdef size_t* settled  # for each cell; it follows the rows in their memory
 
@@ -207,15 +252,40 @@ cdef class Curve(Kernel):
         return solve_missed_with(self.solve, block) if any_of(missed) else 0
 
 
-cdef Kernel new_curve(Solve solve, int density=1):
+cdef Kernel new_curve(Solve solve, Expand expand, int density):
     cdef Curve curve = Curve.__new__(Curve)
-    cdef size_t count = 2 * REACH * density + 1
-    curve.solve, curve.density = solve, density
+    cdef size_t count = 2 * REACH * density + 1, cell
+    curve.solve, curve.expand, curve.density, curve.width = solve, expand, density, 1.0 / density
     curve.rows = <double*>PyMem_Malloc(count * (TERMS * sizeof(double) + sizeof(size_t)))
     if not curve.rows:
         raise MemoryError
     curve.settled = <size_t*>memset(curve.rows + count * TERMS, 0, count * sizeof(size_t))
+    for cell in (0, count - 1):
+        memset(curve.rows + cell * TERMS, 255, TERMS * sizeof(double))  # NaN
+        curve.settled[cell] = True
     return curve
+
+
+@cython.final
+@cython.no_gc
+cdef class Exponentiated(Kernel):
+    cdef Kernel source
+    cdef double typical
+
+    cdef int map(self, const Block* block) except -1 nogil:
+        cdef Py_ssize_t i
+        cdef vd root
+        self.source.map(block)
+        for i from 0 <= i < block.n by WIDTH:
+            root = vexp(0.5 * load(block.out + i))  # exp(w) alone may be out of range
+            store(block.out + i, self.typical * root * root)
+        return 0
+
+
+cdef Kernel exponentiated(Kernel source, double typical):
+    cdef Exponentiated kernel = Exponentiated.__new__(Exponentiated)
+    kernel.source, kernel.typical, kernel.cost = source, typical, 2
+    return kernel
 
 
 cdef int solve_missed_with(Solve solve, const Block* block) except -1 nogil:

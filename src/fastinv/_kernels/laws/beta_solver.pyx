@@ -5,10 +5,11 @@ Newton's method on the log of a tail converges from anywhere. One evaluation usu
 """
 
 from libc.math cimport NAN
+from libc.stdint cimport int64_t
 
 from ..engines.formula cimport (
     is_upper, log_lower_probability, log_upper_probability, lower_probability, parameter,
-    upper_probability,
+    signed_tail, upper_probability,
 )
 from ..engines.normal cimport normal_quantiles
 from ..special.elementary cimport absolute, reduced_expm1, vexp, vexpm1, vlog, vlog1p
@@ -19,10 +20,12 @@ from ..vector.simd cimport (
     WIDTH, any_of, is_nan, less, load, maximum, minimum, splat, square_root, store,
     times_power_of_two, vd, vmask, where,
 )
+from .quantile_series cimport NEAR_ENOUGH, Anchor, expand_cells
 
 
 cdef enum:
     MAX_STEPS = 60
+    MAX_ANCHOR_STEPS = 6  # a cell that needs more is too steep anyway
 
 # Near the end of shape a, the density is a power law, with which that tail has a closed form.
 cdef struct End:
@@ -157,10 +160,15 @@ cdef inline State state_at(const Shapes* shapes, vd w, vd t) noexcept nogil:
     return state
 
 
+cdef inline void enclose(const Problem* problem, vd t, vd* low, vd* high) noexcept nogil:
+    low[0] = problem.lower.offset + log_lower_probability(t) * problem.lower.per_shape
+    high[0] = -(problem.upper.offset + log_upper_probability(t) * problem.upper.per_shape)
+
+
 cdef inline vd quantile(const Problem* problem, vd t, vd z, vd* slope) noexcept nogil:
-    cdef vd low = problem.lower.offset + log_lower_probability(t) * problem.lower.per_shape
-    cdef vd high = -(problem.upper.offset + log_upper_probability(t) * problem.upper.per_shape)
+    cdef vd low, high
     cdef vmask active, near, far
+    enclose(problem, t, &low, &high)
     cdef vd w = first_guess(problem, z, low, high, &active)
     cdef vd total = problem.shapes.a + problem.shapes.b
     cdef vd step, stretch, later
@@ -206,6 +214,46 @@ cdef int solve(const Block* block, double* slopes) except -1 nogil:
         if slopes:
             store(slopes + i, slope)
     return 0
+
+
+cdef inline Anchor anchor_near(const Problem* problem, vd t, vd z) noexcept nogil:
+    cdef vd low, high, step, unused
+    cdef vmask far
+    cdef State state
+    cdef int _
+    enclose(problem, t, &low, &high)
+    cdef vd w = first_guess(problem, z, low, high, &far)
+    for _ in range(MAX_ANCHOR_STEPS):  # a lane that stays gets the same state again
+        state = state_at(&problem.shapes, minimum(maximum(w, low), high), t)
+        far = less(NEAR_ENOUGH * absolute(t), absolute(state.h) * state.target)
+        if not any_of(far):
+            break
+        step = series_step(problem.shapes.a + problem.shapes.b, &state, &unused)
+        step = where(less(distance(&state), splat(1)), step, long_step(&state))
+        w = where(far, state.w + step, w)
+    cdef vd direct = state.target * vexp(-state.h)
+    t = signed_tail(direct, less(state.ratio, splat(0)))
+    return Anchor(
+        state.w, t, absolute(state.ratio * (t / direct)), state.x, state.y, state.excess, splat(0)
+    )
+
+
+cdef int64_t expand(
+    const Block* block, const double* centres, double radius, double** rows
+) except -1 nogil:
+    cdef Problem problem
+    cdef Anchor anchor
+    cdef int64_t passed = 0
+    cdef Py_ssize_t i
+    for i from 0 <= i < block.n by WIDTH:
+        if i == 0 or block.array[0] or block.array[1]:
+            problem = problem_of(parameter(block, 0, i), parameter(block, 1, i))
+        anchor = anchor_near(&problem, load(block.x + i), load(centres + i))
+        passed |= expand_cells(
+            &anchor, &problem.shapes, splat(0), False, load(centres + i), radius, rows + i,
+            block.n - i,
+        ) << i
+    return passed
 
 
 cdef class Solver(Kernel):

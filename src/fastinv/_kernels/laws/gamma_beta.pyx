@@ -17,7 +17,7 @@ from ..special.elementary cimport absolute, flip_sign, vexp, vlog
 from ..special.incomplete cimport Shapes
 from ..vector.kernel cimport BLOCK, WORD_PAIRS, Block, Kernel, all_scalar
 from ..vector.simd cimport WIDTH, equal, lane, less, load, maximum, minimum, splat, store, vd, where
-from .beta_solver cimport solve
+from .beta_solver cimport expand, solve
 from .gamma_beta_tails cimport (
     BETA_VARIABLE, F_VARIABLE, GAMMA_VARIABLE, T_VARIABLE, Scale, Variable, log_density_at,
     log_height, scale_for, shapes_for, signed_tail_at,
@@ -30,15 +30,14 @@ from ..vector.kernel import NON_NEGATIVE, POSITIVE, Domain, Parameter, spread
 
 cdef enum:
     TABLE_SIZE = 8192  # from here on a new table pays for itself
-    DRAWS_PER_CELL = 20  # with fewer, most values would need a cell of a curve to themselves
-    FEW_VECTORS = 2  # of draws, which are solved in half the time that their cells are fitted in
+    FEW_VECTORS = 3  # of draws, which are solved sooner than a new curve is made
 
 cdef double LARGEST_SMOOTH = 1e100  # beyond this parameter, the coefficients of x could overflow
 cdef double MINUTE = 1e-170  # of two such shapes only the ratio matters, which the solver loses
 
 ctypedef double Buffers[3][BLOCK]
 
-cdef Surface GAMMA_SURFACE = new_surface(solve)
+cdef Surface GAMMA_SURFACE = new_surface(solve, expand)
 
 
 cdef inline vd lift(vd a, vd b) noexcept nogil:
@@ -152,15 +151,14 @@ cdef class GammaRatio(Law):
         return Law.plan(self, block, size)
 
     cdef Engine ladder(self, const Block* block, Py_ssize_t size, double* key) noexcept:
-        cdef int which, cells, least
+        cdef int which
         if block.array[0] or (block.array[1] and not self.fixed_b):
             return DIRECT
         if size < TABLE_SIZE:
             if self.fixed_b:
                 return DIRECT
-            cells = self.cells_per_unit(block)
-            least = DRAWS_PER_CELL * cells if cells > 1 else FEW_VECTORS * WIDTH + 1
-            return DIRECT if 1 < size < least else CURVE  # one draw costs as much as its cell
+            # One draw has its cell, since a loop often repeats the parameters.
+            return DIRECT if 1 < size <= FEW_VECTORS * WIDTH else CURVE
         for which in range(2):
             if block.array[which] or not self.smooth_from[which] <= key[which] < LARGEST_SMOOTH:
                 if self.fixed_b:
@@ -180,7 +178,7 @@ cdef class GammaRatio(Law):
         cdef Block inner
         cdef Planned planned = with_source(self, self.source, 2)
         if not self.fixed_b:
-            planned.source = new_curve(solve, self.cells_per_unit(block))
+            planned.source = new_curve(solve, expand, self.cells_per_unit(block))
         if engine == TABLE:
             return lazy_table(planned, block.scalar, NULL, False)
         if engine == LOG_TABLE:
@@ -344,7 +342,7 @@ cdef GammaRatio family(
     if variable == GAMMA_VARIABLE:
         law.source, law.fixed_b = GAMMA_SURFACE, INFINITY
     elif variable == T_VARIABLE:
-        law.source, law.fixed_b = new_surface(solve), 0.5
+        law.source, law.fixed_b = new_surface(solve, expand), 0.5
     if has_one_shape:
         law.in_bulk = with_source(law, (<Surface>law.source).in_bulk, law.cost)
     return law

@@ -1,22 +1,24 @@
 """The non-central chi-square and F laws, by a bracketed iteration in log x."""
 
-cimport cython
 from libc.float cimport DBL_MAX, DBL_MIN
-from libc.math cimport INFINITY, M_LN2, NAN
+from libc.math cimport INFINITY, M_LN2, NAN, sqrt
+from libc.stdint cimport int64_t
 
-from ..engines.curve cimport new_curve
+from ..engines.curve cimport MAX_DENSITY, Expand, exponentiated, new_curve
 from ..engines.formula cimport LARGEST_DIRECT_TAIL, is_upper, parameter, signed_tail
 from ..engines.law cimport CURVE, DIRECT, LOG_TABLE, TABLE, Engine, Law, fill_ends
 from ..engines.normal cimport normal_quantiles
 from ..engines.table cimport lazy_table
 from ..special.elementary cimport absolute, vexp, vlog
 from ..special.householder cimport householder_step
-from ..special.poisson_mixture cimport Local, Mixture, local_at, mixture_of
+from ..special.incomplete cimport Point
+from ..special.poisson_mixture cimport Local, Mixture, local_at, mixture_of, point_of, replace_local
 from ..vector.kernel cimport Block, Kernel, all_scalar
 from ..vector.simd cimport (
     WIDTH, any_of, at_most, equal, lane, less, load, maximum, minimum, splat, square_root, store,
     vd, vmask, where,
 )
+from .quantile_series cimport NEAR_ENOUGH, Anchor, expand_cells
 
 from ..vector.kernel import FINITE_POSITIVE, POSITIVE, Parameter, spread
 
@@ -29,9 +31,9 @@ F_PARAMETERS = (
 cdef enum:
     PATIENCE = 12  # after this many steps, every other one halves the bracket
     MAX_STEPS = 150
-    CURVE_SIZE = 64  # from here on a new curve pays for itself
-    TABLE_SIZE = 65_536  # and a new table soon does
-    LONG_SUM = 30  # from this nonc on, a curve beats the solver even in a small call that recurs
+    TABLE_SIZE = 65_536  # from here on a new table soon pays for itself
+
+cdef double STIFFNESS_PER_CELL = 12  # beyond this, a series grows the rounding of its anchor
 
 
 cdef void read_mixture(
@@ -69,8 +71,13 @@ cdef inline vd log_quotient(vd top, vd bottom) noexcept nogil:
     return where(lost, vlog(top) - vlog(bottom), result) if any_of(lost) else result
 
 
-cdef vd solve(const Mixture* mixture, vd t, vd z, vmask active, vd* speed) noexcept nogil:
-    """Return the quantile, and set any `speed` to d log x / du there."""
+cdef vd solve(
+    const Mixture* mixture, vd t, vd z, vmask active, vd* speed, Local* near
+) noexcept nogil:
+    """Return the quantile, and set any `speed` to d log x / du there.
+
+    Given `near`, stop at a point near it instead, and describe the law there.
+    """
     cdef vd least = splat(DBL_MIN), most = splat(DBL_MAX), low = splat(0), high = splat(INFINITY)
     cdef vd variance, excess, slope, step, fall, proposal, x = first_guess(mixture, z, &variance)
     cdef vmask upper = is_upper(t), more, beyond, inside
@@ -84,6 +91,12 @@ cdef vd solve(const Mixture* mixture, vd t, vd z, vmask active, vd* speed) noexc
     while any_of(active) and steps < MAX_STEPS:
         local = evaluate(mixture, x, upper, active)
         excess = log_quotient(local.tail, absolute(t)) + local.exponent
+        if near:
+            more = active & less(absolute(excess), splat(NEAR_ENOUGH))
+            replace_local(near, more, &local)
+            active = active & ~more
+            if not any_of(active):
+                break
         slope = where(upper, -local.kernel, local.kernel) / local.tail
         beyond = less(splat(0), excess) ^ upper
         low, high = where(beyond, low, x), where(beyond, x, high)
@@ -131,7 +144,7 @@ cdef int solve_block(bint is_f, const Block* block, double* slopes, bint in_logs
         special = degenerate(is_f, block, i)
         finite = less(special, splat(INFINITY))
         x, slope = load(block.x + i), splat(NAN)
-        x = solve(&mixture, x, load(block.out + i), finite, &slope if slopes else NULL)
+        x = solve(&mixture, x, load(block.out + i), finite, &slope if slopes else NULL, NULL)
         x = where(finite, x, special)
         store(block.out + i, log_quotient(x, typical(is_f, block, i)) if in_logs else x)
         if slopes:
@@ -147,32 +160,61 @@ cdef int solve_f(const Block* block, double* slopes) except -1 nogil:
     return solve_block(True, block, slopes, True)
 
 
-@cython.no_gc
-cdef class Interpolated(Kernel):
-    """The quantile for one set of parameters, from a curve or a table of w."""
-
-    cdef Kernel source
-    cdef double typical
-
-    cdef int map(self, const Block* block) except -1 nogil:
-        cdef Py_ssize_t i
-        cdef vd root
-        self.source.map(block)
-        for i from 0 <= i < block.n by WIDTH:
-            root = vexp(0.5 * load(block.out + i))  # exp(w) alone may be out of range
-            store(block.out + i, self.typical * root * root)
-        return 0
+cdef int64_t expand_near(
+    const Mixture* mixture, vd x, const Local* local, vd typical, vd centre, double radius,
+    double** rows, Py_ssize_t count
+) except -1 nogil:
+    cdef Point point = point_of(mixture, &mixture.first, x)
+    cdef vd direct = local.tail * vexp(local.exponent)
+    cdef vd t = signed_tail(direct, less(splat(0), centre))
+    cdef Anchor anchor = Anchor(
+        log_quotient(x, typical), t, local.tail / local.kernel * (absolute(t) / direct), point.x,
+        point.y, point.excess, (local.score + point.excess) / point.y,
+    )
+    return expand_cells(&anchor, &mixture.first, mixture.m, True, centre, radius, rows, count)
 
 
-cdef Interpolated interpolated(Kernel source, double typical):
-    cdef Interpolated kernel = Interpolated.__new__(Interpolated)
-    kernel.source, kernel.typical, kernel.cost = source, typical, 2
-    return kernel
+cdef int64_t expand(
+    bint is_f, const Block* block, const double* centres, double radius, double** rows
+) except -1 nogil:
+    cdef Mixture mixture
+    cdef Local local
+    cdef vd x, z, unknown = splat(NAN)
+    cdef int64_t passed = 0
+    cdef Py_ssize_t i
+    for i from 0 <= i < block.n by WIDTH:
+        read_mixture(&mixture, is_f, block, i)
+        z, local = load(centres + i), Local(unknown, unknown, unknown, unknown, unknown)
+        x = solve(&mixture, load(block.x + i), z, equal(z, z), NULL, &local)
+        passed |= expand_near(
+            &mixture, x, &local, typical(is_f, block, i), z, radius, rows + i, block.n - i
+        ) << i
+    return passed
+
+
+cdef int64_t expand_chi_square(
+    const Block* block, const double* centres, double radius, double** rows
+) except -1 nogil:
+    return expand(False, block, centres, radius, rows)
+
+
+cdef int64_t expand_f(
+    const Block* block, const double* centres, double radius, double** rows
+) except -1 nogil:
+    return expand(True, block, centres, radius, rows)
+
+
+cdef inline int cells_to_expand(bint is_f, const double* p) noexcept:
+    """Return how dense the cells must be for their series, or 0 if they cannot be."""
+    cdef double a = 0.5 * p[0], m = 0.5 * p[1 + is_f], per_b = 2 / p[1] if is_f else 0
+    cdef double y = 1 / (1 + (a + m) * per_b), variance = (a + 2 * m) / (a + m) / (a + m) + per_b
+    cdef double cells = y * (a + m + m * y) * sqrt(variance) / STIFFNESS_PER_CELL
+    return 1 + <int>cells if cells < MAX_DENSITY else 0
 
 
 cdef inline int cells_per_unit(bint is_f, const double* p) noexcept:
     cdef double fewest = min(p[0], p[is_f])  # few degrees of freedom bend the curve
-    return 4 if fewest < 1 else 2 if fewest < 3 else 1
+    return max(4 if fewest < 1 else 2 if fewest < 3 else 1, cells_to_expand(is_f, p))
 
 
 cdef inline vd inside(vd x) noexcept nogil:
@@ -242,8 +284,6 @@ cdef class Noncentral(Law):
     cdef Engine ladder(self, const Block* block, Py_ssize_t size, double* key) noexcept:
         if not all_scalar(block) or not key[0] + key[1] + key[2] < INFINITY:
             return DIRECT
-        if size < CURVE_SIZE * cells_per_unit(self.is_f, key) and key[1 + self.is_f] < LONG_SUM:
-            return DIRECT
         if size < TABLE_SIZE:
             return CURVE
         # With under half a degree of freedom, x is too steep a power of u for the table's cells.
@@ -251,15 +291,17 @@ cdef class Noncentral(Law):
 
     cdef Kernel build(self, Engine engine, const Block* block):
         cdef const double* p = &block.scalar[0]
-        if engine == CURVE:
-            return interpolated(
-                new_curve(solve_f if self.is_f else solve_chi_square, cells_per_unit(self.is_f, p)),
-                lane(typical(self.is_f, block, 0), 0),
-            )
-        cdef Interpolated curve = self.engine_for(CURVE, block, p)
-        if engine == TABLE:
-            return lazy_table(curve, p, NULL, False)
-        return interpolated(lazy_table(curve.source, p, NULL, True), curve.typical)
+        cdef double scale = lane(typical(self.is_f, block, 0), 0)
+        cdef Expand quicker = expand_f if self.is_f else expand_chi_square
+        cdef Kernel curve = new_curve(
+            solve_f if self.is_f else solve_chi_square,
+            quicker if cells_to_expand(self.is_f, p) else NULL,
+            cells_per_unit(self.is_f, p),
+        )
+        if engine == LOG_TABLE:
+            return exponentiated(lazy_table(curve, p, NULL, True), scale)
+        curve = exponentiated(curve, scale)
+        return lazy_table(curve, p, NULL, False) if engine == TABLE else curve
 
 
 NONCENTRAL_CHI_SQUARE = Noncentral(CHI_SQUARE_PARAMETERS)

@@ -1,6 +1,6 @@
 cimport cython
 
-from ..engines.curve cimport Solve
+from ..engines.curve cimport Expand, Solve
 from ..vector.kernel cimport Kernel
 
 
@@ -10,10 +10,14 @@ cdef enum:
     COARSE_BANDS = 12
     BAND_SLOTS = 256
 
+cdef extern from *:
+    const double LEAST_SHAPE "0.00404"  # that the bands cover
+
 
 @cython.final
 cdef class Surface(Kernel):
     cdef Solve solve
+    cdef Expand expand  # or NULL
     cdef Kernel in_bulk  # the same within the error bound, and quicker once its cells are fitted
     # The addresses of the cells, 0 until first use. One more band stands for all smaller shapes.
     cdef size_t fine[(FINE_BANDS + 1) * BAND_SLOTS]
@@ -21,4 +25,4 @@ cdef class Surface(Kernel):
 
 
 # Parameter 0 is the shape a. Every block must hold the same scalar as parameter 1.
-cdef Surface new_surface(Solve solve)
+cdef Surface new_surface(Solve solve, Expand expand)

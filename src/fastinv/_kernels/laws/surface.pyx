@@ -1,6 +1,6 @@
 """A solver's w for every shape a, as polynomials in 1 / sqrt(a) and the normal quantile z.
 
-Surfaces serve the gamma, t and von Mises laws with no set-up for a new shape. Coarse cells of
+Surfaces serve the gamma, t, Wald and von Mises laws with no set-up for a new shape. Coarse cells of
 degree 15 are few, so a new process soon has all that it needs. Fine cells of degree 7 are quicker
 to read, and are cut from the coarse ones. Either kind serves where the other fails its check.
 
@@ -13,7 +13,8 @@ from libc.stdint cimport uint64_t
 
 from ..engines.cells cimport evaluate
 from ..engines.curve cimport (
-    LARGEST_W, NODES, TOLERANCE, Solve, fit, fit_values, place_nodes, solve_missed_with, value_node,
+    LARGEST_W, NODES, TOLERANCE, Expand, Solve, fit, fit_columns, place_nodes, solve_missed_with,
+    value_node,
 )
 from ..engines.formula cimport parameter
 from ..engines.normal cimport normal_quantiles
@@ -40,7 +41,6 @@ cdef enum:
     FIRST_BENT_BAND = 6  # coarse cells have a density of 1, and from here on 2: small shapes bend w
     COARSE_TERMS = 2 * TERMS
     SIDE = TERMS + 2  # the nodes of a fine cell, and two points to check, along each axis
-    CHECKS = COARSE_TERMS * NODES  # where those of a coarse cell follow its nodes
     CHUNK = 64  # lanes whose rows are held at once
 
 cdef extern from *:
@@ -48,6 +48,8 @@ cdef extern from *:
 
 # Extrema of the Chebyshev polynomial that is 0 at the nodes of a coarse band.
 cdef double[4] CHECK_POINTS = [-1, -0.3826834323650898, 0.3826834323650898, 1]
+
+cdef double COARSE_SHARE = 0.75  # of the tolerance, since a fine cell may add its own error
 
 # Row i of a cell holds the coefficients, in z, of power i of the band's argument.
 cdef double[COARSE_TERMS * COARSE_TERMS] UNFIT
@@ -95,41 +97,69 @@ cdef Block nodes_like(
     return nodes
 
 
-cdef int fit_coarse(
-    Surface surface, const Block* block, int band, int centre, double* cell
+cdef inline double tail_at(double z) noexcept nogil:
+    return (0.5 if z <= 0 else -0.5) * erfc(fabs(z) * M_SQRT1_2)
+
+
+cdef int expand_curves(
+    Surface surface, const Block* block, double* shapes, double middle, int density, double* cell
 ) except -1 nogil:
-    """Interpolate the cells of sixteen curves, and return whether the result passes."""
-    cdef double[(COARSE_TERMS + 1) * NODES] tails, shapes, w, dw_du
-    cdef double[COARSE_TERMS] powers
+    """Write a row for each shape, and return whether all pass."""
+    cdef double[COARSE_TERMS] tails, centres
+    cdef double* rows[COARSE_TERMS]
+    cdef double tail = tail_at(middle)
+    cdef int i
+    for i in range(COARSE_TERMS):
+        tails[i], centres[i], rows[i] = tail, middle, cell + i * COARSE_TERMS
+    cdef Block anchors = nodes_like(block, tails, shapes, COARSE_TERMS, NULL)
+    return surface.expand(&anchors, centres, 0.5 / density, rows) == (1 << COARSE_TERMS) - 1
+
+
+cdef int interpolate_curves(
+    Surface surface, const Block* block, double* shapes, double middle, int density, double* cell
+) except -1 nogil:
+    """The same, from the solver."""
+    cdef double[COARSE_TERMS * NODES] tails, repeated, w, dw_du
     cdef double[NODES] du_ds
-    cdef double shape, error
     cdef int i, j
-    cdef int density = 1 if band < FIRST_BENT_BAND else 2
-    cdef double middle = centre / <double>density
     place_nodes(middle, 1.0 / density, tails, du_ds)
     for i in range(COARSE_TERMS):
-        shape = shape_in(band, COARSE_SHIFT, 0.5 + 0.5 * value_node(i))
         for j in range(NODES):
-            tails[i * NODES + j], shapes[i * NODES + j] = tails[j], shape
-    for j in range(NODES):  # the checks lie between the band's nodes, at both ends of the cell
-        tails[CHECKS + j] = tails[j % 2 * (NODES - 1)]
-        shapes[CHECKS + j] = shape_in(band, COARSE_SHIFT, 0.5 + 0.5 * CHECK_POINTS[j // 2])
-    cdef Block nodes = nodes_like(block, tails, shapes, CHECKS + NODES, w)
+            tails[i * NODES + j], repeated[i * NODES + j] = tails[j], shapes[i]
+    cdef Block nodes = nodes_like(block, tails, repeated, COARSE_TERMS * NODES, w)
     surface.solve(&nodes, dw_du)
-    for j in range(2):
-        fit_values(w + j * (NODES - 1), NODES, powers)
-        for i in range(j, NODES, 2):
-            error = horner(powers, COARSE_TERMS, CHECK_POINTS[i // 2]) - w[CHECKS + i]
-            if not fabs(error) < 0.5 * TOLERANCE:  # a fine cell may add its own
-                return False
     for i in range(COARSE_TERMS):
         j = i * NODES
         if not fit(w + j, dw_du + j, du_ds, middle, density, cell + i * COARSE_TERMS):
             return False
-    for j in range(COARSE_TERMS):
-        fit_values(cell + j, COARSE_TERMS, powers)
-        for i in range(COARSE_TERMS):
-            cell[i * COARSE_TERMS + j] = powers[i]
+    return True
+
+
+cdef int fit_coarse(
+    Surface surface, const Block* block, int band, int centre, double* cell
+) except -1 nogil:
+    """Interpolate the cells of sixteen curves, and return whether the result passes."""
+    cdef double[COARSE_TERMS] shapes, tails, w, row
+    cdef int density = 1 if band < FIRST_BENT_BAND else 2, i
+    cdef double middle = centre / <double>density
+    for i in range(COARSE_TERMS):
+        shapes[i] = shape_in(band, COARSE_SHIFT, 0.5 + 0.5 * value_node(i))
+    if not (
+        (surface.expand and expand_curves(surface, block, shapes, middle, density, cell))
+        or interpolate_curves(surface, block, shapes, middle, density, cell)
+    ):
+        return False
+    fit_columns(cell)
+    for i in range(8):  # the checks lie between the band's nodes, at both ends of the cell
+        tails[i] = tails[i - 2] if i > 1 else tail_at(middle + (i - 0.5) / density)
+        shapes[i] = shape_in(band, COARSE_SHIFT, 0.5 + 0.5 * CHECK_POINTS[i // 2])
+    cdef Block checks = nodes_like(block, tails, shapes, 8, w)
+    surface.solve(&checks, NULL)
+    for i in range(8):
+        if i % 2 == 0:
+            collapse(cell, COARSE_TERMS, CHECK_POINTS[i // 2], row)
+        if not fabs(horner(row, COARSE_TERMS, i % 2 * 2 - 1) - w[i]) < COARSE_SHARE * TOLERANCE:
+            return False
     return True
 
 
@@ -152,11 +182,10 @@ cdef int fit_fine(
     """Interpolate a grid of values, and return whether the result passes."""
     cdef double[BLOCK >> 1] tails, shapes, w
     cdef double[TERMS] column, powers
-    cdef double z, shape
+    cdef double shape
     cdef int i, j
     for j in range(SIDE):
-        z = (centre + 16 * node_argument(j)) / <double>FINE_DENSITY
-        tails[j] = (0.5 if z < 0 else -0.5) * erfc(fabs(z) * M_SQRT1_2)
+        tails[j] = tail_at((centre + 16 * node_argument(j)) / <double>FINE_DENSITY)
     for i in range(SIDE):
         shape = shape_in(band, FINE_SHIFT, 16 * node_argument(i) + 0.5)
         for j in range(SIDE):
@@ -320,8 +349,9 @@ cdef class FineFirst(Kernel):
         return 0
 
 
-cdef Surface new_surface(Solve solve):
+cdef Surface new_surface(Solve solve, Expand expand):
     cdef Surface surface = Surface()
     cdef FineFirst in_bulk = FineFirst()
-    surface.solve, surface.in_bulk, in_bulk.surface = solve, in_bulk, surface
+    surface.solve, surface.expand = solve, expand
+    surface.in_bulk, in_bulk.surface = in_bulk, surface
     return surface

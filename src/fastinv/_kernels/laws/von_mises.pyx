@@ -436,7 +436,7 @@ cdef VonMises new_law(Kernel surface, double cost):
     return law
 
 
-cdef Surface SURFACE = new_surface(solve_surface)
+cdef Surface SURFACE = new_surface(solve_surface, NULL)
 cdef Kernel IN_BULK = new_law(SURFACE.in_bulk, 6)
 VON_MISES = new_law(SURFACE, 6)
 VON_MISES_OF_ARRAYS = Turned(VON_MISES)

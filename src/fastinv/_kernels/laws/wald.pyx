@@ -2,21 +2,24 @@
 
 With y = sqrt(x / mean), r = sqrt(scale / mean), a = r (y - 1 / y) and b = r (y + 1 / y), the lower
 tail is phi(a) (R(-a) + R(b)) and the upper phi(a) (R(a) - R(b)), where R is Mills' ratio. Both are
-log-concave in log y, which is the variable of the iteration.
+log-concave in log y, which is the variable of the iteration. It has one shape, r**2, so a surface
+serves it.
 """
 
 from libc.math cimport INFINITY, NAN
 
-from ..engines.formula cimport apply, is_upper, parameter, signed_tail
+from ..engines.formula cimport apply, apply_to_output, is_upper, parameter, signed_tail
+from ..engines.lanes cimport solve_missed
 from ..engines.law cimport Law, fill_ends
 from ..engines.normal cimport normal_quantiles
 from ..special.elementary cimport LOG_ROOT_TWO_PI, absolute, vexp, vlog
 from ..special.householder cimport householder_step
 from ..special.mills cimport mills_pair
-from ..vector.kernel cimport BLOCK, Block
+from ..vector.kernel cimport BLOCK, Block, Kernel, all_scalar
 from ..vector.simd cimport (
     WIDTH, any_of, equal, less, load, maximum, minimum, splat, square_root, store, vd, vmask, where,
 )
+from .surface cimport BULK_SIZE, LEAST_SHAPE, Surface, new_surface
 
 from ..vector.kernel import FINITE_POSITIVE, POSITIVE, Parameter
 
@@ -27,6 +30,10 @@ PARAMETERS = (
 cdef enum:
     MAX_STEPS = 40
     VECTORS = BLOCK // WIDTH
+    TABLE_SIZE = 16_000  # from here on a new table pays for itself
+
+cdef double NORMAL_R = 1e9  # from here on, the first guess is exact
+cdef double LARGEST_R = 1e20  # beyond this, x is the mean to rounding
 
 cdef struct Iterate:
     vd y, r, log_target
@@ -84,41 +91,103 @@ cdef inline vd wald_log_density(vd x, const vd* p) noexcept nogil:
     return where(less(splat(0), x) & less(x, splat(INFINITY)), y, splat(-INFINITY))
 
 
-cdef class Wald(Law):
-    cdef int map(self, const Block* block) except -1 nogil:
-        cdef Iterate[VECTORS] state
-        cdef Iterate* lanes = state
-        cdef Iterate* end
-        cdef Py_ssize_t i
-        cdef vd t, mean
-        cdef bint again = True
-        cdef int steps = 0
-        normal_quantiles(block.x, block.out, block.n)
-        for i from 0 <= i < block.n by WIDTH:
-            t = load(block.x + i)
-            lanes.r = square_root(parameter(block, 1, i)) / square_root(parameter(block, 0, i))
-            lanes.r = minimum(splat(1e20), lanes.r)
-            lanes.y = first_guess(t, load(block.out + i), lanes.r)
-            lanes.log_target, lanes.upper = vlog(absolute(t)), is_upper(t)
-            lanes.active = less(lanes.r, splat(1e9))  # beyond that the guess is exact
+cdef int solve_roots(const Block* block, const double* r) except -1 nogil:
+    """Map signed tails to y."""
+    cdef Iterate[VECTORS] state
+    cdef Iterate* lanes = state
+    cdef Iterate* end
+    cdef Py_ssize_t i
+    cdef vd t
+    cdef bint again = True
+    cdef int steps = 0
+    normal_quantiles(block.x, block.out, block.n)
+    for i from 0 <= i < block.n by WIDTH:
+        t, lanes.r = load(block.x + i), minimum(splat(LARGEST_R), load(r + i))
+        lanes.y = first_guess(t, load(block.out + i), lanes.r)
+        lanes.log_target, lanes.upper = vlog(absolute(t)), is_upper(t)
+        lanes.active = less(lanes.r, splat(NORMAL_R))
+        lanes += 1
+    end = lanes
+    # Whole passes over the block let the CPU overlap the long chains of neighbouring vectors.
+    while again and steps < MAX_STEPS:
+        again, lanes = False, state
+        steps += 1
+        while lanes < end:
+            if any_of(lanes.active):
+                improve(lanes)
+                again = True
             lanes += 1
-        end = lanes
-        # Whole passes over the block let the CPU overlap the long chains of neighbouring vectors.
-        while again and steps < MAX_STEPS:
-            again, lanes = False, state
-            steps += 1
-            while lanes < end:
-                if any_of(lanes.active):
-                    improve(lanes)
-                    again = True
-                lanes += 1
-        lanes = state
+    for i from 0 <= i < block.n by WIDTH:
+        store(block.out + i, state[i // WIDTH].y)
+    return 0
+
+
+cdef class Solver(Kernel):
+    cdef int map(self, const Block* block) except -1 nogil:
+        cdef double[BLOCK] r
+        cdef Py_ssize_t i
+        cdef vd mean
+        for i from 0 <= i < block.n by WIDTH:
+            store(r + i, square_root(parameter(block, 1, i)) / square_root(parameter(block, 0, i)))
+        solve_roots(block, r)
         for i from 0 <= i < block.n by WIDTH:
             mean = parameter(block, 0, i)
             mean = where(equal(mean, splat(INFINITY)), splat(NAN), mean)  # as in numpy
-            store(block.out + i, mean * lanes.y * lanes.y)
-            lanes += 1
+            store(block.out + i, mean * load(block.out + i) * load(block.out + i))
         return 0
+
+
+cdef int solve_surface(const Block* block, double* slopes) except -1 nogil:
+    """Solve for w = log(x / mean), given the shape."""
+    cdef double[BLOCK] r
+    cdef Py_ssize_t i
+    cdef vd y, a
+    for i from 0 <= i < block.n by WIDTH:
+        store(r + i, square_root(parameter(block, 0, i)))
+    solve_roots(block, r)
+    for i from 0 <= i < block.n by WIDTH:
+        y = load(block.out + i)
+        store(block.out + i, 2.0 * vlog(y))
+        if slopes:
+            a = load(r + i) * (y - splat(1) / y)
+            store(slopes + i, vexp(0.5 * a * a + LOG_ROOT_TWO_PI) * y / load(r + i))
+    return 0
+
+
+cdef inline vmask is_on_surface(const vd* p) noexcept nogil:
+    return less(LEAST_SHAPE * p[0], p[1]) & less(p[1], LARGEST_R * p[0])
+
+
+cdef inline vd shape_of(vd t, const vd* p) noexcept nogil:
+    return where(is_on_surface(p), p[1] / p[0], splat(1))
+
+
+cdef inline vd value_of(vd w, const vd* p) noexcept nogil:
+    return where(is_on_surface(p), p[0] * vexp(w), splat(NAN))
+
+
+cdef class Wald(Law):
+    cdef Kernel surface
+
+    def __init__(self, Kernel surface):
+        Law.__init__(self, *PARAMETERS, cost=6.0, plan_from=TABLE_SIZE)
+        self.surface, self.exact = surface, Solver()
+
+    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
+        if size >= BULK_SIZE and not all_scalar(block):
+            return IN_BULK
+        return Law.plan(self, block, size)
+
+    cdef int map(self, const Block* block) except -1 nogil:
+        cdef double[BLOCK] shapes
+        cdef Block inner = block[0]
+        inner.out, shapes[0] = shapes, 1
+        apply(shape_of, &inner)
+        inner.out, inner.scalar[0], inner.array[1] = block.out, shapes[0], NULL
+        inner.array[0] = NULL if all_scalar(block) else &shapes[0]
+        self.surface.map(&inner)
+        apply_to_output(value_of, block)
+        return solve_missed(self.exact, block, block.out)
 
     cdef int tail(self, const Block* block) except -1 nogil:
         return apply(wald_tail, block)
@@ -130,4 +199,6 @@ cdef class Wald(Law):
         return fill_ends(block, high, 0, INFINITY)
 
 
-WALD = Wald(*PARAMETERS, cost=10.0, plan_from=8_000)
+cdef Surface SURFACE = new_surface(solve_surface, NULL)
+cdef Kernel IN_BULK = Wald(SURFACE.in_bulk)
+WALD = Wald(SURFACE)

@@ -314,6 +314,14 @@ cdef struct Local:
     vd score, bend  # the first two derivatives of the log of that density
 
 
+cdef inline void replace_local(Local* local, vmask lanes, const Local* new) noexcept nogil:
+    local.exponent = where(lanes, new.exponent, local.exponent)
+    local.tail = where(lanes, new.tail, local.tail)
+    local.kernel = where(lanes, new.kernel, local.kernel)
+    local.score = where(lanes, new.score, local.score)
+    local.bend = where(lanes, new.bend, local.bend)
+
+
 cdef inline vmask by_moments(
     const Mixture* mixture, vd x, vmask upper, vmask wanted, Local* local
 ) noexcept nogil:
@@ -366,11 +374,7 @@ cdef inline Local local_at(const Mixture* mixture, vd x, vmask upper, vmask want
     if not any_of(wanted & ~done):
         return quick
     cdef Local local = by_counts(mixture, x, upper, wanted & ~done)
-    local.exponent = where(done, quick.exponent, local.exponent)
-    local.tail = where(done, quick.tail, local.tail)
-    local.kernel = where(done, quick.kernel, local.kernel)
-    local.score = where(done, quick.score, local.score)
-    local.bend = where(done, quick.bend, local.bend)
+    replace_local(&local, done, &quick)
     return local
 
 

@@ -1,0 +1,163 @@
+# A cell of a gamma or beta quantile, central or not, from one exact point and Taylor's series.
+#
+# As a function of the normal quantile z, w obeys w'' = w' (-score w' - z), where the score is the
+# slope of its log-density (Steinbrecher and Shaw, "Quantile mechanics", 2008). In the terms of a
+# Point, and with `mean` that of the Poisson count j given w,
+#
+#     score = y mean - excess
+#     d excess / dw = (a + b) x y
+#     d mean / dw = y (m (a + b) x + mean (m x - mean - a + 1))
+#
+# All three are polynomials, so each order of the series is a few sums of products of lower ones.
+
+from libc.stdint cimport int64_t
+
+from ..engines.curve cimport LARGEST_W, NODES, STEEPEST, TOLERANCE
+from ..engines.normal cimport normal_quantiles
+from ..special.elementary cimport absolute, mills_ratio, vexp
+from ..special.incomplete cimport Shapes
+from ..vector.kernel cimport PADDING
+from ..vector.simd cimport (
+    WIDTH, any_of, lane, less, load, mask_bits, maximum, splat, store, vd, vmask, where,
+)
+
+
+cdef enum:
+    TERMS = 2 * NODES
+    MOST_ORDER = 26  # a series that needs more would not fit TERMS either
+
+cdef extern from *:
+    # An anchor is near enough when its tail is within this share of that at the cell's centre.
+    const double NEAR_ENOUGH "0.1"
+    const double LAST_TERM "5e-15"  # of w: the series ends there
+    const double ANCHOR_ERROR "2e-15"  # of its ratio and of its mean, relatively
+
+
+# The law at one w, which need not be a solution of anything.
+cdef struct Anchor:
+    vd w, tail  # a signed one
+    vd ratio  # of that tail to the density of w
+    vd x, y, excess, mean
+
+
+# Coefficients in s, the distance from the anchor in z over the cell's radius.
+cdef struct Series:
+    vd slope[MOST_ORDER + 1]  # dw/ds
+    vd order  # how many of them each lane uses
+    vd error
+
+
+cdef inline void sum_series(
+    const Anchor* anchor, const Shapes* shapes, vd m, bint has_counts, vd z, double radius,
+    vd reach, Series* series
+) noexcept nogil:
+    # The cell lies within `reach` of the anchor. `pace` is y dw/ds, and `growth` d log(slope) / ds.
+    cdef vd[MOST_ORDER + 1] excess, pace, growth, mean, drift, variance
+    cdef vd* slope = &series.slope[0]
+    cdef vd total = shapes.a + shapes.b, share = splat(1) / total, rate = total * anchor.x
+    cdef vd by_slope, by_pace, turn, pull, spread, shift, size, before = splat(1), power = reach
+    cdef vmask active = less(splat(0), reach)
+    cdef double inverse
+    cdef int k, i
+    slope[0] = radius * anchor.ratio / mills_ratio(absolute(z))
+    excess[0], mean[0] = anchor.excess, anchor.mean
+    drift[0] = m * anchor.x - mean[0] - (shapes.a - 1.0)
+    # The other solution of the equation for `mean` grows quickly, from the error of the anchor.
+    cdef vd stiffness = absolute(drift[0] - mean[0]) * anchor.y * slope[0] * reach
+    cdef vd stray = absolute(excess[0]) + anchor.y * absolute(mean[0])
+    stray = (0.5 * ANCHOR_ERROR) * stray * (slope[0] * reach) * (slope[0] * reach)
+    series.order = series.error = splat(0)
+    for k in range(MOST_ORDER):
+        by_slope = by_pace = turn = pull = spread = shift = splat(0)
+        for i in range(1, k):  # these need nothing of order k, so the CPU runs them early
+            by_slope = by_slope + excess[i] * slope[k - i]
+            by_pace = by_pace + excess[i] * pace[k - i]
+            turn = turn + growth[i] * slope[k - i]
+            if has_counts:
+                pull = pull + mean[i] * pace[k - i]
+                spread = spread + mean[i] * drift[k - i]
+                shift = shift + variance[i] * pace[k - i]
+        if k:
+            by_slope, by_pace = by_slope + excess[k] * slope[0], by_pace + excess[k] * pace[0]
+            turn = turn + growth[0] * slope[k]
+        if k < 2:
+            pull = pull + (splat(radius * radius) if k else radius * z)
+        inverse = 1.0 / (k + 1)
+        pace[k] = anchor.y * slope[k] - share * by_slope
+        if has_counts:
+            if k:
+                drift[k] = (m * share) * excess[k] - mean[k]
+                pull, spread = pull + mean[k] * pace[0], spread + mean[k] * drift[0]
+                shift = shift + variance[0] * pace[k]
+            pull = pull + mean[0] * pace[k]
+            variance[k] = (spread + m * (excess[k] if k else rate)) + mean[0] * drift[k]
+            mean[k + 1] = (shift + variance[k] * pace[0]) * inverse
+            series.error = series.error + where(active, stray, splat(0))
+            stray = stray * stiffness * (1.0 / (k + 3))
+        growth[k] = (by_slope - pull) + excess[0] * slope[k]
+        excess[k + 1] = (by_pace + rate * pace[k]) * inverse
+        slope[k + 1] = (turn + growth[k] * slope[0]) * inverse
+        series.order = where(active, splat(k + 1), series.order)
+        size = absolute(slope[k]) * inverse * power
+        active = active & less(splat(LAST_TERM), size + 0.1 * before)
+        before, power = size, power * reach
+        if not any_of(active):
+            return
+    series.error = where(active, splat(1), series.error)
+
+
+cdef inline vd recentre(const Series* series, vd offset, vd* c) noexcept nogil:
+    # Set c to the change of w, in powers of s - offset, and return the error of doing so. It is
+    # Horner's rule on polynomials, modulo Chebyshev's of degree TERMS, which is within 2**-15.
+    cdef double[8] remainder = [
+        -2.0 ** -15, 2.0 ** -8, -21.0 / 256, 21.0 / 32, -165.0 / 64, 5.5, -6.5, 4,
+    ]
+    cdef vd top, dropped = splat(0)
+    cdef int order = 0, k, j
+    for j in range(WIDTH):
+        order = max(order, <int>lane(series.order, j))
+    for j in range(TERMS):
+        c[j] = splat(0)
+    for k in range(order, 0, -1):
+        c[0] = c[0] + where(
+            less(splat(k - 1), series.order), series.slope[k - 1] * (1.0 / k), splat(0)
+        )
+        top = c[TERMS - 1]
+        for j in range(TERMS - 1, 0, -1):
+            c[j] = c[j] * offset + c[j - 1]
+        c[0] = c[0] * offset
+        if order - k >= TERMS - 1:
+            for j in range(NODES):
+                c[2 * j] = c[2 * j] + top * remainder[j]
+            dropped = dropped * (1.0 + absolute(offset)) + absolute(top)
+    return 2.0 ** -15 * dropped
+
+
+cdef inline int64_t expand_cells(
+    const Anchor* anchor, const Shapes* shapes, vd m, bint has_counts, vd centre, double radius,
+    double** rows, Py_ssize_t count
+) except -1 nogil:
+    # Write the rows of the first `count` lanes that pass, and return a bit for each of those.
+    cdef double[PADDING] tails, normals
+    cdef vd[TERMS] c
+    cdef Series series
+    cdef vmask known = less(splat(0), absolute(anchor.tail))
+    store(tails, where(known, anchor.tail, splat(0.5)))
+    normal_quantiles(tails, normals, WIDTH)
+    cdef vd z = load(normals), offset = (centre - z) * (1 / radius)
+    sum_series(anchor, shapes, m, has_counts, z, radius, 1.0 + absolute(offset), &series)
+    cdef vd error = series.error + recentre(&series, offset, c)
+    c[0] = c[0] + anchor.w
+    # Outward, the tail shrinks and the error that the anchor brings to it does not.
+    cdef vd shrinkage = vexp(absolute(z) * radius * (1.0 + absolute(offset)))
+    error = maximum(0.5 * ANCHOR_ERROR * anchor.ratio * (shrinkage - 1.0), error)
+    cdef vmask passes = known & less(error, splat(0.25 * TOLERANCE))
+    passes = passes & less(absolute(c[0]), splat(LARGEST_W))
+    passes = passes & less(absolute(c[1]) * (absolute(centre) + 1.0), splat(STEEPEST * radius))
+    cdef int64_t passed = mask_bits(passes) & ((1 << min(count, <Py_ssize_t>WIDTH)) - 1)
+    cdef int i, j
+    for i in range(WIDTH):
+        if passed >> i & 1:
+            for j in range(TERMS):
+                rows[i][j] = (<double*>&c[j])[i]
+    return passed
