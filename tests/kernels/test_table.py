@@ -11,9 +11,8 @@ from scipy import special, stats
 import fastinv as fi
 from fastinv._driver.evaluate import quantiles
 from fastinv._kernels.engines.blocks import Side
-from fastinv._kernels.engines.bounded_table import BoundedTable
 from fastinv._kernels.engines.callbacks import Callback
-from fastinv._kernels.engines.table import Table
+from fastinv._kernels.engines.table import BoundedTable, Table
 
 pytestmark = pytest.mark.kernels
 

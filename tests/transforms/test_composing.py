@@ -317,6 +317,32 @@ def test_logarithms_follow_the_power_tails_of_parts():
     assert np.log(fi.Gamma(0.001).clip(None, 5)).ppf(0.01) == pytest.approx(expected, rel=1e-9)
 
 
+@pytest.mark.parametrize(
+    ("step", "power", "high"),
+    [
+        (lambda X: X.truncate(None, 5), 1, 5),
+        (lambda X: X.truncate(None, [1e-9, 40]), 1, [1e-9, 40]),
+        (lambda X: X.clip(None, 5), 1, np.inf),
+        (lambda X: np.sqrt(X.truncate(None, 0.1)), 0.5, 0.1),
+        (lambda X: (2 * np.cbrt(X)) ** 0.75 / 2**0.75, 0.25, np.inf),
+        (lambda X: 1 / X, -1, np.inf),
+    ],
+)
+def test_logarithms_follow_power_tails_through_any_step(step, power, high):
+    shapes, weights = np.array([0.01, 0.02, 90]), np.array([0.5, 0.3, 0.2])
+    Y = np.log(step(fi.Mixture([fi.Gamma(shape) for shape in shapes], weights)))
+    kept = special.gammainc(shapes, np.c_[high]) @ weights
+    tail = weights @ np.exp(-2000 * shapes - special.gammaln(1 + shapes)) / kept  # below e**-2000
+    assert_allclose((Y.cdf if power > 0 else Y.sf)(-2000 * power), tail, rtol=1e-9)
+    assert_allclose((Y.ppf if power > 0 else Y.isf)(tail), -2000 * power, rtol=1e-9)
+    assert np.all(np.isfinite(Y.mean()))
+
+
+def test_the_logarithm_of_a_mixture_of_heavy_tails():
+    X = np.log1p(fi.Mixture([fi.Pareto(0.01), fi.Pareto(0.02)]))
+    assert X.mean() == pytest.approx((100 + 50) / 2, rel=1e-9)
+
+
 def test_an_empty_truncation():
     assert fi.Gamma([]).truncate(1).sample().shape == fi.Gamma(2).truncate([]).shape == (0,)
 

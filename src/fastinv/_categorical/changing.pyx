@@ -73,6 +73,13 @@ cdef class ChangingWeights:
         return total_of(self.tree)
 
     def update(self, indices, weights):
+        cdef Py_ssize_t item
+        cdef double weight
+        if type(indices) is int and isinstance(weights, float):  # spare one change two arrays
+            if 0 <= indices < self.tree.count and 0 <= <double>weights <= LARGEST_WEIGHT:
+                item, weight = indices, weights
+                self.positive += assign(self.tree, &item, &weight, 1)
+                return
         cdef cnp.ndarray items = as_items(indices, self.tree.count)
         cdef cnp.ndarray values = cnp.PyArray_FROM_OTF(
             as_reals(weights, "weights"), cnp.NPY_FLOAT64, CONTIGUOUS
@@ -80,7 +87,10 @@ cdef class ChangingWeights:
         check_weights(values)
         if not cnp.PyArray_SAMESHAPE(items, values):
             values = np.full(np.shape(items), values)
-        self.positive += assign(self.tree, items, doubles(values), cnp.PyArray_SIZE(items))
+        self.positive += assign(
+            self.tree, <Py_ssize_t*>cnp.PyArray_DATA(items), doubles(values),
+            cnp.PyArray_SIZE(items),
+        )
 
     def draw(self, Source source, size, out, bint replace):
         if total_of(self.tree) == 0:
@@ -96,15 +106,14 @@ cdef class ChangingWeights:
             try:
                 remove_drawn(self.tree, slots, &done, 0, doubles(removed))
             finally:
-                assign(self.tree, slots, doubles(removed), done)
+                assign(self.tree, <Py_ssize_t*>cnp.PyArray_DATA(slots), doubles(removed), done)
         return slots.item() if size is None and out is None else slots
 
 
 cdef Py_ssize_t assign(
-    SumTree tree, cnp.ndarray indices, const double* weights, Py_ssize_t n
+    SumTree tree, const Py_ssize_t* items, const double* weights, Py_ssize_t n
 ) noexcept:
     """Set n weights, and return how many more are above 0 than before."""
-    cdef const Py_ssize_t* items = <const Py_ssize_t*>cnp.PyArray_DATA(indices)
     cdef Py_ssize_t i, gained = 0
     for i in range(n):
         gained += <int>(weights[i] > 0) - <int>(tree.levels[0][items[i]] > 0)

@@ -21,7 +21,7 @@ from .._kernels.vector.kernel cimport BLOCK, WORDS, Block, Kernel, integer_param
 import numpy as np
 
 from .._driver.rewinding import AllOrNothing
-from .._kernels.engines import integers
+from .._kernels.laws import integers
 
 cnp.import_array()
 

@@ -14,8 +14,8 @@ from .._analysis.summaries import measured_u_error
 from .._distribution import InPython
 from .._driver.lazy import lazy
 from .._kernels.engines.blocks import Side
-from .._kernels.engines.bounded_table import BoundedTable
 from .._kernels.engines.callbacks import Callback
+from .._kernels.engines.table import BoundedTable
 from .._kernels.vector.kernel import Kernel
 from .._types import Array
 

@@ -220,3 +220,11 @@ def is_whole(value: Any) -> bool:
 def as_real(value: Any) -> Any:
     """Return a `constant` as a value of a combinator."""
     return float(value) if isinstance(value, (int, float)) else value.astype(np.float64, copy=False)
+
+
+def called_on(call: Call, law: Distribution) -> Any:
+    """Make a call again, with this law in place of the one that it was given."""
+    build, arguments = call
+    replaced = tuple([law if isinstance(each, Distribution) else each for each in arguments])
+    function, replaced = _rebuilder(build, replaced)
+    return function(*replaced)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,13 @@ from .._distribution import Distribution
 from .._driver.conversion import to_ndarray
 from .._driver.errors import require
 from .._driver.lazy import lazy
+from .._kernels.combinators import truncated
 from .._kernels.combinators.composed import Composed
 from .._kernels.combinators.member import POINT, Member
 from .._kernels.combinators.mixed import Mixed
 from .._types import Array, Result, Values
-from .derived import Derived, as_real, compiled, constant, is_whole
+from .derived import Derived, as_real, called_on, compiled, constant, is_whole
+from .truncated import LEAST_MASS, Truncated
 
 MOST_COMPONENTS = 2**17  # as the compiled laws allow
 
@@ -102,6 +105,28 @@ class Mixture(Derived):
         for w, law in self._parts:
             total = np.hypot(total, np.where(w, w**0.5 * np.hypot(law.std(), law.mean() - mean), 0))
         return total
+
+
+def as_mixture(law: Distribution) -> Mixture | None:
+    """Return a law that is made from a mixture as a mixture of laws made from its parts."""
+    if isinstance(law, Mixture):
+        return law
+    if not isinstance(law, Derived):
+        return None
+    inner, *_ = [each for each in law._call[1] if isinstance(each, Distribution)]
+    if (mixed := as_mixture(inner)) is None:
+        return None
+    if not isinstance(law, Truncated):
+        return mixed._by_parts(partial(called_on, law._call))
+    _, low, high = law._call[1]
+    parts, weights = [], []
+    for weight, part in mixed._parts:
+        kept = truncated.Truncated(compiled(part), as_real(low), as_real(high)).kept
+        is_kept = kept >= LEAST_MASS
+        weights.append(weight * np.where(is_kept, kept, 0))
+        bounds = np.where(is_kept, low, -np.inf), np.where(is_kept, high, np.inf)
+        parts.append(part.truncate(*bounds))
+    return Mixture(parts, weights)
 
 
 def _checked_component(component: Any, index: int) -> Any:

@@ -18,9 +18,9 @@ from .._kernels.combinators.logarithm import Logarithm
 from .._kernels.combinators.mapped import Mapped
 from .._types import Array, Values
 from . import formulas
-from .derived import Call, Derived, as_real, compiled, constant, is_whole
+from .derived import Call, Derived, as_real, called_on, compiled, constant, is_whole
 from .general import map_by
-from .mixture import Mixture
+from .mixture import Mixture, as_mixture
 from .truncated import checked_bounds
 
 _BOUNDS = (np.maximum, np.minimum)
@@ -30,6 +30,8 @@ _SYMMETRIC = {Normal, Logistic, Laplace, Cauchy}  # every affine map stays in th
 _LONGEST_RUN = 8
 _TINY = 2.0**-1022  # a smaller slope has lost digits
 _SPENT_RUN = 32  # a slope that still underflows after so many steps will not come back
+_EXPONENTS: dict[Any, float] = {np.sqrt: 1 / 2, np.cbrt: 1 / 3, np.square: 2, np.reciprocal: -1}
+_FAR_OUT = 1e-300  # the least size, and the least tail, that accuracy is promised for
 _MOST_DECIMALS = 22  # larger powers of ten are not doubles
 
 
@@ -110,32 +112,50 @@ def _unary(ufunc: np.ufunc, law: Distribution) -> Distribution:
         return _general(law, ufunc, call)
     part = compiled(law)
     g = formulas.UNARY[ufunc](part)
-    if g.is_logarithm and part.has_density and part.hull[0] == 0 and (mixed := _as_mixture(law)):
-        return mixed._by_parts(ufunc)  # each part has a power tail of its own
+    if g.is_logarithm and part.parts and (pieced := _logarithm_by_steps(ufunc, law)):
+        return pieced
     keeps = part.integer and (ufunc, 0) in formulas.KEEP_INTEGERS
     return _mapped(part, g, call, keeps or not g.formula.has_slope)
 
 
-def _as_mixture(law: Distribution) -> Mixture | None:
-    """Return a mixture as it is, or a multiple of one as a mixture of multiples."""
-    if isinstance(law, Affine) and not np.any(law._step[2]):
-        inner = _as_mixture(law._step[0])
-        return inner and _called_on_parts(inner, law._call)
-    return law if isinstance(law, Mixture) else None
+def _logarithm_by_steps(log: np.ufunc, law: Distribution) -> Distribution | None:
+    """Take the logarithm further in, where that leaves it a single power tail to follow."""
+    base, factor, power = _as_power(law)
+    if log is not np.log1p and np.any(abs(power) < 1) and _passes_doubles(base):
+        return power * _unary(log, base) + log(factor)  # type: ignore[no-any-return]
+    if compiled(law).leaves > 1 and _passes_doubles(law) and (mixed := as_mixture(law)):
+        return mixed._by_parts(log)
+    return None
 
 
-def _called_on_parts(law: Mixture, call: Call) -> Mixture:
-    ufunc, inputs = call
+def _as_power(law: Distribution) -> tuple[Distribution, Any, Any]:
+    """Return X, c > 0 and p, for which the law is c * X**p, and X >= 0 unless it is the law."""
+    ufunc, inputs = law._call if isinstance(law, Derived) else (None, ())
+    if isinstance(law, Affine) and np.all((law._step[1] > 0) & (law._step[2] == 0)):
+        inner, scale, exponent = law._step[0], law._step[1], 1
+    elif ufunc in _EXPONENTS:
+        inner, scale, exponent = inputs[0], 1, _EXPONENTS[ufunc]
+    elif ufunc is np.power and isinstance(inputs[0], Distribution) and np.all(inputs[1]):
+        inner, scale, exponent = inputs[0], 1, inputs[1]
+    else:
+        return law, 1, 1
+    if compiled(inner).hull[0] < 0:
+        return law, 1, 1
+    base, factor, power = _as_power(inner)
+    return base, scale * np.float_power(factor, exponent), power * exponent
 
-    def on_part(part: Distribution) -> Any:
-        return ufunc(*[part if isinstance(x, Distribution) else x for x in inputs])  # type: ignore[operator]
 
-    return law._by_parts(on_part)
+def _passes_doubles(law: Distribution) -> bool:
+    """Whether a tail that a quantile can reach goes on past the range of doubles."""
+    part = compiled(law)
+    if not (part.has_density and part.hull[0] >= 0):
+        return False
+    return bool(np.any(np.maximum(law.cdf(_FAR_OUT), law.sf(1 / _FAR_OUT)) > _FAR_OUT))
 
 
 def _general(law: Distribution, g: Callable[..., Any], call: Call) -> Distribution:
     if isinstance(law, Mixture):
-        return _called_on_parts(law, call)
+        return law._by_parts(partial(called_on, call))
     return map_by(law, g, None, None, call)
 
 

@@ -11,10 +11,10 @@ from libc.float cimport DBL_MIN
 from libc.math cimport NAN, fabs, isfinite
 from libc.stdint cimport uint64_t
 
+from ..engines.cell_tree cimport MAX_CHECKS, TERMS, node_argument
 from ..engines.formula cimport is_upper, lower_probability, upper_probability
 from ..engines.lanes cimport solve_missed
 from ..engines.law cimport Law
-from ..engines.table cimport MAX_CHECKS, TERMS, node_argument
 from ..special.elementary cimport absolute
 from ..vector.kernel cimport BLOCK, PADDING, Block, Kernel, pad
 from ..vector.simd cimport WIDTH, equal, gather, lane, less, load_bits, splat, vd, vmask, vu, where

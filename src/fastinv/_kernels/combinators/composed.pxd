@@ -4,9 +4,8 @@
 
 from cpython.object cimport PyObject
 
-from ..engines.lanes cimport Subset
+from ..engines.cell_tree cimport Tolerance
 from ..engines.law cimport Law
-from ..engines.table cimport Tolerance
 from ..vector.kernel cimport PADDING, Block, Kernel
 
 
@@ -82,7 +81,6 @@ cdef class Composed(Law):
     cdef Tolerance noise(self) except *
 
 
-cdef Subset* new_subset() except NULL nogil
 cdef int ask_missed(
     Composed law, Ask ask, const Block* block, const double* marks, PyObject** sources
 ) except -1 nogil

@@ -6,21 +6,21 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.object cimport PyObject
 from libc.math cimport INFINITY, NAN, fabs
 from libc.stdint cimport int64_t
-from libc.stdlib cimport calloc, free, malloc
+from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset
 
-from ..engines.bounded_table cimport lazy_bounded_table
+from ..engines.cell_tree cimport Tolerance
 from ..engines.formula cimport STEP_SLACK, lower_probability, upper_probability
 from ..engines.inverter cimport (
     GUESS, HIGH, LANE, LOW, RESIDUAL, SLACK, TARGET, TRIAL, Searches, begin_searches,
     close_searches, new_rows, open_searches, propose, record, row_of,
 )
-from ..engines.lanes cimport Subset, gather_missed, scatter
+from ..engines.lanes cimport Subset, gather_missed, new_subset, scatter
 from ..engines.law cimport DIRECT, MOST_SHARED_SIZE, STEPS, TABLE, Engine, Law, fill_ends
 from ..engines.operands cimport Operand, Shape, attach, count, read_at, widen_shape
 from ..engines.shortcut cimport with_shortcut
 from ..engines.steps cimport Steps
-from ..engines.table cimport Table, Tolerance
+from ..engines.table cimport Table, lazy_bounded_table
 from ..special.elementary cimport absolute, vlog
 from ..special.ordinals cimport following, previous
 from ..vector.intrinsics cimport as_int64
@@ -288,7 +288,7 @@ cdef class Composed(Law):
         if engine == STEPS:
             return steps_for(self, self.drawn, LISTED_ATOMS[rung_of(block.n)])
         cdef Table table = lazy_bounded_table(
-            self.solver, self, self.low, self.high, self.noise(), self.calls_python
+            self.solver, self.has_density, self.low, self.high, self.noise(), self.calls_python
         )
         if self.has_density and not (self.is_direct or self.is_stepped):
             table.nodes = cell_nodes(self)
@@ -415,14 +415,6 @@ cdef on_vector(Composed law, Ask ask, given):
         law.ask(ask, &block, buffers[0], NULL)
         memcpy(&result[start], buffers[1], block.n * sizeof(double))
     return result.base
-
-
-cdef Subset* new_subset() except NULL nogil:
-    cdef Subset* few = <Subset*>malloc(sizeof(Subset))
-    if not few:
-        with gil:
-            raise MemoryError
-    return few
 
 
 cdef int ask_missed(

@@ -14,13 +14,13 @@ from ..engines.inverter cimport (
     GUESS, HIGH, LANE, LOW, RESIDUAL, SLACK, TRIAL, Searches, begin_searches, close_searches,
     open_searches, propose, record, row_of,
 )
-from ..engines.lanes cimport Subset, gather_lanes, gather_missed, scatter
+from ..engines.lanes cimport Subset, gather_lanes, gather_missed, new_subset, scatter
 from ..special.ordinals cimport following, previous
 from ..vector.kernel cimport BLOCK, PADDING, Block, pad
 from ..vector.simd cimport (
     WIDTH, at_most, equal, is_nan, less, load, maximum, round_down, splat, store, vd, vmask, where,
 )
-from .composed cimport at, fill_row, new_subset
+from .composed cimport at, fill_row
 from .formulas cimport DIRECTION, INVERSE, VALUE, Function
 
 

@@ -5,10 +5,10 @@ from libc.math cimport INFINITY, M_LN2, NAN, copysign, exp, fabs, fmax, fmin, is
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
+from ..engines.cell_tree cimport Tolerance
 from ..engines.formula cimport STEP_SLACK, is_upper, mirrored, signed_tail, smaller_tail
-from ..engines.lanes cimport Subset, gather_missed, scatter
+from ..engines.lanes cimport Subset, gather_missed, new_subset, scatter
 from ..engines.law cimport fill_ends
-from ..engines.table cimport Tolerance
 from ..special.elementary cimport absolute, vlog
 from ..special.ordinals cimport following, previous
 from ..vector.kernel cimport PADDING, Block, pad
@@ -18,7 +18,7 @@ from ..vector.simd cimport (
 )
 from .composed cimport (
     ABOVE, BELOW, LOG_ATOMS, LOG_PDF, PYTHON_COST, QUANTILE, TAIL, Composed, Frame, ask_at, at,
-    fill_row, map_at, new_subset, row,
+    fill_row, map_at, row,
 )
 from .crossings cimport settle_crossings, values_on, within
 from .formulas cimport DIRECTION, INVERSE, LOG_SLOPE, VALUE, Aspect, Function

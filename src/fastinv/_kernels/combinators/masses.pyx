@@ -4,11 +4,11 @@ from libc.math cimport INFINITY, ceil, exp, fabs, floor, log, signbit
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from ..engines.lanes cimport Subset, gather_lanes
+from ..engines.lanes cimport Subset, gather_lanes, new_subset
 from ..special.elementary cimport absolute
 from ..vector.kernel cimport BLOCK, Block, pad
 from ..vector.simd cimport WIDTH, any_of, less, load, maximum, splat, store, vd, vmask, where
-from .composed cimport MASS, TAIL, Composed, ask_at, at, new_subset
+from .composed cimport MASS, TAIL, Composed, ask_at, at
 from .probabilities cimport mass_of_tails
 
 # A difference of tails has cancelled when it is below this share of them. A density from a

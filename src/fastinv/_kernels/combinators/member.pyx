@@ -6,14 +6,14 @@ from libc.math cimport INFINITY, NAN
 from libc.stdlib cimport free
 from libc.string cimport memset
 
+from ..engines.cell_tree cimport Tolerance
 from ..engines.formula cimport STEP_SLACK, apply, apply_twice, is_upper, signed_tail
 from ..engines.inverter cimport (
     GUESS, HIGH, LOW, RESIDUAL, SLACK, TARGET, TRIAL, Searches, begin_searches, close_searches,
     open_searches, propose, record, row_of,
 )
-from ..engines.lanes cimport Subset, gather_missed, scatter
+from ..engines.lanes cimport Subset, gather_missed, new_subset, scatter
 from ..engines.law cimport Law
-from ..engines.table cimport Tolerance
 from ..special.elementary cimport absolute, flip_sign, vlog
 from ..special.ordinals cimport following, previous
 from ..vector.kernel cimport MAX_PARAMETERS, Block, Kernel, Parameter, pad
@@ -22,8 +22,7 @@ from ..vector.simd cimport (
     round_down, splat, store, vd, vmask, where,
 )
 from .composed cimport (
-    LOG_PDF, PYTHON_COST, QUANTILE, TAIL, Ask, Composed, Frame, ask_at, at, fill_row, items_of,
-    new_subset, row,
+    LOG_PDF, PYTHON_COST, QUANTILE, TAIL, Ask, Composed, Frame, ask_at, at, fill_row, items_of, row,
 )
 from .probabilities cimport mass_of_tails
 

@@ -10,7 +10,7 @@ from ..engines.formula cimport (
     LARGEST_DIRECT_TAIL, STEP_SLACK, is_upper, lower_probability, parameter, signed_tail,
     smaller_tail, upper_probability,
 )
-from ..engines.lanes cimport Subset, gather_missed, scatter
+from ..engines.lanes cimport Subset, gather_missed, new_subset, scatter
 from ..special.elementary cimport absolute, flip_sign, vlog
 from ..vector.kernel cimport Block, Kernel
 from ..vector.simd cimport (
@@ -20,7 +20,7 @@ from ..vector.simd cimport (
 from ..vector.simd32 cimport count_bits
 from .composed cimport (
     ABOVE, BELOW, LOG_ATOMS, LOG_PDF, TAIL, Ask, Composed, Frame, ask_at, at, fill_row, items_of,
-    map_at, new_subset, row,
+    map_at, row,
 )
 from .masses cimport mass_of_part
 from .probabilities cimport log_add

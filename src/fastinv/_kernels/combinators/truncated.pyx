@@ -3,10 +3,10 @@
 cimport cython
 from libc.math cimport INFINITY, NAN, fabs, isfinite
 
+from ..engines.cell_tree cimport Tolerance
 from ..engines.formula cimport (
     is_upper, lower_probability, parameter, smaller_tail, upper_probability,
 )
-from ..engines.table cimport Tolerance
 from ..special.elementary cimport absolute, flip_sign, vexp, vlog
 from ..special.ordinals cimport previous
 from ..vector.kernel cimport Block

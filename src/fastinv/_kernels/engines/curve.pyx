@@ -20,7 +20,7 @@ from ..vector.kernel cimport BLOCK, Block, Kernel
 from ..vector.simd cimport (
     WIDTH, any_of, is_nan, load, maximum, minimum, splat, store, store_bits, to_bits, vd, vmask,
 )
-from .lanes cimport Subset, gather_missed, scatter
+from .lanes cimport with_missed
 from .normal cimport normal_quantiles
 
 import numpy as np
@@ -288,10 +288,10 @@ cdef Kernel exponentiated(Kernel source, double typical):
     return kernel
 
 
+cdef int solve_by(const void* solve, const Block* block) except -1 nogil:
+    return (<Solve>solve)(block, NULL)
+
+
 cdef int solve_missed_with(Solve solve, const Block* block) except -1 nogil:
     """Solve for the values of block.out that an approximation has left as NaN."""
-    cdef Subset few
-    if gather_missed(block, block.out, &few):
-        solve(&few.block, NULL)
-        scatter(&few, block)
-    return 0
+    return with_missed(solve_by, <void*>solve, block, block.out)

@@ -1,9 +1,11 @@
 """Gather the lanes that a quick way has missed, and put their results back."""
 
 from libc.stdint cimport uint16_t, uint64_t
+from libc.stdlib cimport free, malloc
+from libc.string cimport memcpy
 
 from ..vector.intrinsics cimport trailing_zeros
-from ..vector.kernel cimport MAX_PARAMETERS, Block, Kernel, pad, position_of
+from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, pad, position_of
 from ..vector.simd cimport WIDTH, is_nan, load, mask_bits
 
 
@@ -62,9 +64,35 @@ cdef void scatter(const Subset* few, const Block* block) noexcept nogil:
     pad(block.out, block.n)
 
 
-cdef int solve_missed(Kernel solver, const Block* block, const double* marks) except -1 nogil:
-    cdef Subset few
-    if gather_missed(block, marks, &few):
-        solver.map(&few.block)
-        scatter(&few, block)
+cdef Subset* new_subset() except NULL nogil:
+    cdef Subset* few = <Subset*>malloc(sizeof(Subset))
+    if not few:
+        with gil:
+            raise MemoryError
+    return few
+
+
+cdef int with_missed(
+    Remedy remedy, const void* context, const Block* block, const double* marks
+) except -1 nogil:
+    cdef uint16_t[BLOCK] lanes
+    cdef Py_ssize_t count = find_missed(marks, block.n, lanes)
+    if not count:
+        return 0
+    cdef Subset* few = new_subset()
+    try:
+        memcpy(few.lanes, lanes, count * sizeof(uint16_t))
+        gather_lanes(block, few, count)
+        remedy(context, &few.block)
+        scatter(few, block)
+    finally:
+        free(few)
     return 0
+
+
+cdef int map_by(const void* kernel, const Block* block) except -1 nogil:
+    return (<Kernel>kernel).map(block)
+
+
+cdef int solve_missed(Kernel solver, const Block* block, const double* marks) except -1 nogil:
+    return with_missed(map_by, <void*>solver, block, marks)

@@ -2,7 +2,7 @@
 # over the same parameters. A family is one such object, and each call brings its parameters.
 
 from ..vector.kernel cimport Block, Kernel
-from .table cimport Finish
+from .cell_tree cimport Finish
 
 
 # What serves a call. docs/architecture.md says how each works.

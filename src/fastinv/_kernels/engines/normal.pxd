@@ -1,5 +1,5 @@
 from ..vector.kernel cimport Kernel
-from .table cimport Finish
+from .cell_tree cimport Finish
 
 
 cdef int normal_quantiles(const double* t, double* z, Py_ssize_t n) except -1 nogil

@@ -4,8 +4,9 @@ from ..special.elementary cimport absolute, flip_sign, mills_ratio, normal_tail,
 from ..special.polynomials cimport normal_centre_series
 from ..vector.kernel cimport MAX_PARAMETERS, Block, Kernel
 from ..vector.simd cimport less, splat, square_root, vd, where
+from .cell_tree cimport Finish
 from .formula cimport apply
-from .table cimport Finish, Table, lazy_table, with_cubics
+from .table cimport Table, lazy_table, with_cubics
 
 
 cdef inline vd exact_quantile(vd t, const vd* p) noexcept nogil:

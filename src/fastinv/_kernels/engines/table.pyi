@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from typing import Any
 
 from ..._types import Array
 from ..vector.kernel import Kernel
@@ -19,3 +20,13 @@ class Table(Kernel):
     ) -> None: ...
     def cubic_bits(self) -> int: ...
     def unfit_mass(self) -> float: ...
+
+class BoundedTable(Table):
+    def __init__(
+        self,
+        rough: Callable[[Array], Array],
+        exact: Kernel,
+        low: float,
+        high: float,
+        **options: Any,
+    ) -> None: ...

@@ -6,17 +6,21 @@ shape is served by a surface, two scalar shapes by a curve, and two arrays by th
 
 cimport cython
 from libc.float cimport DBL_MAX
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, NAN
 from libc.string cimport memset
 
-from ..engines.curve cimport MAX_DENSITY, new_curve
-from ..engines.formula cimport apply_to_output, apply_twice, parameter
+from ..engines.cell_tree cimport Finish
+from ..engines.curve cimport MAX_DENSITY, new_curve, solve_missed_with
+from ..engines.formula cimport apply, apply_to_output, apply_twice, log_lower_probability, parameter
 from ..engines.law cimport CURVE, DIRECT, LOG_TABLE, TABLE, Engine, Law, fill_ends
-from ..engines.table cimport Finish, lazy_table
+from ..engines.table cimport lazy_table
 from ..special.elementary cimport absolute, flip_sign, vexp, vlog
-from ..special.incomplete cimport Shapes
+from ..special.gamma_polynomials cimport log_gamma_series
+from ..special.incomplete cimport Shapes, is_tiny
 from ..vector.kernel cimport BLOCK, WORD_PAIRS, Block, Kernel, all_scalar
-from ..vector.simd cimport WIDTH, equal, lane, less, load, maximum, minimum, splat, store, vd, where
+from ..vector.simd cimport (
+    WIDTH, equal, lane, less, load, maximum, minimum, splat, store, vd, vmask, where,
+)
 from .beta_solver cimport expand, solve
 from .gamma_beta_tails cimport (
     BETA_VARIABLE, F_VARIABLE, GAMMA_VARIABLE, T_VARIABLE, Scale, Variable, log_density_at,
@@ -34,10 +38,27 @@ cdef enum:
 
 cdef double LARGEST_SMOOTH = 1e100  # beyond this parameter, the coefficients of x could overflow
 cdef double MINUTE = 1e-170  # of two such shapes only the ratio matters, which the solver loses
+cdef double LOG_ROUNDING = -37  # the log of an x that does not change 1 + x
 
 ctypedef double Buffers[3][BLOCK]
 
-cdef Surface GAMMA_SURFACE = new_surface(solve, expand)
+
+cdef inline vd power_law(vd t, const vd* p) noexcept nogil:
+    # The w of a gamma quantile so small that exp(-x) is 1, or else NaN.
+    cdef vd log_x = log_lower_probability(t) / p[0] + log_gamma_series(p[0])
+    cdef vmask holds = is_tiny(p[0]) & less(splat(MINUTE), p[0]) & less(log_x, splat(LOG_ROUNDING))
+    return where(holds, log_x - vlog(p[0]), splat(NAN))
+
+
+cdef int solve_gamma(const Block* block, double* slopes) except -1 nogil:
+    """As `solve`. A tiny shape leaves most draws to this, with too large a w for any cell."""
+    if slopes:
+        return solve(block, slopes)
+    apply(power_law, block)
+    return solve_missed_with(solve, block)
+
+
+cdef Surface GAMMA_SURFACE = new_surface(solve_gamma, expand)
 
 
 cdef inline vd lift(vd a, vd b) noexcept nogil:

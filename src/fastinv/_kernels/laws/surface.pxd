@@ -5,12 +5,14 @@ from ..vector.kernel cimport Kernel
 
 
 cdef enum:
-    BULK_SIZE = 4096  # from here on, calls with an array of shapes soon pay for fine cells
     FINE_BANDS = 96
     COARSE_BANDS = 12
     BAND_SLOTS = 256
 
-cdef extern from *:
+cdef extern from "simd.h":
+    # From here on, calls with an array of shapes soon pay for fine cells.
+    # With narrow vectors a coarse one takes longer to read.
+    const int BULK_SIZE "(64 * WIDTH * WIDTH)"
     const double LEAST_SHAPE "0.00404"  # that the bands cover
 
 

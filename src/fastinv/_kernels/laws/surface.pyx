@@ -8,17 +8,18 @@ Cells are fitted on first use, by any thread, and are kept: 9 MB if all are ever
 """
 
 cimport cython
-from libc.math cimport M_SQRT1_2, NAN, erfc, fabs, isnan
+from libc.math cimport M_SQRT1_2, NAN, erfc, fabs
 from libc.stdint cimport uint64_t
 
+from ..engines.cell_tree cimport TERMS, interpolate, node_argument
 from ..engines.cells cimport evaluate
 from ..engines.curve cimport (
     LARGEST_W, NODES, TOLERANCE, Expand, Solve, fit, fit_columns, place_nodes, solve_missed_with,
     value_node,
 )
 from ..engines.formula cimport parameter
+from ..engines.lanes cimport with_missed
 from ..engines.normal cimport normal_quantiles
-from ..engines.table cimport TERMS, interpolate, node_argument
 from ..special.elementary cimport absolute
 from ..special.long_rows cimport evaluate_long
 from ..vector.intrinsics cimport ACQUIRE, as_double, atomic_load, compare_and_swap, trailing_zeros
@@ -191,7 +192,7 @@ cdef int fit_fine(
         for j in range(SIDE):
             tails[i * SIDE + j], shapes[i * SIDE + j] = tails[j], shape
     cdef Block nodes = nodes_like(block, tails, shapes, SIDE * SIDE, w)
-    if read_coarse(surface, &nodes, False):
+    if read_coarse(surface, &nodes):
         surface.solve(&nodes, NULL)
     for i in range(TERMS):
         interpolate(w + i * SIDE, cell + i * TERMS)
@@ -285,10 +286,8 @@ cdef inline int share_rows(
     return 0
 
 
-cdef inline int read_cells(
-    Surface surface, bint fine, const Block* block, bint only_missed
-) except -1 nogil:
-    """Fill block.out, or only its lanes that are NaN. Return whether any is NaN then."""
+cdef inline int read_cells(Surface surface, bint fine, const Block* block) except -1 nogil:
+    """Fill block.out, and return whether any lane is missed."""
     cdef double[BLOCK] z, r
     cdef uint64_t[BLOCK] rows  # at first the indices of the cells
     cdef double[(CHUNK + 1) * COARSE_TERMS] memory
@@ -307,35 +306,42 @@ cdef inline int read_cells(
         stop = min(block.n, start + CHUNK)
         if not shares_rows:
             for i in range(start, stop):
-                if only_missed and not isnan(block.out[i]):
-                    row = UNFIT
-                else:
-                    row = collapsed + (i - start) * terms
-                    collapse(cell_at(surface, fine, block, rows[i]), terms, r[i], row)
+                row = collapsed + (i - start) * terms
+                collapse(cell_at(surface, fine, block, rows[i]), terms, r[i], row)
                 rows[i] = <size_t>row
             pad(<double*>rows, stop)
         for i from start <= i < stop by WIDTH:
             w = evaluate(rows + i, load(z + i)) if fine else evaluate_long(rows + i, load(z + i))
-            if only_missed:
-                w = where(is_nan(load(block.out + i)), w, load(block.out + i))
             missed = missed | is_nan(w)
             store(block.out + i, w)
     return any_of(missed)
 
 
-cdef int read_coarse(Surface surface, const Block* block, bint only_missed) except -1 nogil:
-    return read_cells(surface, False, block, only_missed)
+cdef int read_coarse(Surface surface, const Block* block) except -1 nogil:
+    return read_cells(surface, False, block)
 
 
-cdef int read_fine(Surface surface, const Block* block, bint only_missed) except -1 nogil:
-    return read_cells(surface, True, block, only_missed)
+cdef int read_fine(Surface surface, const Block* block) except -1 nogil:
+    return read_cells(surface, True, block)
+
+
+cdef int read_coarse_or_solve(const void* surface, const Block* block) except -1 nogil:
+    if read_coarse(<Surface>surface, block):
+        solve_missed_with((<Surface>surface).solve, block)
+    return 0
+
+
+cdef int read_fine_or_solve(const void* surface, const Block* block) except -1 nogil:
+    if read_fine(<Surface>surface, block):
+        solve_missed_with((<Surface>surface).solve, block)
+    return 0
 
 
 @cython.final
 cdef class Surface(Kernel):
     cdef int map(self, const Block* block) except -1 nogil:
-        if read_coarse(self, block, False) and read_fine(self, block, True):
-            solve_missed_with(self.solve, block)
+        if read_coarse(self, block):
+            with_missed(read_fine_or_solve, <void*>self, block, block.out)
         return 0
 
 
@@ -344,8 +350,8 @@ cdef class FineFirst(Kernel):
     cdef Surface surface
 
     cdef int map(self, const Block* block) except -1 nogil:
-        if read_fine(self.surface, block, False) and read_coarse(self.surface, block, True):
-            solve_missed_with(self.surface.solve, block)
+        if read_fine(self.surface, block):
+            with_missed(read_coarse_or_solve, <void*>self.surface, block, block.out)
         return 0
 
 

@@ -6,12 +6,12 @@ probability is then within 2**-40 of 1 / count, relatively.
 
 from libc.stdint cimport uint64_t
 
+from ..engines.formula cimport apply, parameter
 from ..vector.intrinsics cimport leading_zeros
-from ..vector.kernel cimport WORD_PAIRS, WORDS, Block, Input, Kernel
+from ..vector.kernel cimport WORD_PAIRS, WORDS, Block, Input, Kernel, all_scalar
 from ..vector.simd cimport (
     WIDTH, below, from_bits, load_pairs, multiply_low_halves, store_bits, to_bits, vd, vu, where,
 )
-from .formula cimport apply, parameter
 
 from ..vector.kernel import ANYTHING, Parameter
 
@@ -65,6 +65,9 @@ cdef class Few(Kernel):
     cdef int map(self, const Block* block) except -1 nogil:
         return apply(few, block)
 
+    cdef Kernel plan(self, const Block* block, Py_ssize_t size):
+        return POWER_OF_TWO if all_scalar(block) and is_power_of_two(span_of(block)) else self
+
 
 cdef class PowerOfTwo(Kernel):
     cdef int map(self, const Block* block) except -1 nogil:
@@ -89,16 +92,21 @@ cdef class Integers(Kernel):
         if block.array[0] or block.array[1]:
             return self
         cdef uint64_t span = span_of(block)
+        if is_power_of_two(span):
+            return POWER_OF_TWO
         if span < FEW_VALUES:
             return FEW
-        if span & (span + 1) == 0:
-            return POWER_OF_TWO
         return MANY if span >> 32 == 0 else self
 
 
 cdef inline uint64_t span_of(const Block* block) noexcept nogil:
     cdef const uint64_t* p = <const uint64_t*>block.scalar
     return p[1] - p[2] - p[0]
+
+
+cdef inline bint is_power_of_two(uint64_t span) noexcept:
+    # Of the count, from 2 on.
+    return span and span & (span + 1) == 0
 
 
 cdef Kernel reading(Input words, kind):
