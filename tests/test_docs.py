@@ -96,8 +96,7 @@ def test_a_legacy_function_shows_numpys_text():
 
 
 def test_a_class_shows_its_source_and_pickles_by_its_public_name():
-    compiled_or_tuples = {"Xoshiro256x16", "TokenLogprobs", "TokenScores"}
-    public = [getattr(fi, name) for name in sorted(set(fi.__all__) - compiled_or_tuples)]
+    public = [getattr(fi, name) for name in sorted(set(fi.__all__) - {"Xoshiro256x16"})]  # compiled
     public += [getattr(fi.flows, name) for name in fi.flows.__all__]
     for cls in filter(inspect.isclass, public):
         lines = Path(inspect.getsourcefile(cls)).read_text("utf-8")  # getsource parses it each time

@@ -1,10 +1,11 @@
-"""Write docs/results.md and docs/speed.png from one run of the benchmark for each CPU target.
+"""Write docs/results.md and docs/speed.png from runs of the benchmark for each CPU target.
 
     FASTINV_ISA=avx512 fastinv bench --quick . --json avx512.json
     FASTINV_ISA=avx2 fastinv bench --quick . --json avx2.json
     python tools/publish_results.py avx512.json avx2.json
 
-The chart is of the first run.
+A further run for a target replaces the rows that it has, which serves peers that need another
+Python or numpy. The chart is of the first target.
 """
 
 import argparse
@@ -70,6 +71,7 @@ class Run:
     machine: dict[str, object]
     peers: dict[str, str]
     results: dict[str, Comparison]
+    versions: dict[str, str] = dataclasses.field(default_factory=dict)  # of rows from another run
 
     @classmethod
     def read(cls, path: Path) -> "Run":
@@ -107,7 +109,7 @@ def row(first: Comparison, runs: list[Run]) -> list[str]:
     peer = first.best_peer
     who = f"fastinv, {peer}" if peer in OURSELVES else peer
     return [
-        first.name.partition("/")[2],
+        first.name.partition("/")[2] + " †" * bool(runs[0].versions.get(first.name)),
         digits(first.ns["numpy"]) if "numpy" in first.ns else "",
         f"{who} {digits(first.ns[peer])}" if peer not in (None, "numpy") else "",
         *(cell for run in runs for cell in own_cells(run.results.get(first.name))),
@@ -125,10 +127,26 @@ def remarks(results: list[Comparison]) -> list[str]:
     return ["", *(f"- {note}" for note in dict.fromkeys(notes))] if notes else []
 
 
+def by_target(runs: list[Run]) -> list[Run]:
+    """Merge the runs of each target. A row notes the versions that are not those of the first."""
+    merged: dict[str, Run] = {}
+    for run in runs:
+        first = merged.setdefault(run.target, run)
+        if first is run:
+            continue
+        others = [f"{k} {v}" for k, v in run.machine.items() if first.machine.get(k, v) != v]
+        first.results |= run.results
+        first.versions |= dict.fromkeys(run.results, ", ".join(others))
+        first.machine = first.machine | run.machine | first.machine
+    return list(merged.values())
+
+
 def page(runs: list[Run]) -> str:
     lines = [INTRODUCTION, "", "## Machine and peers"]
     facts = [[key, *(str(run.machine.get(key, "")) for run in runs)] for key in runs[0].machine]
     lines += table(["run", *(run.target for run in runs)], facts)
+    for versions in dict.fromkeys(filter(None, runs[0].versions.values())):
+        lines += ["", f"Rows marked † ran on {versions}, for the sake of their peers."]
     peers = {who: how for run in runs for who, how in run.peers.items()}
     lines += table(["peer", "set-up"], [list(item) for item in peers.items()])
     firsts: dict[str, Comparison] = {}
@@ -151,7 +169,7 @@ def main() -> None:
     parser.add_argument("runs", nargs="+", type=Path, metavar="RESULTS.json")
     parser.add_argument("--docs", type=Path, default=Path(__file__).parents[1] / "docs")
     options = parser.parse_args()
-    runs = [Run.read(path) for path in options.runs]
+    runs = by_target([Run.read(path) for path in options.runs])
     (options.docs / "results.md").write_text(page(runs), "utf-8")
     headlines = [result for name, result in runs[0].results.items() if name in LABELS]
     if headlines:

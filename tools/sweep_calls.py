@@ -19,7 +19,7 @@ LARGEST_SIZE = 100_000
 DRAWS_A_ROUND = 3000  # at least, unless that would take more than MOST_CALLS
 MOST_CALLS = 100
 ROUNDS = 7
-LISTED = 130
+LISTED = 60
 
 
 def ratio(method: str, parameters: list[np.ndarray], size: int | None) -> float:

@@ -123,16 +123,17 @@ def test_each_program_finds_its_known_answer(case):
 
 
 def test_the_results_of_two_targets_share_a_page(tmp_path, monkeypatch):
-    def write(target, ns, faults):
+    def write(target, ns, faults, numpy="2.6"):
         times = {"fastinv": ns, "numpy": 8.0, "MKL": 2.0}
         results = [
             Comparison("unheard/of", "fastinv", {"fastinv": ns}, {}, faults, "A note."),
             Comparison("million/normal(1, 2)", "fastinv", times, {}, {}),
             Comparison("tokens/long", "fastinv", {"fastinv": 2.0, "no history": 1.0}, {}, {}),
         ]
-        machine = {"cpu": "any", "target": target, "threads": 1}
-        (tmp_path / target).write_text(report.as_json(machine, results))
-        return str(tmp_path / target)
+        machine = {"cpu": "any", "target": target, "threads": 1, "numpy": numpy}
+        path = tmp_path / (target + numpy)
+        path.write_text(report.as_json(machine, results))
+        return str(path)
 
     def publish(*runs):
         monkeypatch.setattr("sys.argv", ["publish", *runs, f"--docs={tmp_path}"])
@@ -147,5 +148,8 @@ def test_the_results_of_two_targets_share_a_page(tmp_path, monkeypatch):
     assert page.index("SFMT19937") < page.index("## A million") < page.index("## Unheard")
     assert "- A note.\n- MKL is left out of `unheard/of`: it drew NaN." in page
     assert (tmp_path / "speed.png").exists()
+    page = publish(write("avx512", 0.5, {}), write("avx512", 1.0, {}, "2.4"))
+    assert "| normal(1, 2) † | 8 | MKL 2 | 1 | 2 |" in page
+    assert "| numpy | 2.6 |" in page and "† ran on numpy 2.4" in page
     with pytest.raises(SystemExit, match="unheard/of is wrong"):
         publish(write("avx512", 0.5, {"fastinv": "it drew NaN"}))

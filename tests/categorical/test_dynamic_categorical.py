@@ -113,3 +113,19 @@ forked.set()
 raise SystemExit(os.waitstatus_to_exitcode(os.wait()[1]))
 """
     assert subprocess.run([sys.executable, "-c", script], timeout=120, check=False).returncode == 7
+
+
+@pytest.mark.parametrize(
+    ("index", "weight", "error"),
+    [(-1, 1.0, IndexError), (3, 1.0, IndexError), (2**70, 1.0, TypeError), (0, np.nan, ValueError)],
+)
+def test_one_update_is_checked_as_many_are(index, weight, error):
+    changing = fi.DynamicCategorical([1, 0, 1])
+    with pytest.raises(error):
+        changing.update(index, weight)
+    changing.update(0, 0.0)
+    changing.update(1, 2.5)
+    assert changing.total == 3.5
+    assert sorted(changing.sample(2, rng=0, replace=False)) == [1, 2]
+    with pytest.raises(ValueError, match="weights"):
+        changing.sample(3, rng=0, replace=False)

@@ -333,3 +333,41 @@ def test_a_lone_von_mises_quantile_has_the_bits_that_it_has_among_others():
     mu, kappa, u = rng.uniform(-4, 4, 500), 10 ** rng.uniform(-3, 6, 500), rng.random(500) ** 9
     alone = [fi.VonMises(*row[:2]).ppf(row[2]) for row in zip(mu, kappa, u, strict=True)]
     assert_array_equal(fi.VonMises(mu, kappa).ppf(u), alone)
+
+
+@pytest.mark.parametrize("family", [fi.NoncentralChiSquare, fi.NoncentralF])
+def test_noncentral_curves_match_the_solver(family):
+    rng = np.random.default_rng(6)
+    for _ in range(300):
+        dfs = 10 ** rng.uniform(-0.5, 3.5, 1 + (family is fi.NoncentralF))
+        nonc, z = 10 ** rng.uniform(-2, 5), np.linspace(-5, 5, 41) + rng.uniform(0, 0.25)
+        solved = family(*dfs, np.full(z.shape, nonc)).from_normal(z)
+        assert_allclose(family(*dfs, nonc).from_normal(z), solved, rtol=2e-13)
+
+
+@pytest.mark.parametrize(
+    ("family", "values"),
+    [(fi.NoncentralChiSquare, [0.7, 90]), (fi.NoncentralF, [3, 0.9, 40]), (fi.Beta, [0.2, 30])],
+)
+def test_a_cell_has_the_same_bits_whichever_cells_come_with_it(family, values):
+    def evict():
+        for a in range(1, 1000):
+            fi.Beta(a, 1.0).ppf(0.5)
+
+    X, z = family(*values), np.linspace(-8, 8, 40)
+    together = X.from_normal(z)
+    evict()
+    assert_array_equal([X.from_normal(np.full(40, each))[0] for each in z], together)
+
+
+@pytest.mark.parametrize("size", [1, 500, 5000])
+def test_wald_quantiles_on_and_off_the_surface_meet_the_bound(size, tails):
+    rng = np.random.default_rng(7)
+    for shape in [0.00403, 0.00405, 1e19, 1e21, *10 ** rng.uniform(-3, 6, 30)]:
+        mean, z = 10 ** rng.uniform(-100, 100), 3 * rng.normal()
+        X = fi.Wald(mean, mean * shape)
+        scales = np.full(size, mean * shape) if size > 1 else mean * shape
+        x = np.ravel(fi.Wald(mean, scales).from_normal(z))[0]
+        low, high = (tails(X, x * (1 + sign * 1e-12))[0] for sign in (-1, 1))
+        with mp.workdps(70):
+            assert low <= mp.ncdf(z) <= high

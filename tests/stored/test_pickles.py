@@ -49,6 +49,8 @@ def test_a_stored_object_gives_the_same(name):
 
 
 @pytest.mark.parametrize("group", ["numeric_laws", "composed_laws", "other_objects"])
+# To name a ufunc, pickle looks into every module that is loaded, mpmath's deprecated ones too.
+@pytest.mark.filterwarnings("ignore:the \\w+ private module is deprecated")
 def test_a_new_pickle_names_only_public_things(group):
     tool = runpy.run_path(str(Path(__file__).parents[2] / "tools/pin_release.py"))
     for name, made in tool[group]().items():

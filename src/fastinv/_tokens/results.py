@@ -2,10 +2,18 @@
 
 from typing import NamedTuple
 
+from .._driver.public import Public
 from .._types import Array, Result
 
 
-class TokenLogprobs(NamedTuple):
+class _Logprobs(NamedTuple):
+    token: Result
+    logprob: Result
+    top_tokens: Result
+    top_logprobs: Array
+
+
+class TokenLogprobs(_Logprobs, metaclass=Public):
     """A drawn token and the likeliest ones. For a batch, each field has a row axis in front.
 
     Attributes
@@ -21,13 +29,16 @@ class TokenLogprobs(NamedTuple):
     array([1, 2])
     """
 
-    token: Result
+    __slots__ = ()
+
+
+class _Scores(NamedTuple):
     logprob: Result
-    top_tokens: Result
-    top_logprobs: Array
+    rank: Result
+    entropy: Result
 
 
-class TokenScores(NamedTuple):
+class TokenScores(_Scores, metaclass=Public):
     """A token's log-probability and rank (1 is the best), and its row's entropy in nats.
 
     Attributes
@@ -44,9 +55,4 @@ class TokenScores(NamedTuple):
     1
     """
 
-    logprob: Result
-    rank: Result
-    entropy: Result
-
-
-TokenLogprobs.__module__ = TokenScores.__module__ = "fastinv"
+    __slots__ = ()

@@ -31,7 +31,7 @@ _LONGEST_RUN = 8
 _TINY = 2.0**-1022  # a smaller slope has lost digits
 _SPENT_RUN = 32  # a slope that still underflows after so many steps will not come back
 _EXPONENTS: dict[Any, float] = {np.sqrt: 1 / 2, np.cbrt: 1 / 3, np.square: 2, np.reciprocal: -1}
-_FAR_OUT = 1e-300  # the least size, and the least tail, that accuracy is promised for
+_FAR_OUT = 1e-30  # which even a tenth root of a double reaches
 _MOST_DECIMALS = 22  # larger powers of ten are not doubles
 
 
@@ -146,7 +146,7 @@ def _as_power(law: Distribution) -> tuple[Distribution, Any, Any]:
 
 
 def _passes_doubles(law: Distribution) -> bool:
-    """Whether a tail that a quantile can reach goes on past the range of doubles."""
+    """Whether a tail falls more slowly than x does, and so has mass past the range of doubles."""
     part = compiled(law)
     if not (part.has_density and part.hull[0] >= 0):
         return False

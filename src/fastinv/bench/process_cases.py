@@ -36,9 +36,10 @@ def python_threads(size: int | None) -> Contest:
     return {"two threads": on_threads(2), "one thread": on_threads(1)}, Normal()
 
 
-def after_a_pause(size: int) -> Contest:
+def after_a_pause(size: int, reuses_memory: bool) -> Contest:
+    out = np.empty(size) if reuses_memory else None
     calls = {
-        name: partial(default_rng(0, threads=threads).normal, size=size)
+        name: partial(default_rng(0, threads=threads).normal, size=size, out=out)
         for name, threads in [("two threads", 2), ("one thread", 1)]
     }
     for call in [*calls.values()] * 2:  # so that only the pause is cold, not the tables or the pool
@@ -54,6 +55,6 @@ def cases() -> Iterator[Case]:
         yield Case(
             f"process/two Python threads, n={size or 1}", draws, partial(python_threads, size)
         )
-    for size in (10**6, 10**7):
-        prepare = partial(after_a_pause, size)
-        yield Case(f"process/two threads after a pause, n={size}", size, prepare, cold=True)
+    for size, how in [(10**6, ""), (10**7, ""), (10**7, ", out=")]:
+        prepare = partial(after_a_pause, size, bool(how))
+        yield Case(f"process/two threads after a pause, n={size}{how}", size, prepare, cold=True)
