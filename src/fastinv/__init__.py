@@ -7,7 +7,7 @@ from ._kernels import TARGET as TARGET
 from ._kernels.float_mode import DefaultMode, in_default_mode
 from ._kernels.free_threading import immortalize_constants
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 if TYPE_CHECKING:
     from . import bench as bench

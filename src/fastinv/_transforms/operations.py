@@ -131,6 +131,7 @@ def _logarithm_by_steps(log: np.ufunc, law: Distribution) -> Distribution | None
 def _as_power(law: Distribution) -> tuple[Distribution, Any, Any]:
     """Return X, c > 0 and p, for which the law is c * X**p, and X >= 0 unless it is the law."""
     ufunc, inputs = law._call if isinstance(law, Derived) else (None, ())
+    exponent: Any
     if isinstance(law, Affine) and np.all((law._step[1] > 0) & (law._step[2] == 0)):
         inner, scale, exponent = law._step[0], law._step[1], 1
     elif ufunc in _EXPONENTS:

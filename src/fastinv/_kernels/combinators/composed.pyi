@@ -9,6 +9,7 @@ class Composed(Law):
     shape: tuple[int, ...]
     is_direct: bool
     calls_python: bool
+    leaves: float
     hull: tuple[float, float]
     tail_noise: tuple[float, float]
     unfit_mass: float

@@ -1,7 +1,7 @@
 """A solver's w for one set of parameters, as polynomials in the normal quantile z.
 
-A cell usually spans a whole unit of z, so a few serve nearly all draws, which keeps small calls with
-new parameters cheap. A law may expand several cells at once, each in a lane. Any other cell
+A cell usually spans a whole unit of z, so a few serve nearly all draws, which keeps small calls
+with new parameters cheap. A law may expand several cells at once, each in a lane. Any other cell
 interpolates the values and slopes of one vector of solutions.
 
 Cells are fitted on first use, by any thread: a race writes the same numbers.
