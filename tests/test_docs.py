@@ -84,7 +84,7 @@ def is_ours(thing):
 def test_a_docstring_has_parameters_and_an_example_that_holds(name, thing):
     if set(inspect.signature(thing).parameters) - {"self"}:
         assert re.search(r"(Parameters|Attributes)\n *---", thing.__doc__)
-    names = {"fi": fi, "fastinv": fi, "np": np}
+    names = {"fi": fi, "np": np}
     examples = doctest.DocTestParser().get_doctest(thing.__doc__, names, name, None, 0)
     failed, attempted = doctest.DocTestRunner().run(examples)
     plt.close("all")

@@ -33,6 +33,8 @@ assert_type(N.rvs(3), NDArray[np.int64])
 for law in (X + 1, 2 * X, 1 / X, X**2, -X, abs(X), X // 2, X.cdf(X), X.map(np.log), X.clip(1)):
     assert_type(law, fi.Distribution)
 assert_type(X.truncate(1).round(), fi.Distribution)
+assert_type((2 * X).pdf(1), float)
+assert_type(X.round().logpmf([1]), NDArray[np.float64])
 
 rng = fi.default_rng(0)
 assert_type(rng.spawn(2), list[fi.Generator])

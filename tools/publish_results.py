@@ -5,7 +5,7 @@
     python tools/publish_results.py avx512.json avx2.json
 
 A further run for a target replaces the rows that it has, which serves peers that need another
-Python or numpy. The chart is of the first target.
+Python or numpy. The chart is of the first target. Copy the README's few figures from the page.
 """
 
 import argparse

@@ -3,7 +3,7 @@
 import importlib
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, overload
 
 import numpy as np
 
@@ -59,6 +59,18 @@ def _operator(ufunc: np.ufunc, *, reflected: bool = False) -> Callable[..., "Dis
     return method
 
 
+def _refuse_out(out: Any) -> None:
+    if out is not None:
+        raise ValueError("out must be None, since the result is a distribution and not an array")
+
+
+class _AtPoints(Protocol):
+    @overload
+    def __call__(self, x: Number) -> float: ...
+    @overload
+    def __call__(self, x: Values) -> Array: ...
+
+
 class Distribution(metaclass=Public):
     """An immutable law on the real line, with the methods of a frozen SciPy law.
 
@@ -77,6 +89,12 @@ class Distribution(metaclass=Public):
     _values: tuple[Any, ...] = ()  # of the law's parameters
 
     _uniform_family: ClassVar[Callable[[Array], "Distribution"]]  # Uniform puts itself here
+
+    # Which of these the result of an operation has, a type checker cannot tell.
+    pdf: _AtPoints
+    logpdf: _AtPoints
+    pmf: _AtPoints
+    logpmf: _AtPoints
 
     def __init_subclass__(cls) -> None:
         guard_methods(cls)
@@ -475,12 +493,15 @@ class Distribution(metaclass=Public):
         ----------
         low, high : array_like, optional
             The bounds. None leaves that side open.
+        out : None
+            `numpy.clip` passes it.
 
         Examples
         --------
         >>> print(fi.Normal().clip(0).pmf(0))
         0.5
         """
+        _refuse_out(out)
         return _transforms.clip(self, low, high)
 
     def round(self, decimals: int = 0, out: None = None) -> "Distribution":
@@ -490,12 +511,15 @@ class Distribution(metaclass=Public):
         ----------
         decimals : int
             The places to keep after the point.
+        out : None
+            `numpy.round` passes it.
 
         Examples
         --------
         >>> print(fi.Normal().round().pmf(0).round(4))
         0.3829
         """
+        _refuse_out(out)
         return _transforms.round_to(self, decimals)
 
     def truncate(self, low: Values | None = None, high: Values | None = None) -> "Distribution":

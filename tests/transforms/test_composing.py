@@ -362,3 +362,10 @@ def test_an_unused_component_keeps_its_shape():
 def test_a_categorical_sums_its_own_atoms():
     assert fi.Categorical([1, 1, 2], values=["a", "a", "b"]).entropy() == pytest.approx(np.log(2))
     assert fi.Categorical(np.ones(300_000)).expect(lambda k: k % 2) == pytest.approx(0.5)
+
+
+def test_clip_and_round_refuse_an_array_to_fill():
+    with pytest.raises(ValueError, match="out must be None"):
+        np.clip(Z, 0, 1, out=np.empty(3))
+    with pytest.raises(ValueError, match="out must be None"):
+        np.round(Z, out=np.empty(3))

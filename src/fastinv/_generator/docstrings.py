@@ -10,6 +10,7 @@ _COMMON = {
     "    The shape of the draws. By default, that of `out` or of the parameters.",
     "dtype": "dtype : {numpy.float64, numpy.float32}, optional\n"
     "    A float32 draw is the float64 draw, rounded.",
+    "method": "method : {'zig', 'inv'}, optional\n    Either one inverts.",
     "out": "out : ndarray, optional\n    A contiguous array to fill.",
 }
 _STANDARD = {"loc": "loc is 0", "scale": "scale is 1"}

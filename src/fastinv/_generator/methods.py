@@ -126,7 +126,7 @@ class Methods(GeneratorBase):
     def standard_exponential(
         self, size: Size = None, dtype: DType = np.float64, method: str = "zig", out: Out = None
     ) -> Result:
-        """Draw from the exponential law with mean 1. Every `method` is inversion."""
+        """Draw from the exponential law with mean 1."""
         return self._source.draw(EXPONENTIAL, size, dtype, out, 1.0)
 
     @draws_from(laws.Cauchy)

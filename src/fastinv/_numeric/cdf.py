@@ -44,7 +44,7 @@ def from_cdf(
 
     Examples
     --------
-    >>> round(float(fastinv.from_cdf(lambda x: x * x, (0, 1)).ppf(0.25)), 9)
+    >>> round(float(fi.from_cdf(lambda x: x * x, (0, 1)).ppf(0.25)), 9)
     0.5
     """
     with Progress("from_cdf"):

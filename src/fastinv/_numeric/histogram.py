@@ -31,7 +31,7 @@ def from_histogram(counts: Values, edges: Any, *, density: bool | None = None) -
 
     Examples
     --------
-    >>> float(fastinv.from_histogram([1, 3], [0, 1, 2]).cdf(1))
+    >>> float(fi.from_histogram([1, 3], [0, 1, 2]).cdf(1))
     0.25
     """
     values, corners = checked_weights(counts, "counts", 1), as_array(edges, "edges")

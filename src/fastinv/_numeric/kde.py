@@ -45,7 +45,7 @@ def from_kde(
 
     Examples
     --------
-    >>> X = fastinv.from_kde([0, 10], bandwidth=1)
+    >>> X = fi.from_kde([0, 10], bandwidth=1)
     >>> round(float(X.ppf(0.75)), 9)
     10.0
     """

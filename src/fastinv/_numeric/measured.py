@@ -31,7 +31,7 @@ def from_grid(x: Values, density: Values) -> "Piecewise":
 
     Examples
     --------
-    >>> float(fastinv.from_grid([0, 1], [0, 2]).cdf(0.5))
+    >>> float(fi.from_grid([0, 1], [0, 2]).cdf(0.5))
     0.25
     """
     x, density = checked_positions(x, "x", repeats=True), checked_weights(density, "density", 2)
@@ -59,7 +59,7 @@ def from_samples(data: Values, *, weights: Values | None = None) -> Atoms:
 
     Examples
     --------
-    >>> float(fastinv.from_samples([5, 7, 5], weights=[1, 2, 1]).pmf(5))
+    >>> float(fi.from_samples([5, 7, 5], weights=[1, 2, 1]).pmf(5))
     0.5
     """
     array = as_reals(data, "data")

@@ -58,7 +58,7 @@ def from_pdf(
 
     Examples
     --------
-    >>> X = fastinv.from_pdf(lambda x: x * x, (0, 3))
+    >>> X = fi.from_pdf(lambda x: x * x, (0, 3))
     >>> round(X.total, 9), round(float(X.cdf(1.5)), 9)
     (9.0, 0.125)
     """

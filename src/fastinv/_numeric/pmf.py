@@ -61,7 +61,7 @@ def from_pmf(
 
     Examples
     --------
-    >>> X = fastinv.from_pmf(lambda k: 0.5**k)
+    >>> X = fi.from_pmf(lambda k: 0.5**k)
     >>> float(X.pmf(0)), X.total
     (0.5, 2.0)
     """

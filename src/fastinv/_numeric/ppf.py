@@ -46,7 +46,7 @@ def from_ppf(ppf: Callable[..., Any]) -> "FromPpf":
 
     Examples
     --------
-    >>> round(float(fastinv.from_ppf(lambda u: 2 * u + 1).cdf(2)), 9)
+    >>> round(float(fi.from_ppf(lambda u: 2 * u + 1).cdf(2)), 9)
     0.5
     """
     with Progress("from_ppf"):

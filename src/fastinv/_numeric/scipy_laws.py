@@ -44,7 +44,7 @@ def from_scipy(dist: Any) -> Distribution:
     Examples
     --------
     >>> import scipy.stats
-    >>> round(float(fastinv.from_scipy(scipy.stats.semicircular()).std()), 9)
+    >>> round(float(fi.from_scipy(scipy.stats.semicircular()).std()), 9)
     0.5
     """
     frozen = _frozen(dist)

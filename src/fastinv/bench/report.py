@@ -46,7 +46,8 @@ def save_chart(machine: dict[str, Any], results: list[Comparison], path: Path) -
         left=1,
         color=["tab:blue" if ratio >= 1 else "tab:red" for ratio, _, _ in rows],
     )
-    ax.bar_label(bars, [f"{digits(ratio)}x {peer}" for ratio, _, peer in rows], padding=3)
+    labels = [f"{digits(ratio)}x {str(peer).split()[0]}" for ratio, _, peer in rows]  # the library
+    ax.bar_label(bars, labels, padding=3)
     ax.set(xscale="log", xlabel="times as fast as the best peer", ymargin=0.01, xmargin=0.3)
     ax.xaxis.set_major_formatter("{x:g}")
     ax.set_title("{cpu}, {target}, threads: {threads}".format(**machine))
