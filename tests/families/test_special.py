@@ -371,3 +371,22 @@ def test_wald_quantiles_on_and_off_the_surface_meet_the_bound(size, tails):
         low, high = (tails(X, x * (1 + sign * 1e-12))[0] for sign in (-1, 1))
         with mp.workdps(70):
             assert low <= mp.ncdf(z) <= high
+
+
+@pytest.mark.parametrize("family", [fi.Beta, fi.F, fi.NoncentralChiSquare, fi.NoncentralF])
+def test_curves_of_tiny_shapes_match_the_solver(family):
+    rng, z = np.random.default_rng(8), np.linspace(-3, 3, 400)
+    for _ in range(150):
+        values = [*rng.permutation([10 ** rng.uniform(-2.7, -1), 10 ** rng.uniform(-2, 4.5)])]
+        values += [10 ** rng.uniform(-1, 2)] * (family is fi.NoncentralF)
+        X = family(*values[:-1], np.full(z.shape, values[-1]))
+        x, solved = family(*values).from_normal(z), X.from_normal(z)
+        inside = (solved > 1e-80) & (solved < (0.5 if family is fi.Beta else 1e80))
+        # Half of the promised bound, of which the solver may take the other half.
+        shift = 2.0**-49 * np.minimum(X.cdf(solved), X.sf(solved))[inside] / X.pdf(solved)[inside]
+        assert np.all(abs(x[inside] - solved[inside]) <= 0.5 * (1e-12 * solved[inside] + shift))
+
+
+def test_a_noncentral_f_with_a_tiny_denominator_meets_the_bound(tails):
+    X = fi.NoncentralF(23000, 0.034, 4.9)
+    assert abs(tails(X, X.isf(0.13))[1] / 0.13 - 1) < 0.017 * 1e-12 + 2.0**-49

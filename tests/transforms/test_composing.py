@@ -326,6 +326,9 @@ def test_logarithms_follow_the_power_tails_of_parts():
         (lambda X: np.sqrt(X.truncate(None, 0.1)), 0.5, 0.1),
         (lambda X: (2 * np.cbrt(X)) ** 0.75 / 2**0.75, 0.25, np.inf),
         (lambda X: 1 / X, -1, np.inf),
+        (lambda X: 1 / np.sqrt(X), -0.5, np.inf),
+        (lambda X: np.sqrt(X).truncate(0, 2), 0.5, 4),
+        (lambda X: np.sqrt(X).clip(0, 2), 0.5, np.inf),
     ],
 )
 def test_logarithms_follow_power_tails_through_any_step(step, power, high):
@@ -336,6 +339,16 @@ def test_logarithms_follow_power_tails_through_any_step(step, power, high):
     assert_allclose((Y.cdf if power > 0 else Y.sf)(-2000 * power), tail, rtol=1e-9)
     assert_allclose((Y.ppf if power > 0 else Y.isf)(tail), -2000 * power, rtol=1e-9)
     assert np.all(np.isfinite(Y.mean()))
+
+
+def test_logarithms_undo_steps_that_underflow():
+    G, u = fi.Gamma(0.001), np.array([0.01, 0.3])
+    logs = (np.log(u) + special.gammaln(1.001)) / 0.001
+    assert_allclose(np.log(1 / np.sqrt(G)).isf(u), -logs / 2, rtol=1e-12)
+    tiny = np.sqrt(1e-300 * G) * 1e-200
+    assert_allclose(np.log10(tiny).ppf(u), logs / np.log(100) - 350, rtol=1e-12)
+    roots = np.cbrt(2 * fi.Mixture([1.5, G], [0.3, 0.7]))
+    assert roots.cdf(1) == pytest.approx(0.7 * special.gammainc(0.001, 0.5), rel=1e-9)
 
 
 def test_the_logarithm_of_a_mixture_of_heavy_tails():

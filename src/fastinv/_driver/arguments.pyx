@@ -23,7 +23,7 @@ import numpy as np
 
 from .errors import refusal, subscript
 
-cdef object INT64 = np.int64
+cdef object INT64 = np.int64, FLOAT32 = np.float32
 
 
 cdef list bind(
@@ -51,6 +51,8 @@ cdef list bind(
             x = PyFloat_AS_DOUBLE(value)
         elif PyLong_CheckExact(value) or type(value) is INT64:
             x = as_double(<int64_t>value) if (<Parameter>parameter).integer else <double>value
+        elif type(value) is FLOAT32 and not (<Parameter>parameter).integer:
+            x = value
         else:
             arrays = arrays or [None] * MAX_PARAMETERS
             arrays[which] = as_readable(value, (<Parameter>parameter).integer)

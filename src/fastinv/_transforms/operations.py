@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -119,31 +119,40 @@ def _unary(ufunc: np.ufunc, law: Distribution) -> Distribution:
 
 
 def _logarithm_by_steps(log: np.ufunc, law: Distribution) -> Distribution | None:
-    """Take the logarithm further in, where that leaves it a single power tail to follow."""
-    base, factor, power = _as_power(law)
-    if log is not np.log1p and np.any(abs(power) < 1) and _passes_doubles(base):
-        return power * _unary(log, base) + log(factor)  # type: ignore[no-any-return]
+    """Take the logarithm further in, where no step has lost the tail and no mixture blends two."""
     if compiled(law).leaves > 1 and _passes_doubles(law) and (mixed := as_mixture(law)):
         return mixed._by_parts(log)
-    return None
+    base, steps = law, []
+    while log is not np.log1p and (undone := _step_in_logs(log, base)):
+        base, step = undone
+        steps.append(step)
+    if not (steps and _passes_doubles(base)):
+        return None
+    return reduce(lambda law, step: step(law), reversed(steps), _unary(log, base))
 
 
-def _as_power(law: Distribution) -> tuple[Distribution, Any, Any]:
-    """Return X, c > 0 and p, for which the law is c * X**p, and X >= 0 unless it is the law."""
-    ufunc, inputs = law._call if isinstance(law, Derived) else (None, ())
-    exponent: Any
-    if isinstance(law, Affine) and np.all((law._step[1] > 0) & (law._step[2] == 0)):
-        inner, scale, exponent = law._step[0], law._step[1], 1
-    elif ufunc in _EXPONENTS:
-        inner, scale, exponent = inputs[0], 1, _EXPONENTS[ufunc]
-    elif ufunc is np.power and isinstance(inputs[0], Distribution) and np.all(inputs[1]):
-        inner, scale, exponent = inputs[0], 1, inputs[1]
+def _step_in_logs(
+    log: np.ufunc, law: Distribution
+) -> tuple[Distribution, Callable[[Distribution], Distribution]] | None:
+    """If the law is one step from an X > 0, return X, and what that step does to log(X)."""
+    if not isinstance(law, Derived) or isinstance(law, Mixture):
+        return None
+    build, (X, *rest) = law._call
+    if isinstance(law, Affine):
+        X, factor, shift, _ = law._step
+        exponent = 0 if np.any(shift) else 1
+    elif build is np.true_divide:  # of a constant by X
+        X, factor, exponent = rest[0], X, -1
     else:
-        return law, 1, 1
-    if compiled(inner).hull[0] < 0:
-        return law, 1, 1
-    base, factor, power = _as_power(inner)
-    return base, scale * np.float_power(factor, exponent), power * exponent
+        factor, exponent = 1, rest[0] if build is np.power else _EXPONENTS.get(build, 0)
+    if not isinstance(X, Distribution) or not compiled(X).hull[0] >= 0 or np.any(X.cdf(0) > 0):
+        return None
+    if build in ("truncate", "clip"):
+        with np.errstate(divide="ignore"):
+            return X, operator.methodcaller(str(build), *[log(np.maximum(b, 0)) for b in rest])
+    if not np.all((factor > 0) & (exponent != 0)):
+        return None
+    return X, lambda logs: exponent * logs + log(factor)
 
 
 def _passes_doubles(law: Distribution) -> bool:

@@ -321,9 +321,10 @@ def _noise(g: Function, x: Array) -> float:
     shares = np.sort(np.arange(1, 17) * 0.6180339887498949 % 1)
     at = x[:-1] + np.outer(shares, np.diff(x)) / 1024
     rises = np.nan_to_num(g(at) - g(at[0]), posinf=0, neginf=0)
+    rounded_shares = (at - at[0]) / (at[-1] - at[0])  # a fit cannot scale a subnormal span itself
     misses = [
         abs(y - np.polynomial.Legendre.fit(points, y, 3)(points)).max()
-        for points, y in zip((at - at[0]).T[::4], rises.T[::4], strict=True)
+        for points, y in zip(rounded_shares.T[::4], rises.T[::4], strict=True)
         if np.all(np.diff(points) > 0)
     ]
     return 8 * float(np.median(misses or [0.0]))

@@ -66,6 +66,7 @@ cdef class Few(Kernel):
         return apply(few, block)
 
     cdef Kernel plan(self, const Block* block, Py_ssize_t size):
+        # A caller of FEW_INTEGERS comes straight here. A shift gives the same values sooner.
         return POWER_OF_TWO if all_scalar(block) and is_power_of_two(span_of(block)) else self
 
 

@@ -205,7 +205,11 @@ cdef int64_t expand_f(
 
 
 cdef inline int cells_to_expand(bint is_f, const double* p) noexcept:
-    """Return how dense the cells must be for their series, or 0 if they cannot be."""
+    """Return how dense the cells must be for their series, or 0 if they cannot be.
+
+    This is the `stiffness` of quantile_series.pxd near the median, where dw/dz is about the root of
+    the variance of w.
+    """
     cdef double a = 0.5 * p[0], m = 0.5 * p[1 + is_f], per_b = 2 / p[1] if is_f else 0
     cdef double y = 1 / (1 + (a + m) * per_b), variance = (a + 2 * m) / (a + m) / (a + m) + per_b
     cdef double cells = y * (a + m + m * y) * sqrt(variance) / STIFFNESS_PER_CELL

@@ -2,7 +2,7 @@
 #
 # As a function of the normal quantile z, w obeys w'' = w' (-score w' - z), where the score is the
 # slope of its log-density (Steinbrecher and Shaw, "Quantile mechanics", 2008). In the terms of a
-# Point, and with `mean` that of the Poisson count j given w,
+# Point, for a Poisson count j whose mean is m, and is `mean` once w is known,
 #
 #     score = y mean - excess
 #     d excess / dw = (a + b) x y
@@ -52,54 +52,64 @@ cdef inline void sum_series(
     vd reach, Series* series
 ) noexcept nogil:
     # The cell lies within `reach` of the anchor. `pace` is y dw/ds, and `growth` d log(slope) / ds.
+    # `drift` is the inner bracket of the last equation, and `variance` the outer. A name such as
+    # `excess_slope` stands for term k of the product of those two series.
     cdef vd[MOST_ORDER + 1] excess, pace, growth, mean, drift, variance
     cdef vd* slope = &series.slope[0]
     cdef vd total = shapes.a + shapes.b, share = splat(1) / total, rate = total * anchor.x
-    cdef vd by_slope, by_pace, turn, pull, spread, shift, size, before = splat(1), power = reach
+    cdef vd excess_slope, excess_pace, growth_slope, mean_pace, mean_drift, variance_pace
+    cdef vd size, before = splat(1), power = reach
     cdef vmask active = less(splat(0), reach)
     cdef double inverse
     cdef int k, i
     slope[0] = radius * anchor.ratio / mills_ratio(absolute(z))
     excess[0], mean[0] = anchor.excess, anchor.mean
     drift[0] = m * anchor.x - mean[0] - (shapes.a - 1.0)
-    # The other solution of the equation for `mean` grows quickly, from the error of the anchor.
-    cdef vd stiffness = absolute(drift[0] - mean[0]) * anchor.y * slope[0] * reach
+    # Terms of exp(w) may be too small to show at first, and grow up to this order.
+    cdef vd span = slope[0] * reach, least_order = 2.0 * span
+    # An error in y mean grows at this rate, and `stray` is what each order then adds to that of w.
+    cdef vd stiffness = (absolute(drift[0] - mean[0]) * anchor.y + anchor.x) * span
     cdef vd stray = absolute(excess[0]) + anchor.y * absolute(mean[0])
-    stray = (0.5 * ANCHOR_ERROR) * stray * (slope[0] * reach) * (slope[0] * reach)
+    stray = (0.5 * ANCHOR_ERROR) * stray * span * span
     series.order = series.error = splat(0)
     for k in range(MOST_ORDER):
-        by_slope = by_pace = turn = pull = spread = shift = splat(0)
+        excess_slope = excess_pace = growth_slope = splat(0)
+        mean_pace = mean_drift = variance_pace = splat(0)
         for i in range(1, k):  # these need nothing of order k, so the CPU runs them early
-            by_slope = by_slope + excess[i] * slope[k - i]
-            by_pace = by_pace + excess[i] * pace[k - i]
-            turn = turn + growth[i] * slope[k - i]
+            excess_slope = excess_slope + excess[i] * slope[k - i]
+            excess_pace = excess_pace + excess[i] * pace[k - i]
+            growth_slope = growth_slope + growth[i] * slope[k - i]
             if has_counts:
-                pull = pull + mean[i] * pace[k - i]
-                spread = spread + mean[i] * drift[k - i]
-                shift = shift + variance[i] * pace[k - i]
+                mean_pace = mean_pace + mean[i] * pace[k - i]
+                mean_drift = mean_drift + mean[i] * drift[k - i]
+                variance_pace = variance_pace + variance[i] * pace[k - i]
         if k:
-            by_slope, by_pace = by_slope + excess[k] * slope[0], by_pace + excess[k] * pace[0]
-            turn = turn + growth[0] * slope[k]
-        if k < 2:
-            pull = pull + (splat(radius * radius) if k else radius * z)
+            excess_slope = excess_slope + excess[k] * slope[0]
+            excess_pace = excess_pace + excess[k] * pace[0]
+            growth_slope = growth_slope + growth[0] * slope[k]
         inverse = 1.0 / (k + 1)
-        pace[k] = anchor.y * slope[k] - share * by_slope
+        pace[k] = anchor.y * slope[k] - share * excess_slope
         if has_counts:
             if k:
                 drift[k] = (m * share) * excess[k] - mean[k]
-                pull, spread = pull + mean[k] * pace[0], spread + mean[k] * drift[0]
-                shift = shift + variance[0] * pace[k]
-            pull = pull + mean[0] * pace[k]
-            variance[k] = (spread + m * (excess[k] if k else rate)) + mean[0] * drift[k]
-            mean[k + 1] = (shift + variance[k] * pace[0]) * inverse
+                mean_pace = mean_pace + mean[k] * pace[0]
+                mean_drift = mean_drift + mean[k] * drift[0]
+                variance_pace = variance_pace + variance[0] * pace[k]
+            mean_pace = mean_pace + mean[0] * pace[k]
+            variance[k] = (mean_drift + m * (excess[k] if k else rate)) + mean[0] * drift[k]
+            mean[k + 1] = (variance_pace + variance[k] * pace[0]) * inverse
             series.error = series.error + where(active, stray, splat(0))
             stray = stray * stiffness * (1.0 / (k + 3))
-        growth[k] = (by_slope - pull) + excess[0] * slope[k]
-        excess[k + 1] = (by_pace + rate * pace[k]) * inverse
-        slope[k + 1] = (turn + growth[k] * slope[0]) * inverse
+        growth[k] = (excess_slope - mean_pace) + excess[0] * slope[k]
+        if k < 2:
+            growth[k] = growth[k] - radius * (splat(radius) if k else z)
+        excess[k + 1] = (excess_pace + rate * pace[k]) * inverse
+        slope[k + 1] = (growth_slope + growth[k] * slope[0]) * inverse
         series.order = where(active, splat(k + 1), series.order)
         size = absolute(slope[k]) * inverse * power
-        active = active & less(splat(LAST_TERM), size + 0.1 * before)
+        active = active & (
+            less(splat(LAST_TERM), size + 0.1 * before) | less(splat(k + 1), least_order)
+        )
         before, power = size, power * reach
         if not any_of(active):
             return

@@ -5,6 +5,7 @@ from ..vector.kernel cimport Kernel
 
 
 cdef enum:
+    LATE_BULK_SIZE = 32_768  # as BULK_SIZE, for a law with no `expand`, whose cells cost more
     FINE_BANDS = 96
     COARSE_BANDS = 12
     BAND_SLOTS = 256
@@ -12,7 +13,7 @@ cdef enum:
 cdef extern from "simd.h":
     # From here on, calls with an array of shapes soon pay for fine cells.
     # With narrow vectors a coarse one takes longer to read.
-    const int BULK_SIZE "(64 * WIDTH * WIDTH)"
+    const int BULK_SIZE "(WIDTH == 8 ? 4096 : 512)"
     const double LEAST_SHAPE "0.00404"  # that the bands cover
 
 

@@ -22,7 +22,7 @@ from ..vector.simd cimport (
     WIDTH, all_of, any_of, at_most, equal, lane, less, load, maximum, minimum, mul_add, round_down,
     splat, square_root, store, vd, vmask, where,
 )
-from .surface cimport BULK_SIZE, Surface, new_surface
+from .surface cimport LATE_BULK_SIZE, Surface, new_surface
 
 from ..vector.kernel import location, spread
 
@@ -357,7 +357,9 @@ cdef class VonMises(Law):
     cdef Kernel surface  # or None, to solve for each value
 
     cdef Kernel plan(self, const Block* block, Py_ssize_t size):
-        return IN_BULK if size >= BULK_SIZE and block.array[1] else Law.plan(self, block, size)
+        if size >= LATE_BULK_SIZE and block.array[1]:
+            return IN_BULK
+        return Law.plan(self, block, size)
 
     cdef int map(self, const Block* block) except -1 nogil:
         cdef double[BLOCK] tails, origins, directions

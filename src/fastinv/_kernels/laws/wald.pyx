@@ -19,7 +19,7 @@ from ..vector.kernel cimport BLOCK, Block, Kernel, all_scalar
 from ..vector.simd cimport (
     WIDTH, any_of, equal, less, load, maximum, minimum, splat, square_root, store, vd, vmask, where,
 )
-from .surface cimport BULK_SIZE, LEAST_SHAPE, Surface, new_surface
+from .surface cimport LATE_BULK_SIZE, LEAST_SHAPE, Surface, new_surface
 
 from ..vector.kernel import FINITE_POSITIVE, POSITIVE, Parameter
 
@@ -155,7 +155,7 @@ cdef int solve_surface(const Block* block, double* slopes) except -1 nogil:
 
 
 cdef inline vmask is_on_surface(const vd* p) noexcept nogil:
-    return less(LEAST_SHAPE * p[0], p[1]) & less(p[1], LARGEST_R * p[0])
+    return less(LEAST_SHAPE * p[0], p[1]) & less(p[1], (NORMAL_R * NORMAL_R) * p[0])
 
 
 cdef inline vd shape_of(vd t, const vd* p) noexcept nogil:
@@ -174,7 +174,7 @@ cdef class Wald(Law):
         self.surface, self.exact = surface, Solver()
 
     cdef Kernel plan(self, const Block* block, Py_ssize_t size):
-        if size >= BULK_SIZE and not all_scalar(block):
+        if size >= LATE_BULK_SIZE and not all_scalar(block):
             return IN_BULK
         return Law.plan(self, block, size)
 
