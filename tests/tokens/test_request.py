@@ -151,7 +151,8 @@ def test_pickles_name_only_public_things():
     things = [sampler.request(), sampler.sample_with_logprobs(FLAT), sampler.score(FLAT, 1)]
     words = {str(argument) for _, argument, _ in pickletools.genops(pickle.dumps(things))}
     assert {word for word in words if "fastinv" in word} == {
-        "fastinv",
+        "fastinv:TokenLogprobs",
+        "fastinv:TokenScores",
         "fastinv:TokenRequest",
         "fastinv:TokenSampler",
     }
