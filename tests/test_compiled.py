@@ -45,7 +45,10 @@ def example(tmp_path_factory):
         shutil.copy(Path(fi.__file__).with_name(name), shipped)
     environment = os.environ | {"PYTHONPATH": str(shipped.parent), "CFLAGS": "-O0"}
     command = [sys.executable, "setup.py", "-q", "build_ext", "--inplace"]
-    subprocess.run(command, cwd=folder, env=environment, check=True)
+    build = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    if "Microsoft Visual C++ 14.0 or greater is required" in build.stderr:
+        pytest.skip("needs a compiler for extensions, which Wine lacks")
+    assert build.returncode == 0, build.stderr
     spec = importlib.machinery.PathFinder.find_spec("waiting", [str(folder)])
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
