@@ -115,7 +115,7 @@ cdef int shift_by_nonc(
     bint is_f, const Block* block, const double* tails, double* shapes, double* squares
 ) except -1 nogil:
     """Write the shape of the central part, and the square of any normal part."""
-    cdef vmask normal, any_normal = is_nan(splat(0)), all_normal = ~any_normal
+    cdef vmask counted, normal, any_normal = is_nan(splat(0)), all_normal = ~any_normal
     cdef vd z, df
     cdef Py_ssize_t i
     cdef Block counts = block_of(block.n, tails, squares, 0, shapes)
@@ -125,9 +125,8 @@ cdef int shift_by_nonc(
         all_normal = all_normal & normal
     if not all_of(all_normal):
         for i from 0 <= i < block.n by WIDTH:
-            store(squares + i, where(
-                is_ordinary(is_f, block, i), 0.5 * parameter(block, 1 + is_f, i), splat(0)
-            ))
+            counted = is_ordinary(is_f, block, i) & ~has_normal_part(block, i)
+            store(squares + i, where(counted, 0.5 * parameter(block, 1 + is_f, i), splat(0)))
         POISSON.map(&counts)
     if any_of(any_normal):
         normal_quantiles(tails, squares, block.n)

@@ -22,7 +22,9 @@ from ..engines.lanes cimport with_missed
 from ..engines.normal cimport normal_quantiles
 from ..special.elementary cimport absolute
 from ..special.long_rows cimport evaluate_long
-from ..vector.intrinsics cimport ACQUIRE, as_double, atomic_load, compare_and_swap, trailing_zeros
+from ..vector.intrinsics cimport (
+    ACQUIRE, as_double, atomic_load, compare_and_swap, prefetch, trailing_zeros,
+)
 from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, pad
 from ..vector.memory cimport allocate_aligned, free_aligned
 from ..vector.simd cimport (
@@ -42,6 +44,7 @@ cdef enum:
     FIRST_BENT_BAND = 6  # coarse cells have a density of 1, and from here on 2: small shapes bend w
     COARSE_TERMS = 2 * TERMS
     SIDE = TERMS + 2  # the nodes of a fine cell, and two points to check, along each axis
+    AHEAD = 8  # lanes, by which a fine cell is fetched early: many of them outgrow the L2 cache
     CHUNK = 64  # lanes whose rows are held at once
 
 cdef extern from *:
@@ -262,6 +265,12 @@ cdef inline const double* cell_at(
     return <const double*>(cell or settle(surface, fine, block, index))
 
 
+cdef inline void fetch_cell(size_t cell) noexcept nogil:
+    cdef int i
+    for i in range(TERMS):
+        prefetch(<double*>cell + i * TERMS)
+
+
 cdef inline int share_rows(
     Surface surface, const Block* block, double r, uint64_t* indices, double* collapsed
 ) except -1 nogil:
@@ -306,6 +315,8 @@ cdef inline int read_cells(Surface surface, bint fine, const Block* block) excep
         stop = min(block.n, start + CHUNK)
         if not shares_rows:
             for i in range(start, stop):
+                if fine and i + AHEAD < block.n:
+                    fetch_cell(surface.fine[rows[i + AHEAD]])
                 row = collapsed + (i - start) * terms
                 collapse(cell_at(surface, fine, block, rows[i]), terms, r[i], row)
                 rows[i] = <size_t>row
