@@ -150,7 +150,7 @@ def test_the_bits_do_not_depend_on_the_cache_or_on_other_threads(size):
     with ThreadPoolExecutor(4) as pool:
         first, *others = pool.map(draw, range(4))
     for a in range(1, 1000):  # evicts every plan
-        fi.default_rng(a).beta(a, 1.0)
+        fi.Beta(a, 1.0).ppf(0.5)
     for other in [*others, draw(0)]:
         assert_array_equal(other, first)
 

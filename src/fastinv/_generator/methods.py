@@ -11,11 +11,11 @@ from .._families.dirichlet_rows import draw_dirichlet
 from .._kernels.engines.units import UNIT, UNIT_FOR_FLOAT32
 from .._kernels.laws.closed_forms import LOGNORMAL, PARETO, POWER, TRIANGULAR, UNIFORM, WEIBULL
 from .._kernels.laws.gamma_beta import (
-    BETA,
     BETA_OF_ARRAYS,
+    BETA_OF_SCALARS,
     CHI_SQUARE,
-    FISHER,
     FISHER_OF_ARRAYS,
+    FISHER_OF_SCALARS,
     GAMMA,
     STUDENT,
 )
@@ -300,7 +300,7 @@ class Methods(GeneratorBase):
         self, a: Values, b: Values, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
         """Draw from the beta law. With an array of parameters, each draw inverts two gamma laws."""
-        kernel = BETA if _are_scalars(a, b) else BETA_OF_ARRAYS
+        kernel = BETA_OF_SCALARS if _are_scalars(a, b) else BETA_OF_ARRAYS
         return self._source.draw(kernel, size, dtype, out, a, b)
 
     @draws_from(laws.F, "5, 12")
@@ -314,7 +314,7 @@ class Methods(GeneratorBase):
         out: Out = None,
     ) -> Result:
         """Draw from the F law. With an array of parameters, each draw inverts two gamma laws."""
-        kernel = FISHER if _are_scalars(dfnum, dfden) else FISHER_OF_ARRAYS
+        kernel = FISHER_OF_SCALARS if _are_scalars(dfnum, dfden) else FISHER_OF_ARRAYS
         return self._source.draw(kernel, size, dtype, out, dfnum, dfden)
 
     def dirichlet(

@@ -55,7 +55,7 @@ RANGES: dict[str, tuple[Any, list[Range]]] = {
     "zipf": (fi.Zipf, [(1.3, 8.0)]),
     "logseries": (fi.LogSeries, [CHANCE]),
 }
-COLD = ("normal", "gamma", "beta", "standard_t", "poisson", "binomial")
+COLD = ("normal", "gamma", "beta", "standard_t", "wald", "vonmises", "poisson", "binomial")
 
 
 def spread(method: str, shape: tuple[int, ...], seed: Any = 2) -> list[Any]:

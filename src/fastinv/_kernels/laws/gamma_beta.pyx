@@ -92,6 +92,7 @@ cdef class GammaRatio(Law):
     cdef Kernel in_bulk  # for a large call with an array of its one shape
     cdef Variable variable
     cdef double shape_per_parameter
+    cdef bint is_reused  # whether single draws tend to repeat their parameters, and so their cells
     cdef double fixed_b  # 0 if the second parameter sets b
     cdef double[2] smooth_from  # the least parameters at which x itself can be tabulated
 
@@ -178,8 +179,9 @@ cdef class GammaRatio(Law):
         if size < TABLE_SIZE:
             if self.fixed_b:
                 return DIRECT
-            # One draw has its cell, since a loop often repeats the parameters.
-            return DIRECT if 1 < size <= FEW_VECTORS * WIDTH else CURVE
+            if size == 1 and self.is_reused:
+                return CURVE
+            return DIRECT if size <= FEW_VECTORS * WIDTH else CURVE
         for which in range(2):
             if block.array[which] or not self.smooth_from[which] <= key[which] < LARGEST_SMOOTH:
                 if self.fixed_b:
@@ -351,7 +353,7 @@ cdef int finish_student(const Block* block) noexcept nogil:
 
 cdef GammaRatio family(
     Variable variable, tuple parameters, Finish finish, double shape_per_parameter,
-    tuple smooth_from,
+    tuple smooth_from, bint is_reused=True,
 ):
     cdef bint has_one_shape = variable == GAMMA_VARIABLE or variable == T_VARIABLE
     cdef GammaRatio law = GammaRatio(
@@ -359,7 +361,7 @@ cdef GammaRatio family(
         plan_from=TABLE_SIZE if has_one_shape else 0,
     )
     law.variable, law.finish, law.shape_per_parameter = variable, finish, shape_per_parameter
-    law.smooth_from, law.source = smooth_from, SOLVER
+    law.smooth_from, law.source, law.is_reused = smooth_from, SOLVER, is_reused
     if variable == GAMMA_VARIABLE:
         law.source, law.fixed_b = GAMMA_SURFACE, INFINITY
     elif variable == T_VARIABLE:
@@ -367,6 +369,13 @@ cdef GammaRatio family(
     if has_one_shape:
         law.in_bulk = with_source(law, (<Surface>law.source).in_bulk, law.cost)
     return law
+
+
+cdef GammaRatio for_new_parameters(GammaRatio law):
+    return family(
+        law.variable, law.parameters, law.finish, law.shape_per_parameter, tuple(law.smooth_from),
+        False,
+    )
 
 
 SHAPES = Domain("in [1e-150, 1e150]", 1e-150, 1e150)
@@ -388,5 +397,7 @@ STUDENT = family(T_VARIABLE, (shape("df"),), finish_student, 0.5, (0.5, 0))
 # These serve the Generator, and only draw.
 ALPHA_GAMMA = family(GAMMA_VARIABLE, (ALPHA,), finish_gamma_of_mean, 1, (0.15, 0))
 ALPHA_LOG_GAMMA = family(GAMMA_VARIABLE, (ALPHA,), finish_log_gamma, 1, (INFINITY, 0))
+BETA_OF_SCALARS = for_new_parameters(BETA)
+FISHER_OF_SCALARS = for_new_parameters(FISHER)
 BETA_OF_ARRAYS = TwoGammas(BETA)
 FISHER_OF_ARRAYS = TwoGammas(FISHER)
