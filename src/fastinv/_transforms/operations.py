@@ -138,6 +138,7 @@ def _step_in_logs(
     if not isinstance(law, Derived) or isinstance(law, Mixture):
         return None
     build, (X, *rest) = law._call
+    exponent: Any
     if isinstance(law, Affine):
         X, factor, shift, _ = law._step
         exponent = 0 if np.any(shift) else 1
