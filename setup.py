@@ -18,7 +18,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 PACKAGE = Path("src/fastinv")
-GENERATED = Path("build/cython")
+GENERATED = Path("build/cython", np.__version__)  # C made for one numpy may not compile on another
 # Cython's own support code, compiled once here and not into every module.
 SHARED_UTILITIES = "fastinv._kernels.cython_utilities"
 CROSS_PYTHON = os.environ.get("FASTINV_WINDOWS_PYTHON")

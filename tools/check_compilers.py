@@ -28,7 +28,7 @@ def compile_one(compiler: str, source: Path) -> None:
         subprocess.run([*compiler.split(), *options, source], check=True)
 
 
-sources = sorted(Path("build/cython/src/fastinv/_kernels").rglob("*.baseline.c"))
+sources = sorted(Path("build/cython", np.__version__, "src").rglob("*.baseline.c"))
 if not sources:
     raise SystemExit("no generated sources: build first")
 with ThreadPoolExecutor(2) as pool:
