@@ -247,7 +247,7 @@ cdef class Composed(Law):
 
     cdef int bracket(self, Frame* frame, double* low, double* high, double* guess) except -1 nogil:
         """Enclose the quantiles, for a search. `guess` holds NaN, and may be left so."""
-        cdef Block ends = at(&frame.block, NULL, low)
+        cdef Block ends = at(&frame.block, low, low)
         return self.ends(&ends, high)
 
     cdef int prepare(self, Frame* frame) except -1 nogil:

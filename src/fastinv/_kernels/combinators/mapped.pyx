@@ -274,7 +274,7 @@ cdef class Mapped(Composed):
         if self.g.count > 1:
             return Composed.find_ends(self, frame)
         cdef Block* block = &frame.block
-        cdef Block inner = at(block, NULL, row(frame, 0))
+        cdef Block inner = at(block, row(frame, 0), row(frame, 0))
         cdef vd a, b
         cdef Py_ssize_t i
         self.part.ends(&inner, row(frame, 1))
@@ -331,7 +331,7 @@ cdef inline int aspect(
 
 cdef int limits(Mapped law, const Block* block, double* low, double* high) except -1 nogil:
     """Write what no value may pass. With arrays, only a whole step is worth each element's ends."""
-    cdef Block ends = at(block, NULL, low)
+    cdef Block ends = at(block, low, low)
     if law.extent is None:
         return fill_ends(&ends, high, law.low, law.high)
     if law.g.has_slope or not law.part.has_density:
@@ -513,7 +513,7 @@ cdef int add_up_densities(Mapped law, const Block* block, const Frame* frame) ex
     cdef int piece
     cdef vd point
     fill_row(block.out, -INFINITY, n)
-    cdef Block inner = at(block, NULL, low)
+    cdef Block inner = at(block, low, low)
     law.part.ends(&inner, high)
     for piece in range(law.g.count):
         aspect(law, INVERSE, piece, block, block.x, x)

@@ -138,7 +138,7 @@ cdef class Member(Composed):
 
     cdef int find_nearest(self, Frame* frame, bint upward) except -1 nogil:
         cdef Block* block = &frame.block
-        cdef Block ends = at(block, NULL, row(frame, 0))
+        cdef Block ends = at(block, row(frame, 0), row(frame, 0))
         cdef vd x, low, high
         cdef vmask inside = less(splat(0), splat(0))
         cdef Py_ssize_t i

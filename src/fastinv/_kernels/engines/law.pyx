@@ -61,7 +61,7 @@ cdef class Law(Kernel):
         return apply_to_output(exponential, block)
 
     cdef int ends(self, const Block* block, double* high) except -1 nogil:
-        """Write the ends of the support, the lower one to block.out. block.x is not read."""
+        """Write the ends of the support, the lower one to block.out. block.x may hold anything."""
         return fill_ends(block, high, -INFINITY, INFINITY)
 
     cdef Engine ladder(self, const Block* block, Py_ssize_t size, double* key) noexcept:
