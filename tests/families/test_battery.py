@@ -308,6 +308,8 @@ def test_shape_and_entropy_match_an_integral_or_a_sum(family):
     for order, letter in [(3, "s"), (4, "k")]:
         with np.errstate(all="ignore"):
             expected = float(truth.stats(letter))
+        if (family, letter) == ("NoncentralF", "k"):  # SciPy 1.13 forgets to take 3 away
+            expected = weights @ ((x - truth.mean()) / truth.std()) ** 4 - 3
         if np.isfinite(expected):
             assert_allclose(X.stats(letter), expected, rtol=1e-7, atol=1e-12)
             raw = truth.moment(order) if family == "Zipf" else weights @ x**order
