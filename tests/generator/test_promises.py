@@ -223,3 +223,41 @@ def test_every_method_fits_a_thread_stack_of_128_kb():  # musl's default
         ThreadPoolExecutor(1).submit(every_call).result()
     """
     subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2], check=True)
+
+
+class PlainLock(np.random.PCG64):
+    """Its lock raises where that of numpy 2.0 would hang: when it is taken twice."""
+
+    class Lock:
+        def __init__(self):
+            self.is_held = False
+
+        def acquire(self):
+            assert not self.is_held
+            self.is_held = True
+
+        def release(self, *error):
+            self.is_held = False
+
+        __enter__, __exit__ = acquire, release
+
+    lock = Lock()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda rng: rng.choice([1, 2, 3], 5),
+        lambda rng: rng.choice([1, 2, 3], 2, False, [0.2, 0.3, 0.5]),
+        lambda rng: rng.bytes(9),
+        lambda rng: rng.permutation([1, 2, 3]),
+        lambda rng: rng.permuted(np.eye(3), axis=1),
+        lambda rng: rng.categorical(np.ones((4, 3))),
+        lambda rng: rng.multivariate_normal([0, 0], np.eye(2)),
+        lambda rng: rng.multinomial(9, [0.5, 0.5], 3),
+        lambda rng: rng.dirichlet([1, 2], 3),
+    ],
+)
+def test_no_call_takes_the_lock_of_numpys_bits_twice(call):
+    expected = call(fi.Generator(np.random.PCG64(0)))
+    assert np.array_equal(call(fi.Generator(PlainLock(0))), expected)

@@ -135,10 +135,9 @@ def look_up(
         if np.may_share_memory(out, items):
             items = items.copy()
     count = math.prod(shape)
-    if count <= _INDICES_AT_ONCE or whole or before or not (out.size and out.flags.c_contiguous):
-        indices = draw(shape)  # in range, and any mode but "raise" writes in place
-        if out.size:  # numpy 2.0 can hang on an empty one
-            items.take(indices, axis, out, "clip")
+    if count <= _INDICES_AT_ONCE or whole or before or not out.flags.c_contiguous:
+        # The indices are in range, and any mode but "raise" writes in place.
+        items.take(draw(shape), axis, out, "clip")
         return out
     items, flat = np.ascontiguousarray(items), out.reshape(count, *after)
     for start in range(0, count, _INDICES_AT_ONCE):

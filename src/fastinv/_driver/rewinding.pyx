@@ -6,11 +6,14 @@ from .._kernels.bits.stream cimport seek, tell
 from .._kernels.vector.intrinsics cimport uint128
 from .source cimport Source
 
+from contextlib import nullcontext
+
 
 cdef class AllOrNothing:
     """A context that holds the bit generator's lock, and hands back its words on any exception.
 
-    One of numpy's gets them back only with `any_bits`, since its state can be slow to copy.
+    One of numpy's has a lock that older numpy cannot take twice, and a state that can be slow to
+    copy. So it is left alone, unless `any_bits`. Then draw from the source that the context gives.
     """
 
     cdef Source source
@@ -22,17 +25,25 @@ cdef class AllOrNothing:
         self.source, self.any_bits = source, any_bits
 
     def __enter__(self):
+        cdef Source inner = self.source
+        if not (self.source.is_own or self.any_bits):
+            return inner
         self.source.bit_generator.lock.acquire()
         try:
             if self.source.is_own:
                 self.position = tell(self.source.stream)
-            elif self.any_bits:
+            else:
                 self.state = self.source.bit_generator.state
+                inner = Source(self.source.bit_generator)
+                inner.bits_lock = nullcontext()
         except BaseException:
             self.source.bit_generator.lock.release()
             raise
+        return inner
 
     def __exit__(self, kind, error, traceback):
+        if not (self.source.is_own or self.any_bits):
+            return
         try:
             if kind is None:
                 PyErr_CheckSignals()  # or else one that a long step has not heard comes too late
@@ -47,6 +58,6 @@ cdef class AllOrNothing:
     cdef int rewind(self) except -1:
         if self.source.is_own:
             seek(self.source.stream, self.position)
-        elif self.any_bits:
+        else:
             self.source.bit_generator.state = self.state
         return 0

@@ -10,6 +10,7 @@ from .job cimport Job
 
 cdef class Source:
     cdef readonly object bit_generator
+    cdef object bits_lock  # what a draw from one of numpy's takes
     cdef readonly int threads
     cdef readonly bint is_own
     cdef bitgen_t* bits

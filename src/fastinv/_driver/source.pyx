@@ -30,7 +30,7 @@ cdef class Source:
 
     def __init__(self, bit_generator, threads=None):
         self.threads = checked_threads(threads)
-        self.bit_generator = bit_generator
+        self.bit_generator, self.bits_lock = bit_generator, bit_generator.lock
         self.bits = <bitgen_t*>PyCapsule_GetPointer(bit_generator.capsule, "BitGenerator")
         self.is_own = isinstance(bit_generator, Xoshiro256x16)
         if self.is_own:
@@ -70,7 +70,7 @@ cdef class Source:
         cdef uint128 start
         if self.is_own:  # exact, so in any floating-point mode
             return word_to_uniform(take_word(self, &start))
-        with self.bit_generator.lock:
+        with self.bits_lock:
             return self.bits.next_double(self.bits.state)
 
 
@@ -186,7 +186,7 @@ cdef int hand_back(Source source, uint128 start, uint128 words) except -1:
 
 cdef int feed_from_other(Source source, Job* job, owners) except -1:
     job.feed, job.bits = OTHER_BITS, source.bits
-    with source.bit_generator.lock:
+    with source.bits_lock:
         return run_range(job, NULL, 0, job.size) if job.size <= BLOCK else run(job, owners, 1)
 
 

@@ -127,6 +127,6 @@ def draw_categorical(Source source, weights, logits, size, out, /):
     if cnp.PyArray_TYPE(laws) == cnp.NPY_LONGDOUBLE or may_overlap(result, laws):
         laws = laws.astype(np.float64)
     # Rows are checked as they are drawn from, which reads them once, so an error must rewind.
-    with AllOrNothing(source, any_bits=True):
-        draw_rows(source, as_readable(laws, False), logits is not None, result)
+    with AllOrNothing(source, any_bits=True) as held:
+        draw_rows(held, as_readable(laws, False), logits is not None, result)
     return result
