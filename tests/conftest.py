@@ -1,4 +1,5 @@
 import inspect
+import os
 import re
 import sys
 
@@ -12,6 +13,12 @@ settings.load_profile("seeded")
 UNIX_ONLY = re.compile(r"os\.fork|os\.kill|setitimer")
 
 
+def is_about_the_stack(item):
+    return "stack_size" in inspect.getsource(item.function)
+
+
 def pytest_runtest_setup(item):
     if sys.platform == "win32" and (call := UNIX_ONLY.search(inspect.getsource(item.function))):
         pytest.skip(f"needs {call[0]}")
+    if "libasan" in os.environ.get("LD_PRELOAD", "") and is_about_the_stack(item):
+        pytest.skip("AddressSanitizer pads every frame of the stack")

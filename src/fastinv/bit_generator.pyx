@@ -110,7 +110,10 @@ cdef list key_from(seed):
 
 
 cdef class Xoshiro256x16(BitGenerator):
-    """Sixteen interleaved xoshiro256++ lanes, seeded anew by Threefry every 16,384 words.
+    """Xoshiro256x16(seed=None)
+--
+
+Sixteen interleaved xoshiro256++ lanes, seeded anew by Threefry every 16,384 words.
 
     The stream is 2**128 words long, and every draw from numpy's interface uses one word.
 

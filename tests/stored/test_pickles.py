@@ -45,6 +45,8 @@ def assert_gives(stored, expected):
 @pytest.mark.parametrize("name", PINS)
 def test_a_stored_object_gives_the_same(name):
     data, expected = PINS[name]
+    if b"scipy.special._special_ufuncs" in data:  # a callback, by its name in a later SciPy
+        pytest.importorskip("scipy.special._special_ufuncs")
     assert_gives(pickle.loads(data), expected)
 
 
