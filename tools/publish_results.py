@@ -136,6 +136,7 @@ def by_target(runs: list[Run]) -> list[Run]:
             continue
         others = [f"{k} {v}" for k, v in run.machine.items() if first.machine.get(k, v) != v]
         first.results |= run.results
+        first.peers |= run.peers
         first.versions |= dict.fromkeys(run.results, ", ".join(others))
         first.machine = first.machine | run.machine | first.machine
     return list(merged.values())
