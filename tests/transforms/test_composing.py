@@ -341,6 +341,13 @@ def test_logarithms_follow_power_tails_through_any_step(step, power, high):
     assert np.all(np.isfinite(Y.mean()))
 
 
+def test_the_logarithm_of_a_users_function_of_a_scaled_mixture():
+    shapes = np.array([0.5, 2])
+    X = 2 * fi.Mixture([fi.Gamma(shape) for shape in shapes])
+    Y = np.log(X.map(lambda x: 3 * x, inverse=lambda y: y / 3))
+    assert Y.cdf(0) == pytest.approx(special.gammainc(shapes, 1 / 6).mean(), rel=1e-9)
+
+
 def test_logarithms_undo_steps_that_underflow():
     G, u = fi.Gamma(0.001), np.array([0.01, 0.3])
     logs = (np.log(u) + special.gammaln(1.001)) / 0.001

@@ -117,7 +117,7 @@ def as_mixture(law: Distribution) -> Mixture | None:
     if (mixed := as_mixture(inner)) is None:
         return None
     if not isinstance(law, Truncated):
-        return mixed._by_parts(partial(called_on, law._call))
+        return mixed._by_parts(partial(called_on, law.__reduce__()))
     _, low, high = law._call[1]
     parts, weights = [], []
     for weight, part in mixed._parts:
