@@ -146,13 +146,14 @@ def _step_in_logs(
         X, factor, exponent = rest[0], X, -1
     else:
         factor, exponent = 1, rest[0] if build is np.power else _EXPONENTS.get(build, 0)
-    if not isinstance(X, Distribution) or not compiled(X).hull[0] >= 0 or np.any(X.cdf(0) > 0):
+    is_bound = build in ("truncate", "clip")
+    if not (isinstance(X, Distribution) and (is_bound or np.all((factor > 0) & (exponent != 0)))):
         return None
-    if build in ("truncate", "clip"):
+    if not compiled(X).hull[0] >= 0 or np.any(X.cdf(0) > 0):  # last, as these read every element
+        return None
+    if is_bound:
         with np.errstate(divide="ignore"):
             return X, operator.methodcaller(str(build), *[log(np.maximum(b, 0)) for b in rest])
-    if not np.all((factor > 0) & (exponent != 0)):
-        return None
     return X, lambda logs: exponent * logs + log(factor)
 
 
