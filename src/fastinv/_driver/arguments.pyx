@@ -4,7 +4,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
 from cpython.long cimport PyLong_CheckExact
 from cpython.object cimport PyObject
-from cpython.tuple cimport PyTuple_GET_ITEM
+from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE
 from libc.math cimport nextafter
 from libc.stdint cimport int64_t
 
@@ -36,7 +36,10 @@ cdef list bind(
     """
     cdef list arrays = None
     cdef int which
+    # Borrowed, since counting references would take most of the time.
+    cdef PyObject* parameters = <PyObject*>kernel.parameters
     cdef PyObject* parameter
+    cdef PyObject* value
     cdef double x
     for which in range(MAX_PARAMETERS):
         arguments.block.scalar[which], arguments.block.array[which] = 0, NULL
@@ -45,17 +48,20 @@ cdef list bind(
     if kernel.extent is not None:
         arrays = [None] * MAX_PARAMETERS
         widen_shape(shape, kernel.extent)
-    for which in range(len(kernel.parameters)):
-        parameter, value = PyTuple_GET_ITEM(kernel.parameters, which), <object>values[which]
-        if PyFloat_Check(value) and not (<Parameter>parameter).integer:
-            x = PyFloat_AS_DOUBLE(value)
-        elif PyLong_CheckExact(value) or type(value) is INT64:
-            x = as_double(<int64_t>value) if (<Parameter>parameter).integer else <double>value
-        elif type(value) is FLOAT32 and not (<Parameter>parameter).integer:
-            x = value
+    for which in range(PyTuple_GET_SIZE(<object>parameters)):
+        parameter, value = PyTuple_GET_ITEM(<object>parameters, which), values[which]
+        if PyFloat_Check(<object>value) and not (<Parameter>parameter).integer:
+            x = PyFloat_AS_DOUBLE(<object>value)
+        elif PyLong_CheckExact(<object>value) or type(<object>value) is INT64:
+            if (<Parameter>parameter).integer:
+                x = as_double(<int64_t><object>value)
+            else:
+                x = <object>value
+        elif type(<object>value) is FLOAT32 and not (<Parameter>parameter).integer:
+            x = <object>value
         else:
             arrays = arrays or [None] * MAX_PARAMETERS
-            arrays[which] = as_readable(value, (<Parameter>parameter).integer)
+            arrays[which] = as_readable(<object>value, (<Parameter>parameter).integer)
             widen_shape(shape, arrays[which])
             continue
         arguments.block.scalar[which] = x
@@ -73,7 +79,9 @@ cdef list bind(
 cdef inline bint allowed(Parameter parameter, double x, Checking checking) noexcept:
     if parameter.integer:
         x = <double>as_int64(x)
-    return admits(parameter.strict, x) if checking == STRICT else admits(parameter.lenient, x)
+    if checking == STRICT:
+        return admits(<Domain><PyObject*>parameter.strict, x)
+    return admits(<Domain><PyObject*>parameter.lenient, x)
 
 
 cdef shown(Parameter parameter, double x):

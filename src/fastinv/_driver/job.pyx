@@ -21,6 +21,11 @@ from .._kernels.engines import units
 
 cdef Kernel UNIT = units.UNIT
 
+cdef enum:
+    HUGE_PAGE = 1 << 21  # bytes
+    NEW_PAGES_FROM = 1 << 25  # bytes, from which malloc never reuses memory
+    MOST_PAGED_COST = 4  # ns; beside a slower kernel, clearing pages takes no time
+
 cdef struct Scratch:
     double values[3 * BLOCK + PADDING]  # a block of results and two of input, once it is aligned
     Buffers parameters
@@ -118,10 +123,11 @@ cdef Scratch* new_scratch() except NULL nogil:
 
 
 cdef int run_lightly(Job* job) except -1 nogil:
-    """Run a small job that is fed from an array. Callbacks nest those, so it spares the stack."""
+    """Run a small job on this thread. Callbacks nest those, so it spares the stack."""
     cdef Scratch* scratch = new_scratch()
+    cdef Stream* stream = job.stream if job.feed == OWN_STREAM else NULL
     try:
-        run_blocks(job, NULL, 0, job.size, scratch, False)
+        run_blocks(job, stream, 0, job.size, scratch, False)
     finally:
         free(scratch)
     return 0
@@ -205,7 +211,11 @@ cdef int run(Job* job, owners, int threads) except -1:
     if job.feed == OWN_STREAM:
         task.first = job.stream[0]
         task.overlaps = isinstance(kernel, Overlapping)
-    task.run(job.size, kernel.cost, BLOCK, 1 if job.feed == OTHER_BITS else threads)
+    cdef Py_ssize_t grain = BLOCK, skipped = 0
+    if job.size * job.item_size >= NEW_PAGES_FROM and kernel.cost <= MOST_PAGED_COST:
+        # Threads that first touch one page together would each have the system clear a copy.
+        grain, skipped = HUGE_PAGE // job.item_size, <size_t>job.out % HUGE_PAGE // job.item_size
+    task.run(job.size, kernel.cost, grain, 1 if job.feed == OTHER_BITS else threads, skipped)
     if job.feed == OWN_STREAM:
         job.stream[0] = task.last
     return 0

@@ -37,7 +37,8 @@ cdef int claim(Worker* worker) except -1 nogil:
             with gil:
                 PyErr_CheckSignals()
         worker.next_signal_check = monotonic_ns() + SIGNAL_INTERVAL
-    worker.start, worker.stop = start, min(start + queue.piece, queue.size)
+    worker.start = max(start, queue.skipped) - queue.skipped
+    worker.stop = min(start + queue.piece, queue.size) - queue.skipped
     return 1
 
 
@@ -48,10 +49,12 @@ cdef class Task:
         with gil:
             raise NotImplementedError
 
-    cdef int run(self, Py_ssize_t size, double cost, Py_ssize_t grain, int threads) except -1:
-        """Do `size` items of about `cost` ns each, in pieces that start at multiples of `grain`.
+    cdef int run(
+        self, Py_ssize_t size, double cost, Py_ssize_t grain, int threads, Py_ssize_t skipped=0
+    ) except -1:
+        """Do `size` items of about `cost` ns each, in pieces of whole grains.
 
-        `threads` is the most to use, or 0 for the default.
+        `threads` is the most to use, or 0 for the default. The first grain lacks `skipped` items.
         """
         cdef double worthwhile = min(size * cost / LEAST_WORK_PER_THREAD, <double>size / grain)
         if threads == 1 or worthwhile < 2:
@@ -61,7 +64,7 @@ cdef class Task:
         cdef double piece = LONGEST_PIECE / cost
         if threads > 1:
             piece = min(piece, size / (PIECES_PER_THREAD * threads))
-        self.queue = Queue(0, size, grain * max(<Py_ssize_t>(piece / grain), 1))
+        self.queue = Queue(0, skipped + size, grain * max(<Py_ssize_t>(piece / grain), 1), skipped)
         cdef Helper helper
         cdef list helpers = reserve_helpers(threads - 1) if threads > 1 else None
         cdef Worker worker = Worker(&self.queue, 0, 0, True, 0)

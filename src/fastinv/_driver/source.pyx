@@ -16,13 +16,15 @@ from .._kernels.vector.kernel cimport (
     BLOCK, MAX_PARAMETERS, PADDING, TAILS, UNIFORMS, WORD_PAIRS, Block, Kernel,
 )
 from .arguments cimport LENIENT, UNCHECKED, Checking, bind, check_arrays, items
-from .job cimport OTHER_BITS, OWN_STREAM, Job, run, run_range
+from .job cimport OTHER_BITS, OWN_STREAM, Job, run, run_lightly, run_range
 from .outputs cimport may_overlap, output_array, output_type
 from .parameter_sets cimport plan_draws
 
 from .threads import checked_threads
 
 cnp.import_array()
+
+cdef double LONGEST_LIGHT_JOB = 4000  # ns; giving up the GIL for less would add a tenth or more
 
 
 cdef class Source:
@@ -162,7 +164,10 @@ cdef int feed_blocks(Source source, Job* job, owners) except -1:
     unlock_stream(source, locked)
     job.stream = &reserved
     try:
-        run(job, owners, source.threads)
+        if job.size * (<Kernel>job.kernel).cost <= LONGEST_LIGHT_JOB:
+            run_lightly(job)
+        else:
+            run(job, owners, source.threads)
     except BaseException:
         hand_back(source, start, words_of(job))
         raise

@@ -14,6 +14,11 @@ from .harness import Case, Contest
 
 SMALL_CALLS = 20_000  # for each thread: enough to hide its start
 PAUSE = 0.1  # seconds, in which the other CPU goes to sleep
+TOUCHED_SIZES = 8  # so the free pages of both CPUs have been used before
+TOUCHED_NOTE = (
+    "Before the pause, two threads fill eight times as much memory. Without that, the host of a "
+    "virtual machine may take milliseconds to supply each huge page that the second thread gets."
+)
 
 
 def without_rng() -> Contest:
@@ -42,6 +47,7 @@ def after_a_pause(size: int, reuses_memory: bool) -> Contest:
         name: partial(default_rng(0, threads=threads).normal, size=size, out=out)
         for name, threads in [("two threads", 2), ("one thread", 1)]
     }
+    default_rng(0, threads=2).normal(size=TOUCHED_SIZES * size)
     for call in [*calls.values()] * 2:  # so that only the pause is cold, not the tables or the pool
         call()
     time.sleep(PAUSE)
@@ -57,4 +63,5 @@ def cases() -> Iterator[Case]:
         )
     for size, how in [(10**6, ""), (10**7, ""), (10**7, ", out=")]:
         prepare = partial(after_a_pause, size, bool(how))
-        yield Case(f"process/two threads after a pause, n={size}{how}", size, prepare, cold=True)
+        name = f"process/two threads after a pause, n={size}{how}"
+        yield Case(name, size, prepare, cold=True, note=TOUCHED_NOTE)

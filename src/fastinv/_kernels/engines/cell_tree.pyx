@@ -324,9 +324,8 @@ cdef OutOfLine read_cells(
     cdef const uint64_t* arguments = <const uint64_t*>t
     cdef vd least = splat(as_double(<uint64_t>(MEDIAN_PREFIX - CELLS // 2 + 1) << 48))
     cdef uint64_t origin = <size_t>tree.root.rows + (<uint64_t>MEDIAN_PREFIX << 7)
-    cdef vd value
+    cdef vd value, total = least  # NaN if any value is
     cdef vu prefix
-    cdef vmask missed = is_nan(least)
     cdef Py_ssize_t i, _
     for i from 0 <= i < n by WIDTH:
         value = load(t + i)
@@ -337,9 +336,9 @@ cdef OutOfLine read_cells(
         arguments = shifted
     for i from 0 <= i < n by WIDTH:
         value = evaluate(rows + i, argument(load_bits(arguments + i), PART_BITS))
-        missed = missed | is_nan(value)
+        total = total + value
         store(out + i, value)
-    any_missed[0] = any_of(missed)
+    any_missed[0] = any_of(is_nan(total))
 
 
 cdef OutOfLine read_missed(

@@ -39,12 +39,12 @@ cdef double CUBIC_SHARE = 0.5  # of the tolerance, by which a cubic may stray fr
 cdef double MOST_MISSED_MASS = 2.0 ** -8  # one lane a block: mending more would undo the gain
 cdef double[PADDING] LANE_NUMBERS = [0, 1, 2, 3, 4, 5, 6, 7]
 
-# Rows run from the median's outward, with the tails interleaved, as in a Root. The first and the
-# last, which stands for all deeper tails, hold NaN. So does one that does not fit.
+# Rows run inward to the median's, with the tails interleaved. The first, which stands for all
+# deeper tails, and the last hold NaN. So does one that does not fit.
 cdef struct Cubics:
     int bits  # of the mantissa, which pick a row
     int sides  # 1 if the lower tail serves both
-    double* rows
+    size_t origin  # the address at which the row of a tail of 0 would lie
 
 cdef struct Reading:
     Cubics cubics
@@ -56,11 +56,16 @@ cdef struct Reading:
 
 
 cdef inline uint32_t cubic_offset(double t, int bits, int sides) noexcept nogil:
-    """Return where the row of t starts, in doubles. It takes 32 bits, so vectors hold more."""
-    cdef uint32_t top = <uint64_t>as_int64(t) >> 32, median = MEDIAN_PREFIX << (bits - PART_BITS)
-    cdef uint32_t last = (CUBIC_BINADES << bits) + 1
-    cdef uint32_t index = min(<uint32_t>(median - ((top & 0x7FFFFFFFU) >> (20 - bits))), last)
-    return CUBIC_TERMS * (index if sides == 1 else 2 * index + (top >> 31))
+    """Return a row's distance from the origin, in doubles. It takes 32 bits, so vectors hold more."""
+    cdef uint32_t top = <uint64_t>as_int64(t) >> 32
+    cdef uint32_t shift = 19 - bits - sides, step = CUBIC_TERMS * sides
+    cdef uint32_t least = (((MEDIAN_PREFIX << 16) - (CUBIC_BINADES << 20)) >> shift) - step
+    cdef uint32_t offset = max(top >> shift & ((0x80000000U >> shift) - step), least)
+    return offset | top >> 29 & <uint32_t>(step - CUBIC_TERMS)
+
+
+cdef inline double* row_of(const Cubics* cubics, double t) noexcept nogil:
+    return <double*>(cubics.origin + sizeof(double) * cubic_offset(t, cubics.bits, cubics.sides))
 
 
 cdef inline vd allowed_error(
@@ -78,7 +83,7 @@ cdef double cut_cell(CellTree table, Cubics* cubics, const Cell* cell, bint fitt
     cdef Tolerance promised = table.tolerance
     if not table.frozen:
         promised.rtol, promised.tail_rtol = FIT_RTOL, TAIL_RTOL
-    cdef double* row = cubics.rows + cubic_offset(cell.start, cubics.bits, cubics.sides)
+    cdef double* row = row_of(cubics, cell.start)
     cdef vd[TERMS] c
     cdef vd centre, error, reach, size, allowed
     cdef vmask good
@@ -102,7 +107,7 @@ cdef double cut_cell(CellTree table, Cubics* cubics, const Cell* cell, bint fitt
             for power in range(CUBIC_TERMS):
                 row[power] = lane(c[power], k)
             misses += isnan(row[0]) != 0
-            row -= CUBIC_TERMS * cubics.sides
+            row += CUBIC_TERMS * cubics.sides
     return misses / <double>count
 
 
@@ -147,13 +152,15 @@ cdef bint cut_table(CellTree table, Cubics* cubics) except -1:
 
 
 cdef Cubics* new_cubics(int bits, int sides) except NULL:
-    cdef size_t last = cubic_offset(0, bits, sides), pair = CUBIC_TERMS * sides, k
+    cdef size_t first = cubic_offset(0, bits, sides), pair = CUBIC_TERMS * sides, k
+    cdef size_t last = cubic_offset(0.5, bits, sides) - first
     cdef Cubics* cubics = <Cubics*>allocate_aligned((TERMS + last + pair) * sizeof(double))
     if not cubics:
         raise MemoryError
-    cubics[0] = Cubics(bits, sides, <double*>cubics + TERMS)  # on the next cache line
+    cdef double* rows = <double*>cubics + TERMS  # on the next cache line
+    cubics[0] = Cubics(bits, sides, <size_t>rows - first * sizeof(double))
     for k in range(pair):
-        cubics.rows[k] = cubics.rows[last + k] = NAN
+        rows[k] = rows[last + k] = NAN
     return cubics
 
 
@@ -177,7 +184,7 @@ cdef inline void read_vector(void* state, Py_ssize_t i) noexcept nogil:
     cdef uint64_t[PADDING] rows
     cdef int k
     for k in range(WIDTH):
-        rows[k] = <size_t>(reading.cubics.rows + reading.offsets[i + k])
+        rows[k] = reading.cubics.origin + sizeof(double) * reading.offsets[i + k]
     cdef vd t = load(reading.t + i)
     cdef vd value = evaluate_cubic(rows, argument(to_bits(t), reading.cubics.bits))
     reading.total = reading.total + value

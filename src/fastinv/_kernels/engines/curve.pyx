@@ -8,7 +8,6 @@ Cells are fitted on first use, by any thread: a race writes the same numbers.
 """
 
 cimport cython
-from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.math cimport NAN, fabs
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
@@ -16,7 +15,8 @@ from libc.string cimport memset
 from ..special.elementary cimport absolute, flip_sign, mills_ratio, normal_tail, product_error, vexp
 from ..special.long_rows cimport evaluate_long
 from ..vector.intrinsics cimport ACQUIRE, RELEASE, atomic_load, atomic_store
-from ..vector.kernel cimport BLOCK, Block, Kernel
+from ..vector.kernel cimport BLOCK, PADDING, Block, Kernel
+from ..vector.memory cimport allocate_aligned, free_aligned, keep_spare, take_spare
 from ..vector.simd cimport (
     WIDTH, any_of, is_nan, load, maximum, minimum, splat, store, store_bits, to_bits, vd, vmask,
 )
@@ -30,6 +30,7 @@ cdef enum:
     REACH = 10  # the cells that are centred at this |z| stand for all beyond, and stay unfit
     MAX_CELLS = 2 * REACH * MAX_DENSITY + 1
     BATCH = BLOCK >> 3
+    SPARES = 4
 
 # Row k of a matrix is what input k adds to each output.
 ctypedef double Matrix[TERMS][TERMS]
@@ -37,6 +38,10 @@ ctypedef double Matrix[TERMS][TERMS]
 cdef Matrix TO_CHEBYSHEV, VALUES_TO_CHEBYSHEV, TO_POWERS
 cdef double[TERMS] VALUE_NODES  # for a fit with no slopes
 cdef double[NODES] ARGUMENTS  # of a polynomial at its nodes; it runs from -1 to 1
+# The signed tails at the centres of the cells, by density.
+cdef double[MAX_DENSITY + 1][MAX_CELLS + PADDING] CENTRE_TAILS
+# Rows of curves that are gone. With new parameters at every call, malloc would add a tenth.
+cdef size_t[SPARES] spare_rows
 
 
 cdef int prepare_matrices() except -1:
@@ -53,7 +58,19 @@ cdef int prepare_matrices() except -1:
     return 0
 
 
+cdef void prepare_centres() noexcept:
+    cdef double* tails
+    cdef int density, count, cell
+    for density in range(1, MAX_DENSITY + 1):
+        tails, count = CENTRE_TAILS[density], 2 * REACH * density + 1
+        for cell in range(count):
+            tails[cell] = (cell - REACH * density) * (1.0 / density)
+        for cell from 0 <= cell < count by WIDTH:
+            store(tails + cell, normal_tail(load(tails + cell)))
+
+
 prepare_matrices()
+prepare_centres()
 
 
 cdef inline void multiply(const double* x, Matrix matrix, double* y) noexcept nogil:
@@ -164,13 +181,11 @@ cdef int expand_cells(Curve curve, const Block* block, int* cells, int count) ex
     """Settle the cells that the law can expand. Keep the others, and return their number."""
     cdef double[BATCH] centres, tails
     cdef double* rows[BATCH]
-    cdef int left = 0, i, k
-    for i in range(count):
-        rows[i] = curve.rows + cells[i] * TERMS
-    for i from 0 <= i < count by WIDTH:
-        for k in range(i, i + WIDTH):
-            centres[k] = centre_of(curve, cells[min(k, count - 1)])
-        store(tails + i, normal_tail(load(centres + i)))
+    cdef int left = 0, cell, i
+    for i in range((count + WIDTH - 1) & -WIDTH):
+        cell = cells[min(i, count - 1)]
+        rows[i], centres[i] = curve.rows + cell * TERMS, centre_of(curve, cell)
+        tails[i] = CENTRE_TAILS[curve.density][cell]
     cdef Block anchors = block[0]
     anchors.x, anchors.n = tails, count
     cdef int64_t passed = curve.expand(&anchors, centres, 0.5 * curve.width, rows)
@@ -225,7 +240,8 @@ cdef class Curve(Kernel):
     cdef size_t* settled  # for each cell; it follows the rows in their memory
 
     def __dealloc__(self):
-        PyMem_Free(self.rows)
+        if not keep_spare(spare_rows, SPARES, self.rows):
+            free_aligned(self.rows)
 
     cdef int map(self, const Block* block) except -1 nogil:
         cdef double[BLOCK] z
@@ -256,7 +272,9 @@ cdef Kernel new_curve(Solve solve, Expand expand, int density):
     cdef Curve curve = Curve.__new__(Curve)
     cdef size_t count = 2 * REACH * density + 1, cell
     curve.solve, curve.expand, curve.density, curve.width = solve, expand, density, 1.0 / density
-    curve.rows = <double*>PyMem_Malloc(count * (TERMS * sizeof(double) + sizeof(size_t)))
+    curve.rows = <double*>(
+        take_spare(spare_rows, SPARES) or allocate_aligned(MAX_CELLS * (TERMS + 1) * sizeof(double))
+    )
     if not curve.rows:
         raise MemoryError
     curve.settled = <size_t*>memset(curve.rows + count * TERMS, 0, count * sizeof(size_t))

@@ -4,6 +4,7 @@
 # step than a bound on its error. The bounds are over three times the largest errors found against
 # exact tails. `walk` then takes up the small counts that are left, by adding up masses.
 
+from libc.math cimport NAN
 from libc.stdint cimport INT64_MAX, uint64_t
 
 from ..engines.formula cimport lower_probability, parameter, upper_probability
@@ -13,14 +14,16 @@ from ..special.elementary cimport absolute
 from ..special.ordinals cimport choose
 from ..vector.kernel cimport BLOCK, Block, all_scalar
 from ..vector.simd cimport (
-    WIDTH, all_of, any_of, at_most, below, from_bits, from_integer, less, load, load_bits, maximum,
-    minimum, round_down, splat, splat_bits, square_root, store_bits, to_bits, to_integer, vd, vmask,
-    vu, where,
+    WIDTH, all_of, any_of, at_most, below, from_bits, from_integer, less, load, load_bits,
+    mask_bits, maximum, minimum, round_down, splat, splat_bits, square_root, store, store_bits,
+    to_bits, to_integer, vd, vmask, vu, where,
 )
+from ..vector.simd32 cimport count_bits
 
 
 cdef enum:
     REACH = 128  # the most steps of a walk
+    SAMPLED = 16  # lanes, by which a block is judged to be mostly zeros
 
 cdef extern from *:
     const double MARGIN "(1 + 0x1p-38)"  # far more than the rounding of a mean, and STEP_SLACK
@@ -98,6 +101,33 @@ cdef inline vmask is_nearly_normal(const Moments* moments) noexcept nogil:
     return at_most(8.0 * maximum(moments.slope * moments.slope, splat(1)), moments.variance)
 
 
+cdef inline vmask is_surely_zero(const Moments* moments, vd t) noexcept nogil:
+    # Markov's inequality: P(X > 0) is at most the mean. It settles most rare events.
+    return less((moments.whole + moments.fraction) * MARGIN, upper_probability(t))
+
+
+cdef inline bint sift_zeros(GetMoments get_moments, const Block* shared) noexcept nogil:
+    # If the first lanes are mostly zeros, write all sure zeros, mark the rest as missed and return
+    # True. Gathering those few is quicker than to meet them one in a vector.
+    cdef Block block = shared[0]
+    cdef vd[3] p
+    cdef Moments moments
+    cdef vmask zero
+    cdef Py_ssize_t i, zeros = 0
+    if block.n <= 2 * SAMPLED or all_scalar(&block):
+        return False
+    for i from 0 <= i < block.n by WIDTH:
+        load_parameters(&block, i, p)
+        moments = get_moments(p)
+        zero = is_surely_zero(&moments, load(block.x + i))
+        store(block.out + i, where(zero, splat(0), splat(NAN)))
+        if i < SAMPLED:
+            zeros += count_bits(mask_bits(zero))
+        elif 2 * zeros < SAMPLED:
+            return False
+    return True
+
+
 cdef inline void prepare(const Moments* moments, Expansion* e) noexcept nogil:
     cdef vd sigma = square_root(moments.variance), b = splat(1) / moments.variance
     cdef vd skew = moments.slope * sigma * b, small = maximum(skew * skew, b)
@@ -138,7 +168,6 @@ cdef inline int expand(GetMoments get_moments, const Block* shared) except -1 no
     cdef Moments moments
     cdef Expansion e
     cdef vu result
-    cdef vd most
     cdef bint has_z = False
     cdef Py_ssize_t i
     for i from 0 <= i < block.n by WIDTH:
@@ -146,9 +175,7 @@ cdef inline int expand(GetMoments get_moments, const Block* shared) except -1 no
         moments = get_moments(p)
         e.applies, e.whole = is_nearly_normal(&moments), as_count(moments.whole)
         result = e.whole | 0x8000000000000000ULL
-        # Markov's inequality: P(X > 0) is at most the mean. It settles most rare events.
-        most = (moments.whole + moments.fraction) * MARGIN
-        result = choose(less(most, upper_probability(load(block.x + i))), splat_bits(0), result)
+        result = choose(is_surely_zero(&moments, load(block.x + i)), splat_bits(0), result)
         if any_of(e.applies):
             if not has_z:
                 normal_quantiles(block.x, z, block.n)

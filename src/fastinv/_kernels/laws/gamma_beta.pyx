@@ -37,6 +37,7 @@ cdef enum:
     FEW_VECTORS = 3  # of draws, which are solved sooner than a new curve is made
 
 cdef double LARGEST_SMOOTH = 1e100  # beyond this parameter, the coefficients of x could overflow
+cdef double SMOOTH_GAMMA = 0.15  # the least shape at which a gamma variable itself fits a table
 cdef double MINUTE = 1e-170  # of two such shapes only the ratio matters, which the solver loses
 cdef double LOG_ROUNDING = -37  # the log of an x that does not change 1 + x
 
@@ -237,10 +238,18 @@ cdef Kernel plan_log_gamma(bint varies, double shape, Py_ssize_t size):
         return GAMMA_SURFACE.in_bulk if size >= BULK_SIZE else GAMMA_SURFACE
     if size < TABLE_SIZE:
         return GAMMA_SURFACE
+    return (<Planned?>plan_shape(ALPHA_LOG_GAMMA, shape, size)).source
+
+
+cdef Kernel plan_shape(Kernel law, double shape, Py_ssize_t size):
     cdef Block block
     memset(&block, 0, sizeof(block))
     block.scalar[0] = shape
-    return (<Planned?>(<Kernel>ALPHA_LOG_GAMMA).plan(&block, size)).source
+    return law.plan(&block, size)
+
+
+cdef inline bint is_smooth(double shape) noexcept:
+    return SMOOTH_GAMMA <= shape < LARGEST_SMOOTH
 
 
 @cython.final
@@ -249,6 +258,7 @@ cdef class TwoGammas(Kernel):
 
     cdef GammaRatio family
     cdef Kernel top, bottom  # sources of w
+    cdef bint is_plain  # whether they give the gamma variables themselves instead
 
     def __init__(self, GammaRatio family):
         Kernel.__init__(self, *family.parameters, cost=10.0)
@@ -260,8 +270,14 @@ cdef class TwoGammas(Kernel):
             return self
         cdef TwoGammas planned = TwoGammas(self.family)
         cdef double share = self.family.shape_per_parameter
-        planned.top = plan_log_gamma(block.array[0] != NULL, share * block.scalar[0], size)
-        planned.bottom = plan_log_gamma(block.array[1] != NULL, share * block.scalar[1], size)
+        cdef double a = share * block.scalar[0], b = share * block.scalar[1]
+        planned.is_plain = size >= TABLE_SIZE and all_scalar(block) and is_smooth(a) and is_smooth(b)
+        if planned.is_plain:
+            planned.top = plan_shape(ALPHA_GAMMA, a, size)
+            planned.bottom = plan_shape(ALPHA_GAMMA, b, size)
+        else:
+            planned.top = plan_log_gamma(block.array[0] != NULL, a, size)
+            planned.bottom = plan_log_gamma(block.array[1] != NULL, b, size)
         return planned
 
     cdef int map(self, const Block* block) except -1 nogil:
@@ -277,9 +293,22 @@ cdef class TwoGammas(Kernel):
         gamma.x, gamma.out = tails[1], buffers[2]
         gamma.array[0], gamma.scalar[0] = shapes.array[1], shapes.scalar[1]
         self.bottom.map(&gamma)
+        if self.is_plain:
+            return divide_gammas(self.family.variable, block, buffers[2])
         for i from 0 <= i < block.n by WIDTH:
             store(block.out + i, load(block.out + i) - load(buffers[2] + i))
         return self.family.finish(block)
+
+
+cdef int divide_gammas(Variable variable, const Block* block, const double* bottoms) noexcept nogil:
+    cdef double factor = block.scalar[1] / block.scalar[0]
+    cdef double* out = block.out
+    cdef vd top, bottom
+    cdef Py_ssize_t i
+    for i from 0 <= i < block.n by WIDTH:
+        top, bottom = load(out + i), load(bottoms + i)
+        store(out + i, top / (top + bottom) if variable == BETA_VARIABLE else top / bottom * factor)
+    return 0
 
 
 cdef inline vd scaled_exp(vd w, vd first, vd second) noexcept nogil:
@@ -388,14 +417,14 @@ def shape(name):
 SHAPE = Parameter("shape", SHAPES, NON_NEGATIVE)
 ALPHA = Parameter("alpha", Domain(">= 0", 0, INFINITY, takes_nan=True))
 
-GAMMA = family(GAMMA_VARIABLE, (SHAPE, spread("scale")), finish_gamma, 1, (0.15, 1e-100))
-CHI_SQUARE = family(GAMMA_VARIABLE, (shape("df"),), finish_gamma_of_mean, 0.5, (0.3, 0))
+GAMMA = family(GAMMA_VARIABLE, (SHAPE, spread("scale")), finish_gamma, 1, (SMOOTH_GAMMA, 1e-100))
+CHI_SQUARE = family(GAMMA_VARIABLE, (shape("df"),), finish_gamma_of_mean, 0.5, (2 * SMOOTH_GAMMA, 0))
 BETA = family(BETA_VARIABLE, (shape("a"), shape("b")), finish_beta, 1, (0.2, 0.2))
 FISHER = family(F_VARIABLE, (shape("dfnum"), shape("dfden")), finish_fisher, 0.5, (0.4, 1))
 STUDENT = family(T_VARIABLE, (shape("df"),), finish_student, 0.5, (0.5, 0))
 
 # These serve the Generator, and only draw.
-ALPHA_GAMMA = family(GAMMA_VARIABLE, (ALPHA,), finish_gamma_of_mean, 1, (0.15, 0))
+ALPHA_GAMMA = family(GAMMA_VARIABLE, (ALPHA,), finish_gamma_of_mean, 1, (SMOOTH_GAMMA, 0))
 ALPHA_LOG_GAMMA = family(GAMMA_VARIABLE, (ALPHA,), finish_log_gamma, 1, (INFINITY, 0))
 BETA_OF_SCALARS = for_new_parameters(BETA)
 FISHER_OF_SCALARS = for_new_parameters(FISHER)

@@ -319,8 +319,8 @@ cdef class HalfCauchy(LocationScale):
 HALF_CAUCHY = HalfCauchy(SCALE, support=(0, INFINITY))
 
 
-cdef inline vd rayleigh(vd exponential, const vd* p) noexcept nogil:
-    return p[0] * square_root(2.0 * exponential)
+cdef inline vd rayleigh(vd t, const vd* p) noexcept nogil:
+    return p[0] * square_root(2.0 * minus_log_upper(t, p))
 
 
 cdef inline vd rayleigh_tail(vd z, const vd* p) noexcept nogil:
@@ -334,8 +334,7 @@ cdef inline vd rayleigh_log_density(vd z, const vd* p) noexcept nogil:
 
 cdef class Rayleigh(LocationScale):
     cdef int map(self, const Block* block) except -1 nogil:
-        apply(minus_log_upper, block)
-        return apply_to_output(rayleigh, block)
+        return apply(rayleigh, block)
 
     cdef int standard_tail(self, const Block* block) except -1 nogil:
         return apply(rayleigh_tail, block)

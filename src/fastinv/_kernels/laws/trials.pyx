@@ -4,6 +4,7 @@ cimport cython
 from libc.math cimport INFINITY, nextafter, sqrt
 
 from ..engines.formula cimport STEP_SLACK, apply, apply_twice, is_upper, parameter
+from ..engines.lanes cimport solve_missed
 from ..special.elementary cimport absolute, product_error, vexp, vexpm1, vlog, vlog1p
 from ..special.incomplete cimport (
     Point, Shapes, Tail, beta_excess, beta_point, beta_shapes, gamma_point, gamma_shapes,
@@ -18,7 +19,7 @@ from ..vector.simd cimport (
 )
 from .count_estimates cimport (
     REACH, Exact, Moments, Walk, count_one, count_zero, exactly, expand, from_gamma,
-    is_nearly_normal, largest_count, load_parameters, upward_walk, walk, within_int64,
+    is_nearly_normal, largest_count, load_parameters, sift_zeros, upward_walk, walk, within_int64,
 )
 from .counts cimport CountLaw
 
@@ -95,6 +96,8 @@ cdef class Poisson(CountLaw):
         apply_twice(count_zero, poisson_last, block, last)
 
     cdef int estimate(self, const Block* block) except -1 nogil:
+        if sift_zeros(poisson_moments, block):
+            return solve_missed(self, block, block.out)
         expand(poisson_moments, block)
         walk(poisson_walk, poisson_ratio, block)
         return 0
@@ -172,6 +175,8 @@ cdef class Binomial(CountLaw):
     cdef int estimate(self, const Block* block) except -1 nogil:
         if not block.array[0] and integer_parameter(block, 0, 0) == 1:
             return apply(one_trial, block)
+        if sift_zeros(binomial_moments, block):
+            return solve_missed(self, block, block.out)
         expand(binomial_moments, block)
         walk(binomial_walk, linear_ratio, block)
         return 0
@@ -258,6 +263,8 @@ cdef class NegativeBinomial(CountLaw):
     cdef int estimate(self, const Block* block) except -1 nogil:
         cdef vd[3] p
         cdef Py_ssize_t i
+        if sift_zeros(negative_binomial_moments, block):
+            return solve_missed(self, block, block.out)
         expand(negative_binomial_moments, block)
         for i from 0 <= i < (1 if all_scalar(block) else block.n) by WIDTH:
             load_parameters(block, i, p)

@@ -5,7 +5,7 @@ from libc.math cimport INFINITY, M_LN2, M_LOG2E, NAN
 
 from ..vector.intrinsics cimport expect
 from ..vector.simd cimport (
-    HAS_FMA, all_of, at_most, below, equal, from_bits, less, maximum, minimum, mul_add, round_down,
+    HAS_FMA, WIDTH, all_of, at_most, below, equal, from_bits, less, maximum, minimum, mul_add, round_down,
     splat, splat_bits, times_power_of_two, to_bits, vd, vmask, vu, where,
 )
 from .polynomials cimport exp_series, log_series, mills_series
@@ -13,6 +13,7 @@ from .polynomials cimport exp_series, log_series, mills_series
 
 cdef extern from *:
     const double LOG_ROOT_TWO_PI "0.9189385332046728"
+    const double ROUNDER "0x1.8p52"  # a sum with this holds the nearest integer in its low bits
 
 
 cdef inline vd absolute(vd x) noexcept nogil:
@@ -70,18 +71,26 @@ cdef inline vd vlog1p(vd x) noexcept nogil:
     return log_of_sum(splat(1), x)
 
 
-cdef inline vd reduced_expm1(vd x, vd* n) noexcept nogil:
-    # Return p, and set n, so that exp(x) = 2**n (1 + p).
-    x = maximum(splat(-750), minimum(splat(750), x))
-    n[0] = (x * M_LOG2E + 1.5 * 2.0 ** 52) - 1.5 * 2.0 ** 52
+cdef inline vd expm1_less_twos(vd x, vd n) noexcept nogil:
     # The first part of log(2) has 32 bits, so that its product with n is exact.
-    cdef vd r = (x - n[0] * 0.6931471803691238) - n[0] * 1.9082149292705877e-10
+    cdef vd r = (x - n * 0.6931471803691238) - n * 1.9082149292705877e-10
     return r * r * exp_series(r) + r
 
 
+cdef inline vd reduced_expm1(vd x, vd* n) noexcept nogil:
+    # Return p, and set n, so that exp(x) = 2**n (1 + p).
+    x = maximum(splat(-750), minimum(splat(750), x))
+    n[0] = (x * M_LOG2E + ROUNDER) - ROUNDER
+    return expm1_less_twos(x, n[0])
+
+
 cdef inline vd vexp(vd x) noexcept nogil:
-    cdef vd n
-    cdef vd p = reduced_expm1(x, &n)
+    cdef vd n, p
+    # Only AVX-512 scales in one instruction. Where the result is normal, an integer sum does too.
+    if WIDTH < 8 and expect(all_of(less(absolute(x), splat(708))), True):
+        n = x * M_LOG2E + ROUNDER
+        return from_bits(to_bits(expm1_less_twos(x, n - ROUNDER) + 1.0) + (to_bits(n) << 52))
+    p = reduced_expm1(x, &n)
     return times_power_of_two(p + 1.0, n)
 
 
