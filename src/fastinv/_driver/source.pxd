@@ -17,6 +17,7 @@ cdef class Source:
     cdef Stream* stream
     cdef StreamLock lock
 
+    cpdef draw(self, Kernel kernel, size, dtype, out, a=*, b=*, c=*, d=*)
     cdef draw_as(
         self, Kernel kernel, PyObject** values, Checking checking, size, int type_number, out
     )

@@ -39,7 +39,7 @@ cdef class Source:
             self.stream = &(<Xoshiro256x16>bit_generator).stream
             self.lock = bit_generator.lock
 
-    def draw(self, Kernel kernel, size, dtype, out, a=None, b=None, c=None, d=None, /):
+    cpdef draw(self, Kernel kernel, size, dtype, out, a=None, b=None, c=None, d=None):
         """Draw with numpy's checks on the parameters a, b, c and d."""
         cdef PyObject* values[MAX_PARAMETERS]
         values[:] = [<PyObject*>a, <PyObject*>b, <PyObject*>c, <PyObject*>d]

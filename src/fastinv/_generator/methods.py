@@ -74,8 +74,8 @@ class Methods(GeneratorBase):
         if not source.is_own:
             return NUMPY.random(self, size, dtype, out)
         if dtype is _FLOAT64 or np.dtype(dtype) != np.float32:
-            return source.draw(UNIT, size, _FLOAT64 if dtype is None else dtype, out)
-        return source.draw(UNIT_FOR_FLOAT32, size, dtype, out)
+            return _draw(source, UNIT, size, _FLOAT64 if dtype is None else dtype, out)
+        return _draw(source, UNIT_FOR_FLOAT32, size, dtype, out)
 
     def integers(
         self,
@@ -120,19 +120,19 @@ class Methods(GeneratorBase):
         self, size: Size = None, dtype: DType = np.float64, out: Out = None
     ) -> Result:
         """Draw from the normal law with mean 0 and standard deviation 1."""
-        return self._source.draw(NORMAL, size, dtype, out, 0.0, 1.0)
+        return _draw(self._source, NORMAL, size, dtype, out, 0.0, 1.0)
 
     @draws_from(laws.Exponential)
     def standard_exponential(
         self, size: Size = None, dtype: DType = np.float64, method: str = "zig", out: Out = None
     ) -> Result:
         """Draw from the exponential law with mean 1."""
-        return self._source.draw(EXPONENTIAL, size, dtype, out, 1.0)
+        return _draw(self._source, EXPONENTIAL, size, dtype, out, 1.0)
 
     @draws_from(laws.Cauchy)
     def standard_cauchy(self, size: Size = None, *, dtype: DType = None, out: Out = None) -> Result:
         """Draw from the Cauchy law with median 0 and scale 1."""
-        return self._source.draw(CAUCHY, size, dtype, out, 0.0, 1.0)
+        return _draw(self._source, CAUCHY, size, dtype, out, 0.0, 1.0)
 
     @draws_from(laws.Uniform, "-1, 3")
     def uniform(
@@ -145,7 +145,7 @@ class Methods(GeneratorBase):
         out: Out = None,
     ) -> Result:
         """Draw uniformly between `low` and `high`."""
-        return self._source.draw(UNIFORM, size, dtype, out, low, high)
+        return _draw(self._source, UNIFORM, size, dtype, out, low, high)
 
     @draws_from(laws.Normal, "1, 2")
     def normal(
@@ -158,7 +158,7 @@ class Methods(GeneratorBase):
         out: Out = None,
     ) -> Result:
         """Draw from the normal law with mean `loc` and standard deviation `scale`."""
-        return self._source.draw(NORMAL, size, dtype, out, loc, scale)
+        return _draw(self._source, NORMAL, size, dtype, out, loc, scale)
 
     @draws_from(laws.LogNormal, "0, 0.5")
     def lognormal(
@@ -171,14 +171,14 @@ class Methods(GeneratorBase):
         out: Out = None,
     ) -> Result:
         """Draw exp(Z), for Z normal with this mean and standard deviation."""
-        return self._source.draw(LOGNORMAL, size, dtype, out, mean, sigma)
+        return _draw(self._source, LOGNORMAL, size, dtype, out, mean, sigma)
 
     @draws_from(laws.Exponential, "2")
     def exponential(
         self, scale: Values = 1.0, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
         """Draw from the exponential law with mean `scale`."""
-        return self._source.draw(EXPONENTIAL, size, dtype, out, scale)
+        return _draw(self._source, EXPONENTIAL, size, dtype, out, scale)
 
     @draws_from(laws.Logistic, "1, 2")
     def logistic(
@@ -191,7 +191,7 @@ class Methods(GeneratorBase):
         out: Out = None,
     ) -> Result:
         """Draw from the logistic law."""
-        return self._source.draw(LOGISTIC, size, dtype, out, loc, scale)
+        return _draw(self._source, LOGISTIC, size, dtype, out, loc, scale)
 
     @draws_from(laws.Laplace, "1, 2")
     def laplace(
@@ -204,7 +204,7 @@ class Methods(GeneratorBase):
         out: Out = None,
     ) -> Result:
         """Draw from the Laplace (double exponential) law."""
-        return self._source.draw(LAPLACE, size, dtype, out, loc, scale)
+        return _draw(self._source, LAPLACE, size, dtype, out, loc, scale)
 
     @draws_from(laws.Gumbel, "1, 2")
     def gumbel(
@@ -217,35 +217,35 @@ class Methods(GeneratorBase):
         out: Out = None,
     ) -> Result:
         """Draw from the Gumbel law of maxima."""
-        return self._source.draw(GUMBEL, size, dtype, out, loc, scale)
+        return _draw(self._source, GUMBEL, size, dtype, out, loc, scale)
 
     @draws_from(laws.Rayleigh, "2")
     def rayleigh(
         self, scale: Values = 1.0, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
         """Draw from the Rayleigh law with mode `scale`."""
-        return self._source.draw(RAYLEIGH, size, dtype, out, scale)
+        return _draw(self._source, RAYLEIGH, size, dtype, out, scale)
 
     @draws_from(laws.Weibull, "1.5")
     def weibull(
         self, a: Values, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
         """Draw from the Weibull law with shape `a` and scale 1."""
-        return self._source.draw(WEIBULL, size, dtype, out, a)
+        return _draw(self._source, WEIBULL, size, dtype, out, a)
 
     @draws_from(laws.Pareto, "3")
     def pareto(
         self, a: Values, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
         """Draw from the Lomax (Pareto II) law with shape `a`."""
-        return self._source.draw(PARETO, size, dtype, out, a)
+        return _draw(self._source, PARETO, size, dtype, out, a)
 
     @draws_from(laws.Power, "2")
     def power(
         self, a: Values, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
         """Draw from the law with CDF x**a on [0, 1]."""
-        return self._source.draw(POWER, size, dtype, out, a)
+        return _draw(self._source, POWER, size, dtype, out, a)
 
     @draws_from(laws.Triangular, "0, 1, 3")
     def triangular(
@@ -259,14 +259,14 @@ class Methods(GeneratorBase):
         out: Out = None,
     ) -> Result:
         """Draw from the triangular law."""
-        return self._source.draw(TRIANGULAR, size, dtype, out, left, mode, right)
+        return _draw(self._source, TRIANGULAR, size, dtype, out, left, mode, right)
 
     @draws_from(laws.Gamma, "2.5")
     def standard_gamma(
         self, shape: Values, size: Size = None, dtype: DType = np.float64, out: Out = None
     ) -> Result:
         """Draw from the gamma law with scale 1."""
-        return self._source.draw(GAMMA, size, dtype, out, shape, 1.0)
+        return _draw(self._source, GAMMA, size, dtype, out, shape, 1.0)
 
     @draws_from(laws.Gamma, "[1, 2, 3], 2")
     def gamma(
@@ -279,21 +279,21 @@ class Methods(GeneratorBase):
         out: Out = None,
     ) -> Result:
         """Draw from the gamma law with mean `shape * scale`."""
-        return self._source.draw(GAMMA, size, dtype, out, shape, scale)
+        return _draw(self._source, GAMMA, size, dtype, out, shape, scale)
 
     @draws_from(laws.ChiSquare, "3")
     def chisquare(
         self, df: Values, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
         """Draw from the chi-square law with `df` degrees of freedom."""
-        return self._source.draw(CHI_SQUARE, size, dtype, out, df)
+        return _draw(self._source, CHI_SQUARE, size, dtype, out, df)
 
     @draws_from(laws.StudentT, "4")
     def standard_t(
         self, df: Values, size: Size = None, *, dtype: DType = None, out: Out = None
     ) -> Result:
         """Draw from Student's t law with `df` degrees of freedom."""
-        return self._source.draw(STUDENT, size, dtype, out, df)
+        return _draw(self._source, STUDENT, size, dtype, out, df)
 
     @draws_from(laws.Beta, "2, 5")
     def beta(
@@ -301,7 +301,7 @@ class Methods(GeneratorBase):
     ) -> Result:
         """Draw from the beta law. With an array of parameters, each draw inverts two gamma laws."""
         kernel = BETA_OF_SCALARS if _are_scalars(a, b) else BETA_OF_ARRAYS
-        return self._source.draw(kernel, size, dtype, out, a, b)
+        return _draw(self._source, kernel, size, dtype, out, a, b)
 
     @draws_from(laws.F, "5, 12")
     def f(
@@ -315,7 +315,7 @@ class Methods(GeneratorBase):
     ) -> Result:
         """Draw from the F law. With an array of parameters, each draw inverts two gamma laws."""
         kernel = FISHER_OF_SCALARS if _are_scalars(dfnum, dfden) else FISHER_OF_ARRAYS
-        return self._source.draw(kernel, size, dtype, out, dfnum, dfden)
+        return _draw(self._source, kernel, size, dtype, out, dfnum, dfden)
 
     def dirichlet(
         self, alpha: Any, size: Size = None, *, dtype: DType = None, out: Out = None
@@ -356,7 +356,7 @@ class Methods(GeneratorBase):
         out: Out = None,
     ) -> Result:
         """Draw from Normal(loc, scale) conditioned on [low, high]. The bounds are in units of x."""
-        return self._source.draw(TRUNCATED_NORMAL, size, dtype, out, low, high, loc, scale)
+        return _draw(self._source, TRUNCATED_NORMAL, size, dtype, out, low, high, loc, scale)
 
     @draws_from(laws.Wald, "1, 3")
     def wald(
@@ -369,7 +369,7 @@ class Methods(GeneratorBase):
         out: Out = None,
     ) -> Result:
         """Draw from the Wald (inverse Gaussian) law."""
-        return self._source.draw(WALD, size, dtype, out, mean, scale)
+        return _draw(self._source, WALD, size, dtype, out, mean, scale)
 
     @draws_from(laws.VonMises, "0, 4")
     def vonmises(
@@ -380,7 +380,7 @@ class Methods(GeneratorBase):
         With an array of parameters, each draw is `mu` plus an inversion at mode 0, wrapped.
         """
         kernel = VON_MISES if _are_scalars(mu, kappa) else VON_MISES_OF_ARRAYS
-        return self._source.draw(kernel, size, dtype, out, mu, kappa)
+        return _draw(self._source, kernel, size, dtype, out, mu, kappa)
 
     @draws_from(laws.NoncentralChiSquare, "3, 2")
     def noncentral_chisquare(
@@ -390,7 +390,7 @@ class Methods(GeneratorBase):
         kernel = (
             NONCENTRAL_CHI_SQUARE if _are_scalars(df, nonc) else NONCENTRAL_CHI_SQUARE_OF_ARRAYS
         )
-        return self._source.draw(kernel, size, dtype, out, df, nonc)
+        return _draw(self._source, kernel, size, dtype, out, df, nonc)
 
     @draws_from(laws.NoncentralF, "5, 12, 2")
     def noncentral_f(
@@ -405,7 +405,7 @@ class Methods(GeneratorBase):
     ) -> Result:
         """Draw from the non-central F law. With arrays, each draw inverts three laws."""
         kernel = NONCENTRAL_F if _are_scalars(dfnum, dfden, nonc) else NONCENTRAL_F_OF_ARRAYS
-        return self._source.draw(kernel, size, dtype, out, dfnum, dfden, nonc)
+        return _draw(self._source, kernel, size, dtype, out, dfnum, dfden, nonc)
 
     def multivariate_normal(
         self,
@@ -449,41 +449,41 @@ class Methods(GeneratorBase):
     @draws_from(laws.Poisson, "[1, 10, 100]")
     def poisson(self, lam: Values = 1.0, size: Size = None, *, out: Out = None) -> Result:
         """Draw from the Poisson law with mean `lam`."""
-        return self._source.draw(POISSON, size, None, out, lam)
+        return _draw(self._source, POISSON, size, None, out, lam)
 
     @draws_from(laws.Binomial, "10, 0.3")
     def binomial(self, n: Values, p: Values, size: Size = None, *, out: Out = None) -> Result:
         """Draw the number of successes in `n` trials of probability `p`."""
-        return self._source.draw(BINOMIAL, size, None, out, n, p)
+        return _draw(self._source, BINOMIAL, size, None, out, n, p)
 
     @draws_from(laws.NegativeBinomial, "5, 0.4")
     def negative_binomial(
         self, n: Values, p: Values, size: Size = None, *, out: Out = None
     ) -> Result:
         """Draw the number of failures before `n` successes of probability `p`."""
-        return self._source.draw(NEGATIVE_BINOMIAL, size, None, out, n, p)
+        return _draw(self._source, NEGATIVE_BINOMIAL, size, None, out, n, p)
 
     @draws_from(laws.Geometric, "0.2")
     def geometric(self, p: Values, size: Size = None, *, out: Out = None) -> Result:
         """Draw the number of trials up to the first success, or 2**63 - 1 if that is less."""
-        return self._source.draw(SATURATING_GEOMETRIC, size, None, out, p)
+        return _draw(self._source, SATURATING_GEOMETRIC, size, None, out, p)
 
     @draws_from(laws.Hypergeometric, "30, 50, 10")
     def hypergeometric(
         self, ngood: Values, nbad: Values, nsample: Values, size: Size = None, *, out: Out = None
     ) -> Result:
         """Draw the number of good items among `nsample` taken without replacement."""
-        return self._source.draw(HYPERGEOMETRIC, size, None, out, ngood, nbad, nsample)
+        return _draw(self._source, HYPERGEOMETRIC, size, None, out, ngood, nbad, nsample)
 
     @draws_from(laws.Zipf, "2")
     def zipf(self, a: Values, size: Size = None, *, out: Out = None) -> Result:
         """Draw k with probability in proportion to k**-a, for 1 <= k < 2**63."""
-        return self._source.draw(ZIPF, size, None, out, a)
+        return _draw(self._source, ZIPF, size, None, out, a)
 
     @draws_from(laws.LogSeries, "0.7")
     def logseries(self, p: Values, size: Size = None, *, out: Out = None) -> Result:
         """Draw k >= 1 with probability in proportion to p**k / k."""
-        return self._source.draw(LOG_SERIES, size, None, out, p)
+        return _draw(self._source, LOG_SERIES, size, None, out, p)
 
     def multinomial(
         self, n: Values, pvals: Values, size: Size = None, *, out: Out = None
@@ -678,6 +678,21 @@ class Methods(GeneratorBase):
                 return NUMPY.permuted(self, x, axis=axis, out=out)
         shuffle_each(self._source, x, axis)
         return x
+
+
+def _draw(
+    source: Any,
+    kernel: Any,
+    size: Any,
+    dtype: Any,
+    out: Any,
+    a: Any = None,
+    b: Any = None,
+    c: Any = None,
+    d: Any = None,
+) -> Any:
+    """methods.pxd gives the types, which make this a call in C."""
+    return source.draw(kernel, size, dtype, out, a, b, c, d)
 
 
 def _are_scalars(a: Any, b: Any, c: Any = 0.0) -> bool:

@@ -1,6 +1,7 @@
 from libc.stdint cimport int64_t
 
 from ..vector.kernel cimport Block, Kernel
+from .cell_tree cimport Finish
 
 
 cdef enum:
@@ -21,9 +22,7 @@ ctypedef int64_t (*Expand)(
     const Block* block, const double* centres, double radius, double** rows
 ) except -1 nogil
 
-cdef Kernel new_curve(Solve solve, Expand expand, int density)
-# Return a kernel that gives typical * exp(w), from a source of w.
-cdef Kernel exponentiated(Kernel source, double typical)
+cdef Kernel new_curve(Solve solve, Expand expand, int density, Finish finish)
 cdef int solve_missed_with(Solve solve, const Block* block) except -1 nogil
 
 # The steps of fitting a polynomial of degree 15, whose argument runs from -1 to 1.

@@ -20,6 +20,7 @@ from ..vector.memory cimport allocate_aligned, free_aligned, keep_spare, take_sp
 from ..vector.simd cimport (
     WIDTH, any_of, is_nan, load, maximum, minimum, splat, store, store_bits, to_bits, vd, vmask,
 )
+from .cell_tree cimport Finish
 from .lanes cimport with_missed
 from .normal cimport normal_quantiles
 
@@ -234,6 +235,7 @@ cdef class Curve(Kernel):
 
     cdef Solve solve
     cdef Expand expand  # or NULL
+    cdef Finish finish  # or NULL
     cdef int density  # cells to a unit of z
     cdef double width  # its reciprocal
     cdef double* rows
@@ -265,45 +267,26 @@ cdef class Curve(Kernel):
             w = evaluate_long(rows + i, load(z + i))
             missed = missed | is_nan(w)
             store(block.out + i, w)
-        return solve_missed_with(self.solve, block) if any_of(missed) else 0
+        if any_of(missed):
+            solve_missed_with(self.solve, block)
+        return self.finish(block) if self.finish else 0
 
 
-cdef Kernel new_curve(Solve solve, Expand expand, int density):
+cdef Kernel new_curve(Solve solve, Expand expand, int density, Finish finish):
     cdef Curve curve = Curve.__new__(Curve)
     cdef size_t count = 2 * REACH * density + 1, cell
-    curve.solve, curve.expand, curve.density, curve.width = solve, expand, density, 1.0 / density
+    curve.solve, curve.expand, curve.finish = solve, expand, finish
+    curve.density, curve.width, curve.cost = density, 1.0 / density, 2
     curve.rows = <double*>(
         take_spare(spare_rows, SPARES) or allocate_aligned(MAX_CELLS * (TERMS + 1) * sizeof(double))
     )
     if not curve.rows:
         raise MemoryError
     curve.settled = <size_t*>memset(curve.rows + count * TERMS, 0, count * sizeof(size_t))
-    for cell in (0, count - 1):
+    for cell from 0 <= cell < count by count - 1:
         memset(curve.rows + cell * TERMS, 255, TERMS * sizeof(double))  # NaN
         curve.settled[cell] = True
     return curve
-
-
-@cython.final
-@cython.no_gc
-cdef class Exponentiated(Kernel):
-    cdef Kernel source
-    cdef double typical
-
-    cdef int map(self, const Block* block) except -1 nogil:
-        cdef Py_ssize_t i
-        cdef vd root
-        self.source.map(block)
-        for i from 0 <= i < block.n by WIDTH:
-            root = vexp(0.5 * load(block.out + i))  # exp(w) alone may be out of range
-            store(block.out + i, self.typical * root * root)
-        return 0
-
-
-cdef Kernel exponentiated(Kernel source, double typical):
-    cdef Exponentiated kernel = Exponentiated.__new__(Exponentiated)
-    kernel.source, kernel.typical, kernel.cost = source, typical, 2
-    return kernel
 
 
 cdef int solve_by(const void* solve, const Block* block) except -1 nogil:

@@ -9,6 +9,7 @@ from .cell_tree cimport Finish
 cdef enum Engine:
     DIRECT  # the law's own `map`: a formula, a solver, or a surface that all parameters share
     CURVE
+    NARROW_CURVE  # for so few draws that each needs a cell of its own, whose series is then shorter
     TABLE
     LOG_TABLE  # of a logarithm, where the quantile itself is too steep for the cells
     STEPS

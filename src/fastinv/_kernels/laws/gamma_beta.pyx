@@ -202,7 +202,7 @@ cdef class GammaRatio(Law):
         cdef Block inner
         cdef Planned planned = with_source(self, self.source, 2)
         if not self.fixed_b:
-            planned.source = new_curve(solve, expand, self.cells_per_unit(block))
+            planned.source = new_curve(solve, expand, self.cells_per_unit(block), NULL)
         if engine == TABLE:
             return lazy_table(planned, block.scalar, NULL, False)
         if engine == LOG_TABLE:

@@ -4,9 +4,10 @@ from libc.float cimport DBL_MAX, DBL_MIN
 from libc.math cimport INFINITY, M_LN2, NAN, sqrt
 from libc.stdint cimport int64_t
 
-from ..engines.curve cimport MAX_DENSITY, Expand, exponentiated, new_curve
+from ..engines.cell_tree cimport Finish
+from ..engines.curve cimport MAX_DENSITY, Expand, new_curve
 from ..engines.formula cimport LARGEST_DIRECT_TAIL, is_upper, parameter, signed_tail
-from ..engines.law cimport CURVE, DIRECT, LOG_TABLE, TABLE, Engine, Law, fill_ends
+from ..engines.law cimport CURVE, DIRECT, LOG_TABLE, NARROW_CURVE, TABLE, Engine, Law, fill_ends
 from ..engines.normal cimport normal_quantiles
 from ..engines.table cimport lazy_table
 from ..special.elementary cimport absolute, vexp, vlog
@@ -15,8 +16,8 @@ from ..special.incomplete cimport Point
 from ..special.poisson_mixture cimport Local, Mixture, local_at, mixture_of, point_of, replace_local
 from ..vector.kernel cimport Block, Kernel, all_scalar
 from ..vector.simd cimport (
-    WIDTH, any_of, at_most, equal, lane, less, load, maximum, minimum, splat, square_root, store,
-    vd, vmask, where,
+    WIDTH, any_of, at_most, equal, less, load, maximum, minimum, splat, square_root, store, vd,
+    vmask, where,
 )
 from .quantile_series cimport NEAR_ENOUGH, Anchor, expand_cells
 
@@ -31,6 +32,8 @@ F_PARAMETERS = (
 cdef enum:
     PATIENCE = 12  # after this many steps, every other one halves the bracket
     MAX_STEPS = 150
+    FEW_DRAWS = 4  # whose cells fill a vector of AVX2
+    NARROW_DENSITY = 4  # with more, the distance to the anchor would set the length of a series
     TABLE_SIZE = 65_536  # from here on a new table soon pays for itself
 
 cdef double STIFFNESS_PER_CELL = 12  # beyond this, a series grows the rounding of its anchor
@@ -160,6 +163,23 @@ cdef int solve_f(const Block* block, double* slopes) except -1 nogil:
     return solve_block(True, block, slopes, True)
 
 
+cdef inline int finish(bint is_f, const Block* block) noexcept nogil:
+    cdef vd root, scale = typical(is_f, block, 0)
+    cdef Py_ssize_t i
+    for i from 0 <= i < block.n by WIDTH:
+        root = vexp(0.5 * load(block.out + i))  # exp(w) alone may be out of range
+        store(block.out + i, scale * root * root)
+    return 0
+
+
+cdef int finish_chi_square(const Block* block) noexcept nogil:
+    return finish(False, block)
+
+
+cdef int finish_f(const Block* block) noexcept nogil:
+    return finish(True, block)
+
+
 cdef int64_t expand_near(
     const Mixture* mixture, vd x, const Local* local, vd typical, vd centre, double radius,
     double** rows, Py_ssize_t count
@@ -211,14 +231,14 @@ cdef inline int cells_to_expand(bint is_f, const double* p) noexcept:
     the variance of w.
     """
     cdef double a = 0.5 * p[0], m = 0.5 * p[1 + is_f], per_b = 2 / p[1] if is_f else 0
-    cdef double y = 1 / (1 + (a + m) * per_b), variance = (a + 2 * m) / (a + m) / (a + m) + per_b
-    cdef double cells = y * (a + m + m * y) * sqrt(variance) / STIFFNESS_PER_CELL
+    cdef double y = 1 / (1 + (a + m) * per_b), variance = (a + 2 * m) / ((a + m) * (a + m)) + per_b
+    cdef double cells = y * (a + m + m * y) * sqrt(variance) * (1 / STIFFNESS_PER_CELL)
     return 1 + <int>cells if cells < MAX_DENSITY else 0
 
 
-cdef inline int cells_per_unit(bint is_f, const double* p) noexcept:
+cdef inline int cells_to_bend(bint is_f, const double* p) noexcept:
     cdef double fewest = min(p[0], p[is_f])  # few degrees of freedom bend the curve
-    return max(4 if fewest < 1 else 2 if fewest < 3 else 1, cells_to_expand(is_f, p))
+    return 4 if fewest < 1 else 2 if fewest < 3 else 1
 
 
 cdef inline vd inside(vd x) noexcept nogil:
@@ -289,23 +309,24 @@ cdef class Noncentral(Law):
         if not all_scalar(block) or not key[0] + key[1] + key[2] < INFINITY:
             return DIRECT
         if size < TABLE_SIZE:
-            return CURVE
+            return NARROW_CURVE if size <= FEW_DRAWS else CURVE
         # With under half a degree of freedom, x is too steep a power of u for the table's cells.
         return TABLE if min(key[0], key[self.is_f]) >= 0.5 else LOG_TABLE
 
     cdef Kernel build(self, Engine engine, const Block* block):
         cdef const double* p = &block.scalar[0]
-        cdef double scale = lane(typical(self.is_f, block, 0), 0)
+        cdef int expanded = cells_to_expand(self.is_f, p)
         cdef Expand quicker = expand_f if self.is_f else expand_chi_square
+        cdef Finish to_x = finish_f if self.is_f else finish_chi_square
         cdef Kernel curve = new_curve(
             solve_f if self.is_f else solve_chi_square,
-            quicker if cells_to_expand(self.is_f, p) else NULL,
-            cells_per_unit(self.is_f, p),
+            quicker if expanded else NULL,
+            max(expanded, NARROW_DENSITY if engine == NARROW_CURVE else cells_to_bend(self.is_f, p)),
+            NULL if engine == LOG_TABLE else to_x,
         )
-        if engine == LOG_TABLE:
-            return exponentiated(lazy_table(curve, p, NULL, True), scale)
-        curve = exponentiated(curve, scale)
-        return lazy_table(curve, p, NULL, False) if engine == TABLE else curve
+        if engine == CURVE or engine == NARROW_CURVE:
+            return curve
+        return lazy_table(curve, p, to_x if engine == LOG_TABLE else NULL, engine == LOG_TABLE)
 
 
 NONCENTRAL_CHI_SQUARE = Noncentral(CHI_SQUARE_PARAMETERS)

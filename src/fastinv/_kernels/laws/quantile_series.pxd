@@ -18,8 +18,9 @@ from ..special.elementary cimport absolute, mills_ratio, vexp
 from ..special.incomplete cimport Shapes
 from ..vector.kernel cimport PADDING
 from ..vector.simd cimport (
-    WIDTH, any_of, lane, less, load, mask_bits, maximum, splat, store, vd, vmask, where,
+    WIDTH, any_of, less, load, mask_bits, maximum, mul_add, splat, store, vd, vmask, where,
 )
+from ..vector.simd32 cimport largest_lane
 
 
 cdef enum:
@@ -28,7 +29,7 @@ cdef enum:
 
 cdef extern from *:
     # An anchor is near enough when its tail is within this share of that at the cell's centre.
-    const double NEAR_ENOUGH "0.1"
+    const double NEAR_ENOUGH "0.2"
     const double LAST_TERM "5e-15"  # of w: the series ends there
     const double ANCHOR_ERROR "2e-15"  # of its ratio and of its mean, relatively
 
@@ -116,6 +117,17 @@ cdef inline void sum_series(
     series.error = where(active, splat(1), series.error)
 
 
+cdef inline vd horner_step(const Series* series, int k, vd offset, vd* c, int terms) noexcept nogil:
+    # Add term k of the series to c[:terms], multiply by s, and return the term that overflows.
+    cdef vd top = c[terms - 1]
+    cdef int j
+    c[0] = c[0] + where(less(splat(k - 1), series.order), series.slope[k - 1] * (1.0 / k), splat(0))
+    for j in range(terms - 1, 0, -1):
+        c[j] = mul_add(c[j], offset, c[j - 1])
+    c[0] = c[0] * offset
+    return top
+
+
 cdef inline vd recentre(const Series* series, vd offset, vd* c) noexcept nogil:
     # Set c to the change of w, in powers of s - offset, and return the error of doing so. It is
     # Horner's rule on polynomials, modulo Chebyshev's of degree TERMS, which is within 2**-15.
@@ -123,19 +135,14 @@ cdef inline vd recentre(const Series* series, vd offset, vd* c) noexcept nogil:
         -2.0 ** -15, 2.0 ** -8, -21.0 / 256, 21.0 / 32, -165.0 / 64, 5.5, -6.5, 4,
     ]
     cdef vd top, dropped = splat(0)
-    cdef int order = 0, k, j
-    for j in range(WIDTH):
-        order = max(order, <int>lane(series.order, j))
+    cdef int order = <int>largest_lane(series.order), k, j
+    cdef int short_until = max(order - (NODES - 1), 0)  # so long, half of c stays 0
     for j in range(TERMS):
         c[j] = splat(0)
-    for k in range(order, 0, -1):
-        c[0] = c[0] + where(
-            less(splat(k - 1), series.order), series.slope[k - 1] * (1.0 / k), splat(0)
-        )
-        top = c[TERMS - 1]
-        for j in range(TERMS - 1, 0, -1):
-            c[j] = c[j] * offset + c[j - 1]
-        c[0] = c[0] * offset
+    for k in range(order, short_until, -1):
+        horner_step(series, k, offset, c, NODES)
+    for k in range(short_until, 0, -1):
+        top = horner_step(series, k, offset, c, TERMS)
         if order - k >= TERMS - 1:
             for j in range(NODES):
                 c[2 * j] = c[2 * j] + top * remainder[j]
@@ -153,7 +160,7 @@ cdef inline int64_t expand_cells(
     cdef Series series
     cdef vmask known = less(splat(0), absolute(anchor.tail))
     store(tails, where(known, anchor.tail, splat(0.5)))
-    normal_quantiles(tails, normals, WIDTH)
+    normal_quantiles(tails, normals, min(count, <Py_ssize_t>WIDTH))
     cdef vd z = load(normals), offset = (centre - z) * (1 / radius)
     sum_series(anchor, shapes, m, has_counts, z, radius, 1.0 + absolute(offset), &series)
     cdef vd error = series.error + recentre(&series, offset, c)

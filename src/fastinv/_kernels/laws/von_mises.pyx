@@ -11,7 +11,7 @@ from libc.math cimport INFINITY, M_PI, atan2, cos, fabs, sin
 from ..engines.formula cimport LARGEST_DIRECT_TAIL, apply, apply_to_output, parameter, signed_tail
 from ..engines.law cimport Law, fill_ends
 from ..engines.normal cimport normal_quantiles
-from ..special.elementary cimport absolute, flip_sign, product_error, vexp, vlog, vlog1p
+from ..special.elementary cimport absolute, flip_sign, is_first, product_error, vexp, vlog, vlog1p
 from ..special.extended cimport Extended, extend, multiply, multiply_add, reciprocal
 from ..special.sine cimport sine
 from ..special.special_polynomials cimport (
@@ -97,10 +97,6 @@ cdef inline vd density(vd y, vd y_rest, vd kappa) noexcept nogil:
 cdef inline vd add_point(vd total, vd weight, vd y, vd angle, vd kappa) noexcept nogil:
     cdef vd s = sine(minimum(y + angle, M_PI - (y + angle)))
     return mul_add(weight, vexp(-2.0 * kappa * sine(angle) * s), total)
-
-
-cdef inline vmask is_first(vd x) noexcept nogil:
-    return equal(x, splat(lane(x, 0)))
 
 
 cdef vd arc(vd y, vd length, vd kappa, const Rule* rule) noexcept nogil:

@@ -5,8 +5,8 @@ from libc.math cimport INFINITY, M_LN2, M_LOG2E, NAN
 
 from ..vector.intrinsics cimport expect
 from ..vector.simd cimport (
-    HAS_FMA, WIDTH, all_of, at_most, below, equal, from_bits, less, maximum, minimum, mul_add, round_down,
-    splat, splat_bits, times_power_of_two, to_bits, vd, vmask, vu, where,
+    HAS_FMA, WIDTH, all_of, at_most, below, equal, from_bits, lane, less, maximum, minimum, mul_add,
+    round_down, splat, splat_bits, times_power_of_two, to_bits, vd, vmask, vu, where,
 )
 from .polynomials cimport exp_series, log_series, mills_series
 
@@ -22,6 +22,10 @@ cdef inline vd absolute(vd x) noexcept nogil:
 
 cdef inline vd flip_sign(vd x, vd where_negative) noexcept nogil:
     return from_bits(to_bits(x) ^ (to_bits(where_negative) & 0x8000000000000000ULL))
+
+
+cdef inline vmask is_first(vd x) noexcept nogil:
+    return equal(x, splat(lane(x, 0)))
 
 
 cdef inline vd product_error(vd a, vd b) noexcept nogil:

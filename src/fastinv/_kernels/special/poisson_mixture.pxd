@@ -1,7 +1,7 @@
 # Tails of the non-central chi-square and F laws: gamma or beta tails with first shape a + j,
 # averaged over a Poisson count j with mean m.
 #
-# Few terms are summed by recurrence from j = 0. Many terms form a smooth bell in j, which the
+# Few terms are summed by recurrence. Many terms form a smooth bell in j, which the
 # trapezoid rule sums to rounding from a fixed number of them, so the time is bounded. Most laws
 # with many terms have a far shorter way: Hankel's series or a contour integral for a chi-square,
 # and for F a series in the moments of its numerator.
@@ -9,20 +9,27 @@
 from libc.float cimport DBL_MAX, DBL_MIN
 from libc.math cimport M_1_PI, M_PI, M_PI_2
 
+from ..vector.kernel cimport PADDING
 from ..vector.simd cimport (
-    all_of, any_of, equal, lane, less, maximum, minimum, round_down, splat, square_root, vd, vmask,
-    where,
+    WIDTH, all_of, any_of, less, load, maximum, minimum, mul_add, round_down, splat, square_root,
+    store, vd, vmask, where,
 )
-from .elementary cimport absolute, mills_ratio, vexp, vlog, vlog1p
+from .elementary cimport absolute, is_first, mills_ratio, vexp, vlog, vlog1p
 from .incomplete cimport (
     Point, Shapes, Tail, beta_shapes, gamma_point, gamma_shapes, is_tiny, odds_point, tail_at,
 )
+from .poisson_mass cimport count_deviance, log_peak
 from .sine cimport sine, sine_and_cosine, sine_less_angle
 from .stirling cimport deviance, log_of_ratio, stirling_remainder
 
 
 cdef enum:
     LONGEST_CLIMB = 300  # the recurrence grows by up to exp(2 j) on its way to the largest term
+    MOST_STEPS = 4000
+    STRIDE = 4  # steps between two looks at whether to stop
+    LEAST_SKIP = 200  # the m from which skipping saves more steps than it costs
+    MOST_SKIP = 16_000  # beyond this, the trapezoid rule is quicker
+    LEAST_SKIP_B = 4  # a smaller b would magnify the rounding of the first weight
     HALF_NODES = 25
     MOST_MOMENTS = 72
 
@@ -77,6 +84,12 @@ cdef inline Point point_of(const Mixture* mixture, const Shapes* shapes, vd x) n
     return odds_point(shapes, w, odds, where(less(odds, splat(0.5)), odds - 1.0, gap))
 
 
+cdef inline vd rate_at(
+    const Mixture* mixture, const Shapes* shapes, const Point* point, vd x
+) noexcept nogil:
+    return point.x * (shapes.a + shapes.b) if mixture.is_f else x * mixture.unit
+
+
 cdef inline void component(
     const Shapes* shapes, const Point* point, vmask upper, Sums* sums
 ) noexcept nogil:
@@ -94,6 +107,15 @@ cdef inline void rescale(Sums* sums, vd exponent) noexcept nogil:
     sums.first, sums.second = sums.first * factor, sums.second * factor
 
 
+cdef inline void replace(Sums* sums, vmask lanes, Sums new) noexcept nogil:
+    sums.exponent = where(lanes, new.exponent, sums.exponent)
+    sums.tail = where(lanes, new.tail, sums.tail)
+    sums.kernel = where(lanes, new.kernel, sums.kernel)
+    sums.origin = where(lanes, new.origin, sums.origin)
+    sums.first = where(lanes, new.first, sums.first)
+    sums.second = where(lanes, new.second, sums.second)
+
+
 cdef inline vd log_first_drop(const Shapes* shapes, const Point* point, vd* factor) noexcept nogil:
     # The lower tail falls by factor * exp(this) from j = 0 to 1.
     cdef vd exponent = maximum(splat(-DBL_MAX), shapes.log_peak - point.deviance)
@@ -107,70 +129,99 @@ cdef inline vd log_first_drop(const Shapes* shapes, const Point* point, vd* fact
     return where(tiny, near_zero, exponent)
 
 
-cdef inline vd drop_ratio(
-    const Mixture* mixture, const Point* point, vd rate, double j, bint same_shapes
-) noexcept nogil:
-    # Drop j + 1 over drop j. Beta drops stay near 1 for long, where a bias would add up.
-    cdef vd top = rate + point.x * j, bottom = mixture.first.a + (j + 1)
-    # A vector division would take longer than all the rest of a step.
-    cdef vd inverse = splat(1 / (lane(mixture.first.a, 0) + (j + 1)))
-    if not same_shapes:
-        inverse = splat(1) / bottom
-    if not mixture.is_f:
-        return rate * inverse
-    cdef vmask near = less(bottom, 2.0 * top)
-    top = where(near, (point.excess - 1.0) - point.y * j, top)
-    return where(near, splat(1), splat(0)) + top * inverse
+# Drop j + 1 over drop j is one + (top + rise j) / (a + j + 1).
+cdef struct DropRatio:
+    vd one, top, rise
+
+
+cdef inline DropRatio drop_ratio(bint is_f, vd a, const Point* point, vd rate, vd j) noexcept nogil:
+    # For STRIDE steps from j. Beta drops stay near 1 for long, where a bias would add up.
+    if not is_f:
+        return DropRatio(splat(0), rate, splat(0))
+    cdef vd room = 2.0 * (rate + point.x * j) - (a + (j + 1.0))
+    cdef vmask near = less(splat(0), minimum(room, room + (STRIDE - 1) * (point.x - point.y)))
+    return DropRatio(
+        where(near, splat(1), splat(0)), where(near, point.excess - 1.0, rate),
+        where(near, -point.y, point.x),
+    )
+
+
+cdef inline void invert_steps(vd start, vd j, bint is_shared, vd* inverses) noexcept nogil:
+    # Write 1 / (start + j + k) for k from 1 to STRIDE. Divisions would take longer than all the
+    # rest of the steps, so lanes that have the same start share them out.
+    cdef double[PADDING] numbers = [1, 2, 3, 4, 5, 6, 7, 8]
+    cdef double[PADDING] shared
+    cdef int k
+    if is_shared:
+        for k from 0 <= k < STRIDE by WIDTH:
+            store(shared + k, splat(1) / (start + (j + load(numbers + k))))
+    for k in range(STRIDE):
+        inverses[k] = splat(shared[k]) if is_shared else splat(1) / (start + (j + numbers[k]))
 
 
 cdef inline Sums by_recurrence(
-    const Mixture* mixture, vd x, const Point* point, vd rate, vmask upper, vmask active
+    const Mixture* mixture, vd x, const Point* start_point, vd skipped, vmask upper, vmask active
 ) noexcept nogil:
     # With weights w and drops d, the lower tail is the sum of d[j] (w[0] + ... + w[j]), and the
     # upper is that at j = 0 plus the sum of w[j] (d[0] + ... + d[j - 1]). `partial` is such a term,
-    # and `term` is w[j] d[j]. Nothing is subtracted.
+    # and `term` is w[j] d[j]. Nothing is subtracted. Here j counts from `skipped`.
     cdef Sums sums, rest
     cdef Shapes shapes = mixture.first
-    cdef Point last = point[0]
-    cdef vd a = shapes.a, m = mixture.m, zero = splat(0), start
-    cdef vd exponent = log_first_drop(&shapes, point, &start)
-    cdef vd term = splat(1), partial = where(upper, zero, term), count = zero
-    cdef vd total = zero, kernel = zero, first = zero, second = zero, part, drop, weight, following
+    cdef Point point = start_point[0]
+    cdef vd m = mixture.m, depth = m, zero = splat(0), start  # the first weight is exp(-depth)
+    if any_of(less(zero, skipped)):
+        shapes = shapes_of(mixture.is_f, shapes.a + skipped, shapes.b)
+        point = point_of(mixture, &shapes, x)
+        depth = count_deviance(skipped, m, m - skipped) - log_peak(skipped)
+    cdef vd a = shapes.a, rate = rate_at(mixture, &shapes, &point, x)
+    cdef vd exponent = log_first_drop(&shapes, &point, &start)
+    cdef vd term = splat(1), partial = where(upper, zero, term), j = zero
+    cdef vd total = zero, kernel = zero, first = zero, second = zero, count = zero, left = zero
+    cdef vd part, drop, weight, following
+    cdef vd[STRIDE] per_shape, per_count
+    cdef DropRatio ratio
     cdef vmask wanted = active
     # Where the drops fade slowly, a lower sum stops with the weights and then adds what is left.
     cdef vmask whole = upper | less(a, splat(0 if mixture.is_f else 300))
-    cdef bint same_shapes = all_of(equal(a, splat(lane(a, 0))))
-    cdef double j = 0
-    cdef int _
-    while any_of(active) and j < 4 * LONGEST_CLIMB:
-        for _ in range(4):
-            part = where(active, term * (a + j), zero)
-            total = where(active, total + partial, total)
-            kernel, first, second = kernel + part, first + part * j, second + part * (j * j)
-            drop, weight = drop_ratio(mixture, point, rate, j, same_shapes), m * (1 / (j + 1))
+    cdef bint is_shared = all_of(is_first(a) & is_first(skipped))
+    cdef int steps = 0, k
+    sums = Sums(zero, zero, zero, zero, zero, zero)
+    while any_of(active) and steps < MOST_STEPS:
+        invert_steps(a, j, is_shared, per_shape)
+        invert_steps(skipped, j, is_shared, per_count)
+        ratio = drop_ratio(mixture.is_f, a, &point, rate, j)
+        for k in range(STRIDE):
+            part = term * (a + j)
+            total, kernel, first = total + partial, kernel + part, mul_add(part, j, first)
+            second = mul_add(part * j, j, second)
+            drop = mul_add(mul_add(ratio.rise, j, ratio.top), per_shape[k], ratio.one)
+            weight = m * per_count[k]
             following = term * (drop * weight)
-            part = where(upper, (partial + term) * weight, partial * drop + following)
-            partial = where(active, part, partial)
-            term = following
-            j += 1
-        count = where(active, splat(j), count)
+            partial = mul_add(
+                partial, where(upper, weight, drop), where(upper, term * weight, following)
+            )
+            term, j = following, j + 1.0
+        steps += STRIDE
+        # A lane that is done runs on unheeded: to stop it would put the test in the chain of steps.
+        count, left = where(active, j, count), where(active, partial, left)
+        replace(&sums, active, Sums(zero, total, kernel, zero, first, second))
         active = active & (
             less(NEGLIGIBLE * kernel, term * (a + j)) | (whole & less(NEGLIGIBLE * total, partial))
         )
-    weight = minimum(m, splat(LONGEST_CLIMB))
-    sums.exponent, sums.origin = exponent - (m - weight), zero
+    weight = minimum(depth, splat(LONGEST_CLIMB))
+    sums.exponent, sums.origin = exponent - (depth - weight), skipped
     weight = vexp(-weight)
-    sums.tail, sums.kernel = total * weight * start, kernel * weight * start
-    sums.first, sums.second = first * weight * start, second * weight * start
+    sums.tail, sums.kernel = sums.tail * weight * start, sums.kernel * weight * start
+    sums.first, sums.second = sums.first * weight * start, sums.second * weight * start
     cdef vmask unfinished = wanted & ~whole
     if not any_of(unfinished | (wanted & upper)):
         return sums
     if any_of(unfinished):
         shapes = shapes_of(mixture.is_f, where(unfinished, a + count, a), shapes.b)
-        last = point_of(mixture, &shapes, x)
-    component(&shapes, &last, upper, &rest)
+        point = point_of(mixture, &shapes, x)
+    component(&shapes, &point, upper, &rest)
     sums.tail = sums.tail + where(
-        unfinished, partial * weight * start * shapes.a * (rest.tail / rest.kernel), zero
+        unfinished, left * weight * start * shapes.a * (rest.tail / rest.kernel), zero
     )
     rescale(&sums, where(upper, maximum(sums.exponent, rest.exponent), sums.exponent))
     sums.tail = sums.tail + where(upper, rest.tail * vexp(rest.exponent - sums.exponent), zero)
@@ -299,15 +350,6 @@ cdef inline Sums by_contour(const Mixture* mixture, vd y, vmask active) noexcept
     return sums
 
 
-cdef inline void replace(Sums* sums, vmask lanes, Sums new) noexcept nogil:
-    sums.exponent = where(lanes, new.exponent, sums.exponent)
-    sums.tail = where(lanes, new.tail, sums.tail)
-    sums.kernel = where(lanes, new.kernel, sums.kernel)
-    sums.origin = where(lanes, new.origin, sums.origin)
-    sums.first = where(lanes, new.first, sums.first)
-    sums.second = where(lanes, new.second, sums.second)
-
-
 # The law at one point. The tail and the density of log x are times exp(exponent).
 cdef struct Local:
     vd exponent, tail, kernel
@@ -392,7 +434,7 @@ cdef inline Local by_counts(const Mixture* mixture, vd x, vmask upper, vmask wan
     cdef vmask above = less(turn, x * mixture.unit)
     above = (above | (upper & less(a + m, splat(1)))) & (upper | ~less(b, splat(1)))
     # The largest term is where m times `drop_ratio` is j.
-    cdef vd rate = point.x * (a + b) if mixture.is_f else x * mixture.unit
+    cdef vd rate = rate_at(mixture, &mixture.first, &point, x)
     cdef vd lean = 0.5 * (a - m * point.x), product = minimum(splat(1e300), m * rate)
     cdef vd root = square_root(lean * lean + product)
     cdef vd peak = where(less(splat(0), lean), product / (lean + root), root - lean)
@@ -402,9 +444,17 @@ cdef inline Local by_counts(const Mixture* mixture, vd x, vmask upper, vmask wan
         brief = wanted & suits_hankel(mixture, rate)
         circled = wanted & ~brief & suits_contour(mixture, rate)
     cdef vmask distant = wanted & ~(brief | circled) & less(splat(LONGEST_CLIMB), centre)
+    # Where the bell lies near m, the counts well below it can be skipped.
+    cdef vd width = square_root(m), skipped = splat(0)
+    cdef vmask skips = wanted & ~(brief | circled) & less(splat(LEAST_SKIP), m)
+    skips = skips & less(m, splat(MOST_SKIP)) & less(splat(LEAST_SKIP_B), b)
+    if any_of(skips):
+        skips = skips & less(m - 2.0 * width, peak) & less(peak, m + 8.0 * width)
+        skipped = where(skips, round_down(m - 11.0 * width), skipped)
+        distant = distant & ~skips
     cdef vmask near = wanted & ~(brief | circled | distant)
     if any_of(near):
-        sums = by_recurrence(mixture, x, &point, rate, above, near)
+        sums = by_recurrence(mixture, x, &point, skipped, above, near)
     if any_of(circled):
         above = (circled & less(splat(0), beyond_mean_by(mixture, rate))) | (above & ~circled)
         replace(&sums, circled, by_contour(mixture, rate, circled))
