@@ -34,7 +34,7 @@ from ..vector.kernel import NON_NEGATIVE, POSITIVE, Domain, Parameter, spread
 
 cdef enum:
     TABLE_SIZE = 8192  # from here on a new table pays for itself
-    FEW_VECTORS = 3  # of draws, which are solved sooner than a new curve is made
+    FEW_VECTORS = 2  # of draws, which are solved sooner than a new curve is made
 
 cdef double LARGEST_SMOOTH = 1e100  # beyond this parameter, the coefficients of x could overflow
 cdef double SMOOTH_GAMMA = 0.15  # the least shape at which a gamma variable itself fits a table

@@ -29,13 +29,14 @@ cdef enum:
     STRIDE = 4  # steps between two looks at whether to stop
     LEAST_SKIP = 200  # the m from which skipping saves more steps than it costs
     MOST_SKIP = 16_000  # beyond this, the trapezoid rule is quicker
-    LEAST_SKIP_B = 4  # a smaller b would magnify the rounding of the first weight
+    STEADY_B = 4  # with a smaller b, quantiles magnify the rounding of a tail
     HALF_NODES = 25
     MOST_MOMENTS = 72
 
 cdef extern from *:
     const double NEGLIGIBLE "2e-17"  # a term, as a share of its sum
     const double DEPTH "38.0"  # about minus its log
+    const double FADING_X "0.6"  # the drops fade as its powers: in 75 steps, the cost of a tail
     const double LARGEST_CONTOUR "1e9"  # beyond this, the variance of j would cancel
 
 
@@ -182,7 +183,7 @@ cdef inline Sums by_recurrence(
     cdef DropRatio ratio
     cdef vmask wanted = active
     # Where the drops fade slowly, a lower sum stops with the weights and then adds what is left.
-    cdef vmask whole = upper | less(a, splat(0 if mixture.is_f else 300))
+    cdef vmask whole = upper | (less(a, splat(300)) & less(point.x, splat(FADING_X)))
     cdef bint is_shared = all_of(is_first(a) & is_first(skipped))
     cdef int steps = 0, k
     sums = Sums(zero, zero, zero, zero, zero, zero)
@@ -427,10 +428,10 @@ cdef inline Local by_counts(const Mixture* mixture, vd x, vmask upper, vmask wan
     cdef vd a = mixture.first.a, b = mixture.first.b, m = mixture.m
     # Sum the tail that leads away from the mean, unless tiny shapes make the other one small.
     cdef vd turn = a + m
-    cdef vmask modest
-    if not mixture.is_f:  # its lower tail is the cheaper, and at first leaves a fair complement
-        modest = less(splat(1), turn) & less(turn, splat(20))
-        turn = where(modest, turn + 2.5 * square_root(turn + m), turn)
+    # A lower tail whose drops fade is the cheaper, and at first leaves a fair complement.
+    cdef vmask modest = less(splat(1), turn) & less(turn, splat(20))
+    modest = modest & less(point.x, splat(FADING_X)) & less(splat(STEADY_B), b)
+    turn = where(modest, turn + 2.5 * square_root(turn + m), turn)
     cdef vmask above = less(turn, x * mixture.unit)
     above = (above | (upper & less(a + m, splat(1)))) & (upper | ~less(b, splat(1)))
     # The largest term is where m times `drop_ratio` is j.
@@ -447,7 +448,7 @@ cdef inline Local by_counts(const Mixture* mixture, vd x, vmask upper, vmask wan
     # Where the bell lies near m, the counts well below it can be skipped.
     cdef vd width = square_root(m), skipped = splat(0)
     cdef vmask skips = wanted & ~(brief | circled) & less(splat(LEAST_SKIP), m)
-    skips = skips & less(m, splat(MOST_SKIP)) & less(splat(LEAST_SKIP_B), b)
+    skips = skips & less(m, splat(MOST_SKIP)) & less(splat(STEADY_B), b)
     if any_of(skips):
         skips = skips & less(m - 2.0 * width, peak) & less(peak, m + 8.0 * width)
         skipped = where(skips, round_down(m - 11.0 * width), skipped)
