@@ -6,6 +6,7 @@ from .cell_tree cimport Finish
 
 cdef enum:
     MAX_DENSITY = 8  # cells to a unit of z
+    MOST_EXPANDED = 32  # cells at once
     NODES = 8  # of a cell, each with a value and a slope
 
 cdef extern from *:
@@ -16,7 +17,7 @@ cdef extern from *:
 
 # Fills block.out with w at the signed tails and, unless `slopes` is NULL, that with dw/du.
 ctypedef int (*Solve)(const Block* block, double* slopes) except -1 nogil
-# A quicker way to whole cells, one in each of up to 32 lanes. They are centred on these z, whose
+# A quicker way to whole cells, one in each lane of a block. They are centred on these z, whose
 # signed tails are block.x. It writes the rows that it can, and returns a bit for each of them.
 ctypedef int64_t (*Expand)(
     const Block* block, const double* centres, double radius, double** rows

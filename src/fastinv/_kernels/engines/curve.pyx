@@ -30,7 +30,6 @@ cdef enum:
     TERMS = 2 * NODES
     REACH = 10  # the cells that are centred at this |z| stand for all beyond, and stay unfit
     MAX_CELLS = 2 * REACH * MAX_DENSITY + 1
-    BATCH = BLOCK >> 3
     SPARES = 4
 
 # Row k of a matrix is what input k adds to each output.
@@ -180,8 +179,8 @@ cdef int interpolate_cells(
 
 cdef int expand_cells(Curve curve, const Block* block, int* cells, int count) except -1 nogil:
     """Settle the cells that the law can expand. Keep the others, and return their number."""
-    cdef double[BATCH] centres, tails
-    cdef double* rows[BATCH]
+    cdef double[MOST_EXPANDED] centres, tails
+    cdef double* rows[MOST_EXPANDED]
     cdef int left = 0, cell, i
     for i in range((count + WIDTH - 1) & -WIDTH):
         cell = cells[min(i, count - 1)]
@@ -209,7 +208,7 @@ cdef inline size_t cell_of(Curve curve, uint64_t row) noexcept nogil:
 
 cdef int settle_all(Curve curve, const Block* block, const uint64_t* rows) except -1 nogil:
     cdef unsigned char[MAX_CELLS] reached
-    cdef int[BATCH] cells
+    cdef int[MOST_EXPANDED] cells
     cdef int count = 0, first = sizeof(reached), last = 0, cell
     cdef Py_ssize_t i
     memset(reached, 0, sizeof(reached))
@@ -219,7 +218,7 @@ cdef int settle_all(Curve curve, const Block* block, const uint64_t* rows) excep
     for cell in range(first, last + 1):
         cells[count] = cell
         count += reached[cell] & (1 - atomic_load(curve.settled + cell, ACQUIRE))
-        if count == BATCH or (count and cell == last):
+        if count == MOST_EXPANDED or (count and cell == last):
             if curve.expand:
                 count = expand_cells(curve, block, cells, count)
             if count:

@@ -20,7 +20,8 @@ from ..vector.simd cimport (
     WIDTH, any_of, is_nan, less, load, maximum, minimum, splat, square_root, store,
     times_power_of_two, vd, vmask, where,
 )
-from .quantile_series cimport NEAR_ENOUGH, Anchor, expand_cells
+from .gamma_series cimport NEAR_ENOUGH, GammaPoint, sum_central
+from .quantile_series cimport Anchor, expand_cells
 
 
 cdef enum:
@@ -216,7 +217,9 @@ cdef int solve(const Block* block, double* slopes) except -1 nogil:
     return 0
 
 
-cdef inline Anchor anchor_near(const Problem* problem, vd t, vd z) noexcept nogil:
+cdef inline Anchor anchor_near(
+    const Problem* problem, vd t, vd z, GammaPoint* point
+) noexcept nogil:
     cdef vd low, high, step, unused
     cdef vmask far
     cdef State state
@@ -233,9 +236,8 @@ cdef inline Anchor anchor_near(const Problem* problem, vd t, vd z) noexcept nogi
         w = where(far, state.w + step, w)
     cdef vd direct = state.target * vexp(-state.h)
     t = signed_tail(direct, less(state.ratio, splat(0)))
-    return Anchor(
-        state.w, t, absolute(state.ratio * (t / direct)), state.x, state.y, state.excess, splat(0)
-    )
+    point[0] = GammaPoint(&problem.shapes, state.x, state.y, state.excess, splat(0), splat(0))
+    return Anchor(state.w, t, absolute(state.ratio * (t / direct)))
 
 
 cdef int64_t expand(
@@ -243,15 +245,15 @@ cdef int64_t expand(
 ) except -1 nogil:
     cdef Problem problem
     cdef Anchor anchor
+    cdef GammaPoint point
     cdef int64_t passed = 0
     cdef Py_ssize_t i
     for i from 0 <= i < block.n by WIDTH:
         if i == 0 or block.array[0] or block.array[1]:
             problem = problem_of(parameter(block, 0, i), parameter(block, 1, i))
-        anchor = anchor_near(&problem, load(block.x + i), load(centres + i))
+        anchor = anchor_near(&problem, load(block.x + i), load(centres + i), &point)
         passed |= expand_cells(
-            &anchor, &problem.shapes, splat(0), False, load(centres + i), radius, rows + i,
-            block.n - i,
+            sum_central, &point, &anchor, load(centres + i), radius, rows + i, block.n - i
         ) << i
     return passed
 

@@ -19,7 +19,8 @@ from ..vector.simd cimport (
     WIDTH, any_of, at_most, equal, less, load, maximum, minimum, splat, square_root, store, vd,
     vmask, where,
 )
-from .quantile_series cimport NEAR_ENOUGH, Anchor, expand_cells
+from .gamma_series cimport NEAR_ENOUGH, GammaPoint, sum_noncentral
+from .quantile_series cimport Anchor, expand_cells
 
 from ..vector.kernel import FINITE_POSITIVE, POSITIVE, Parameter, spread
 
@@ -187,11 +188,13 @@ cdef int64_t expand_near(
     cdef Point point = point_of(mixture, &mixture.first, x)
     cdef vd direct = local.tail * vexp(local.exponent)
     cdef vd t = signed_tail(direct, less(splat(0), centre))
-    cdef Anchor anchor = Anchor(
-        log_quotient(x, typical), t, local.tail / local.kernel * (absolute(t) / direct), point.x,
-        point.y, point.excess, (local.score + point.excess) / point.y,
+    cdef vd ratio = local.tail / local.kernel * (absolute(t) / direct)
+    cdef vd mean = (local.score + point.excess) / point.y
+    cdef Anchor anchor = Anchor(log_quotient(x, typical), t, ratio)
+    cdef GammaPoint start = GammaPoint(
+        &mixture.first, point.x, point.y, point.excess, mixture.m, mean
     )
-    return expand_cells(&anchor, &mixture.first, mixture.m, True, centre, radius, rows, count)
+    return expand_cells(sum_noncentral, &start, &anchor, centre, radius, rows, count)
 
 
 cdef int64_t expand(
@@ -227,7 +230,7 @@ cdef int64_t expand_f(
 cdef inline int cells_to_expand(bint is_f, const double* p) noexcept:
     """Return how dense the cells must be for their series, or 0 if they cannot be.
 
-    This is the `stiffness` of quantile_series.pxd near the median, where dw/dz is about the root of
+    This is the `stiffness` of gamma_series.pxd near the median, where dw/dz is about the root of
     the variance of w.
     """
     cdef double a = 0.5 * p[0], m = 0.5 * p[1 + is_f], per_b = 2 / p[1] if is_f else 0

@@ -1,22 +1,16 @@
-# A cell of a gamma or beta quantile, central or not, from one exact point and Taylor's series.
+# A cell of a quantile function, from one exact point and Taylor's series.
 #
 # As a function of the normal quantile z, w obeys w'' = w' (-score w' - z), where the score is the
-# slope of its log-density (Steinbrecher and Shaw, "Quantile mechanics", 2008). In the terms of a
-# Point, for a Poisson count j whose mean is m, and is `mean` once w is known,
-#
-#     score = y mean - excess
-#     d excess / dw = (a + b) x y
-#     d mean / dw = y (m (a + b) x + mean (m x - mean - a + 1))
-#
-# All three are polynomials, so each order of the series is a few sums of products of lower ones.
+# slope of its log-density (Steinbrecher and Shaw, "Quantile mechanics", 2008). Where the score is
+# made of products of simple series, each order is a few sums of products of lower ones.
 
 from libc.stdint cimport int64_t
 
-from ..engines.curve cimport LARGEST_W, NODES, STEEPEST, TOLERANCE
+from ..engines.curve cimport LARGEST_W, MOST_EXPANDED, NODES, STEEPEST, TOLERANCE, Solve
+from ..engines.formula cimport parameter
 from ..engines.normal cimport normal_quantiles
 from ..special.elementary cimport absolute, mills_ratio, vexp
-from ..special.incomplete cimport Shapes
-from ..vector.kernel cimport PADDING
+from ..vector.kernel cimport PADDING, Block
 from ..vector.simd cimport (
     WIDTH, any_of, less, load, mask_bits, maximum, mul_add, splat, store, vd, vmask, where,
 )
@@ -28,8 +22,6 @@ cdef enum:
     MOST_ORDER = 26  # a series that needs more would not fit TERMS either
 
 cdef extern from *:
-    # An anchor is near enough when its tail is within this share of that at the cell's centre.
-    const double NEAR_ENOUGH "0.2"
     const double LAST_TERM "5e-15"  # of w: the series ends there
     const double ANCHOR_ERROR "2e-15"  # of its ratio and of its mean, relatively
 
@@ -38,83 +30,67 @@ cdef extern from *:
 cdef struct Anchor:
     vd w, tail  # a signed one
     vd ratio  # of that tail to the density of w
-    vd x, y, excess, mean
 
 
 # Coefficients in s, the distance from the anchor in z over the cell's radius.
 cdef struct Series:
+    vd z  # at the anchor
+    double radius
+    vd reach  # the cell lies within this s
     vd slope[MOST_ORDER + 1]  # dw/ds
+    vd growth[MOST_ORDER + 1]  # d log(slope) / ds
     vd order  # how many of them each lane uses
     vd error
+    vmask active  # the lanes that need more
+    vd last_term, power  # of w and of the reach
+
+# Given slope[0], a law calls `add_order` for k = 0, 1, ... until that returns False.
+ctypedef void (*Sum)(void* law, Series* series) noexcept nogil
+
+# What a law with one shape keeps while it gives the terms of its score.
+cdef struct Score:
+    vd shape, w
+    vd terms[4][MOST_ORDER + 1]
+
+# Return term k of minus the score. It is called for k = 0, 1, ... in turn.
+ctypedef vd (*ScoreTerm)(Score* score, const vd* slope, int k) noexcept nogil
 
 
-cdef inline void sum_series(
-    const Anchor* anchor, const Shapes* shapes, vd m, bint has_counts, vd z, double radius,
-    vd reach, Series* series
-) noexcept nogil:
-    # The cell lies within `reach` of the anchor. `pace` is y dw/ds, and `growth` d log(slope) / ds.
-    # `drift` is the inner bracket of the last equation, and `variance` the outer. A name such as
-    # `excess_slope` stands for term k of the product of those two series.
-    cdef vd[MOST_ORDER + 1] excess, pace, growth, mean, drift, variance
+cdef inline bint add_order(Series* series, int k, vd pull, vd middle) noexcept nogil:
+    # `pull` is term k of -score * slope, and `middle` that of growth * slope less its two ends.
     cdef vd* slope = &series.slope[0]
-    cdef vd total = shapes.a + shapes.b, share = splat(1) / total, rate = total * anchor.x
-    cdef vd excess_slope, excess_pace, growth_slope, mean_pace, mean_drift, variance_pace
-    cdef vd size, before = splat(1), power = reach
-    cdef vmask active = less(splat(0), reach)
-    cdef double inverse
-    cdef int k, i
-    slope[0] = radius * anchor.ratio / mills_ratio(absolute(z))
-    excess[0], mean[0] = anchor.excess, anchor.mean
-    drift[0] = m * anchor.x - mean[0] - (shapes.a - 1.0)
-    # Terms of exp(w) may be too small to show at first, and grow up to this order.
-    cdef vd span = slope[0] * reach, least_order = 2.0 * span
-    # An error in y mean grows at this rate, and `stray` is what each order then adds to that of w.
-    cdef vd stiffness = (absolute(drift[0] - mean[0]) * anchor.y + anchor.x) * span
-    cdef vd stray = absolute(excess[0]) + anchor.y * absolute(mean[0])
-    stray = (0.5 * ANCHOR_ERROR) * stray * span * span
-    series.order = series.error = splat(0)
+    cdef double inverse = 1.0 / (k + 1)
+    if k < 2:
+        pull = pull - series.radius * (splat(series.radius) if k else series.z)
+    if k:
+        middle = middle + series.growth[0] * slope[k]
+    series.growth[k], slope[k + 1] = pull, (middle + pull * slope[0]) * inverse
+    series.order = where(series.active, splat(k + 1), series.order)
+    cdef vd term = absolute(slope[k]) * inverse * series.power
+    # Terms of exp(w) may be too small to show at first, and grow up to some order.
+    cdef vmask grows = less(splat(k + 1), 2.0 * slope[0] * series.reach)
+    series.active = series.active & (less(splat(LAST_TERM), term + 0.1 * series.last_term) | grows)
+    series.last_term, series.power = term, series.power * series.reach
+    return any_of(series.active) and k + 1 < MOST_ORDER
+
+
+cdef inline vd product_term(const vd* a, const vd* b, int k) noexcept nogil:
+    cdef vd total = splat(0)
+    cdef int i
+    for i in range(k + 1):
+        total = total + a[i] * b[k - i]
+    return total
+
+
+cdef inline void sum_by_score(ScoreTerm score_term, Score* score, Series* series) noexcept nogil:
+    cdef vd[MOST_ORDER + 1] fall
+    cdef vd middle
+    cdef int k
     for k in range(MOST_ORDER):
-        excess_slope = excess_pace = growth_slope = splat(0)
-        mean_pace = mean_drift = variance_pace = splat(0)
-        for i in range(1, k):  # these need nothing of order k, so the CPU runs them early
-            excess_slope = excess_slope + excess[i] * slope[k - i]
-            excess_pace = excess_pace + excess[i] * pace[k - i]
-            growth_slope = growth_slope + growth[i] * slope[k - i]
-            if has_counts:
-                mean_pace = mean_pace + mean[i] * pace[k - i]
-                mean_drift = mean_drift + mean[i] * drift[k - i]
-                variance_pace = variance_pace + variance[i] * pace[k - i]
-        if k:
-            excess_slope = excess_slope + excess[k] * slope[0]
-            excess_pace = excess_pace + excess[k] * pace[0]
-            growth_slope = growth_slope + growth[0] * slope[k]
-        inverse = 1.0 / (k + 1)
-        pace[k] = anchor.y * slope[k] - share * excess_slope
-        if has_counts:
-            if k:
-                drift[k] = (m * share) * excess[k] - mean[k]
-                mean_pace = mean_pace + mean[k] * pace[0]
-                mean_drift = mean_drift + mean[k] * drift[0]
-                variance_pace = variance_pace + variance[0] * pace[k]
-            mean_pace = mean_pace + mean[0] * pace[k]
-            variance[k] = (mean_drift + m * (excess[k] if k else rate)) + mean[0] * drift[k]
-            mean[k + 1] = (variance_pace + variance[k] * pace[0]) * inverse
-            series.error = series.error + where(active, stray, splat(0))
-            stray = stray * stiffness * (1.0 / (k + 3))
-        growth[k] = (excess_slope - mean_pace) + excess[0] * slope[k]
-        if k < 2:
-            growth[k] = growth[k] - radius * (splat(radius) if k else z)
-        excess[k + 1] = (excess_pace + rate * pace[k]) * inverse
-        slope[k + 1] = (growth_slope + growth[k] * slope[0]) * inverse
-        series.order = where(active, splat(k + 1), series.order)
-        size = absolute(slope[k]) * inverse * power
-        active = active & (
-            less(splat(LAST_TERM), size + 0.1 * before) | less(splat(k + 1), least_order)
-        )
-        before, power = size, power * reach
-        if not any_of(active):
+        fall[k] = score_term(score, series.slope, k)
+        middle = product_term(series.growth + 1, series.slope + 1, k - 2)
+        if not add_order(series, k, product_term(fall, series.slope, k), middle):
             return
-    series.error = where(active, splat(1), series.error)
 
 
 cdef inline vd horner_step(const Series* series, int k, vd offset, vd* c, int terms) noexcept nogil:
@@ -151,8 +127,8 @@ cdef inline vd recentre(const Series* series, vd offset, vd* c) noexcept nogil:
 
 
 cdef inline int64_t expand_cells(
-    const Anchor* anchor, const Shapes* shapes, vd m, bint has_counts, vd centre, double radius,
-    double** rows, Py_ssize_t count
+    Sum sum, void* law, const Anchor* anchor, vd centre, double radius, double** rows,
+    Py_ssize_t count,
 ) except -1 nogil:
     # Write the rows of the first `count` lanes that pass, and return a bit for each of those.
     cdef double[PADDING] tails, normals
@@ -162,11 +138,15 @@ cdef inline int64_t expand_cells(
     store(tails, where(known, anchor.tail, splat(0.5)))
     normal_quantiles(tails, normals, min(count, <Py_ssize_t>WIDTH))
     cdef vd z = load(normals), offset = (centre - z) * (1 / radius)
-    sum_series(anchor, shapes, m, has_counts, z, radius, 1.0 + absolute(offset), &series)
-    cdef vd error = series.error + recentre(&series, offset, c)
+    series.z, series.radius, series.reach = z, radius, 1.0 + absolute(offset)
+    series.slope[0] = radius * anchor.ratio / mills_ratio(absolute(z))
+    series.order, series.error, series.active = splat(0), splat(0), less(splat(0), series.reach)
+    series.last_term, series.power = splat(1), series.reach
+    sum(law, &series)
+    cdef vd error = where(series.active, splat(1), series.error) + recentre(&series, offset, c)
     c[0] = c[0] + anchor.w
     # Outward, the tail shrinks and the error that the anchor brings to it does not.
-    cdef vd shrinkage = vexp(absolute(z) * radius * (1.0 + absolute(offset)))
+    cdef vd shrinkage = vexp(absolute(z) * radius * series.reach)
     error = maximum(0.5 * ANCHOR_ERROR * anchor.ratio * (shrinkage - 1.0), error)
     cdef vmask passes = known & less(error, splat(0.25 * TOLERANCE))
     passes = passes & less(absolute(c[0]), splat(LARGEST_W))
@@ -177,4 +157,25 @@ cdef inline int64_t expand_cells(
         if passed >> i & 1:
             for j in range(TERMS):
                 rows[i][j] = (<double*>&c[j])[i]
+    return passed
+
+
+cdef inline int64_t expand_solutions(
+    Solve solve, Sum sum, const Block* block, const double* centres, double radius, double** rows
+) except -1 nogil:
+    # Serve as the Expand of a law with one shape, whose `sum` is given a Score.
+    cdef double[MOST_EXPANDED] w, slopes
+    cdef Block solved = block[0]
+    cdef Anchor anchor
+    cdef Score score
+    cdef int64_t passed = 0
+    cdef Py_ssize_t i
+    solved.out = w
+    solve(&solved, slopes)
+    for i from 0 <= i < block.n by WIDTH:
+        score.shape, score.w = parameter(block, 0, i), load(w + i)
+        anchor = Anchor(score.w, load(block.x + i), absolute(load(block.x + i)) * load(slopes + i))
+        passed |= expand_cells(
+            sum, &score, &anchor, load(centres + i), radius, rows + i, block.n - i
+        ) << i
     return passed

@@ -7,6 +7,7 @@ The quantiles of y have one shape, so a surface serves them.
 
 cimport cython
 from libc.math cimport INFINITY, M_PI, atan2, cos, fabs, sin
+from libc.stdint cimport int64_t
 
 from ..engines.formula cimport LARGEST_DIRECT_TAIL, apply, apply_to_output, parameter, signed_tail
 from ..engines.law cimport Law, fill_ends
@@ -22,6 +23,7 @@ from ..vector.simd cimport (
     WIDTH, all_of, any_of, at_most, equal, lane, less, load, maximum, minimum, mul_add, round_down,
     splat, square_root, store, vd, vmask, where,
 )
+from .quantile_series cimport Score, Series, expand_solutions, product_term, sum_by_score
 from .surface cimport LATE_BULK_SIZE, Surface, new_surface
 
 from ..vector.kernel import location, spread
@@ -290,6 +292,35 @@ cdef inline vd distance_of(vd w, const vd* p) noexcept nogil:
     return vexp(w) / square_root(1.0 + p[0])
 
 
+cdef inline vd score_term(Score* score, const vd* slope, int k) noexcept nogil:
+    # Minus the score of w is kappa y sin(y) - 1. `pace` is the slope of y.
+    cdef vd* y = score.terms[0]
+    cdef vd* pace = score.terms[1]
+    cdef vd* sin_y = score.terms[2]
+    cdef vd* cos_y = score.terms[3]
+    cdef vd kappa = kappa_of(score.w, &score.shape), s
+    if k:
+        pace[k - 1] = product_term(y, slope, k - 1)
+        y[k] = pace[k - 1] * (1.0 / k)
+        sin_y[k] = product_term(cos_y, pace, k - 1) * (1.0 / k)
+        cos_y[k] = product_term(sin_y, pace, k - 1) * (-1.0 / k)
+        return kappa * product_term(y, sin_y, k)
+    y[0] = distance_of(score.w, &kappa)
+    s = sine(0.5 * y[0])
+    sin_y[0], cos_y[0] = 2.0 * s * sine(0.5 * pi_minus(y[0])), 1.0 - 2.0 * s * s
+    return kappa * y[0] * sin_y[0] - 1.0
+
+
+cdef inline void sum_series(void* score, Series* series) noexcept nogil:
+    sum_by_score(score_term, <Score*>score, series)
+
+
+cdef int64_t expand(
+    const Block* block, const double* centres, double radius, double** rows
+) except -1 nogil:
+    return expand_solutions(solve_surface, sum_series, block, centres, radius, rows)
+
+
 cdef int read_distances(Kernel surface, const Block* block) except -1 nogil:
     """As `solve_distances`, from a surface."""
     cdef double[BLOCK] shapes
@@ -434,7 +465,7 @@ cdef VonMises new_law(Kernel surface, double cost):
     return law
 
 
-cdef Surface SURFACE = new_surface(solve_surface, NULL)
+cdef Surface SURFACE = new_surface(solve_surface, expand)
 cdef Kernel IN_BULK = new_law(SURFACE.in_bulk, 6)
 VON_MISES = new_law(SURFACE, 6)
 VON_MISES_OF_ARRAYS = Turned(VON_MISES)

@@ -7,6 +7,7 @@ serves it.
 """
 
 from libc.math cimport INFINITY, NAN
+from libc.stdint cimport int64_t
 
 from ..engines.formula cimport apply, apply_to_output, is_upper, parameter, signed_tail
 from ..engines.lanes cimport solve_missed
@@ -19,6 +20,7 @@ from ..vector.kernel cimport BLOCK, Block, Kernel, all_scalar
 from ..vector.simd cimport (
     WIDTH, any_of, equal, less, load, maximum, minimum, splat, square_root, store, vd, vmask, where,
 )
+from .quantile_series cimport Score, Series, expand_solutions, product_term, sum_by_score
 from .surface cimport LATE_BULK_SIZE, LEAST_SHAPE, Surface, new_surface
 
 from ..vector.kernel import FINITE_POSITIVE, POSITIVE, Parameter
@@ -154,6 +156,30 @@ cdef int solve_surface(const Block* block, double* slopes) except -1 nogil:
     return 0
 
 
+cdef inline vd score_term(Score* score, const vd* slope, int k) noexcept nogil:
+    # Minus the score of w is 1/2 + shape sinh(w).
+    cdef vd* sinh = score.terms[0]
+    cdef vd* cosh = score.terms[1]
+    cdef vd rising, falling
+    if k:
+        sinh[k] = product_term(cosh, slope, k - 1) * (1.0 / k)
+        cosh[k] = product_term(sinh, slope, k - 1) * (1.0 / k)
+        return sinh[k]
+    rising, falling = 0.5 * score.shape * vexp(score.w), 0.5 * score.shape * vexp(-score.w)
+    sinh[0], cosh[0] = rising - falling, rising + falling
+    return sinh[0] + 0.5
+
+
+cdef inline void sum_series(void* score, Series* series) noexcept nogil:
+    sum_by_score(score_term, <Score*>score, series)
+
+
+cdef int64_t expand(
+    const Block* block, const double* centres, double radius, double** rows
+) except -1 nogil:
+    return expand_solutions(solve_surface, sum_series, block, centres, radius, rows)
+
+
 cdef inline vmask is_on_surface(const vd* p) noexcept nogil:
     return less(LEAST_SHAPE * p[0], p[1]) & less(p[1], (NORMAL_R * NORMAL_R) * p[0])
 
@@ -199,6 +225,6 @@ cdef class Wald(Law):
         return fill_ends(block, high, 0, INFINITY)
 
 
-cdef Surface SURFACE = new_surface(solve_surface, NULL)
+cdef Surface SURFACE = new_surface(solve_surface, expand)
 cdef Kernel IN_BULK = Wald(SURFACE.in_bulk)
 WALD = Wald(SURFACE)
