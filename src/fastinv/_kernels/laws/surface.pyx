@@ -301,7 +301,8 @@ cdef inline int read_cells(Surface surface, bint fine, const Block* block) excep
     cdef uint64_t[BLOCK] rows  # at first the indices of the cells
     cdef double[(CHUNK + 1) * COARSE_TERMS] memory
     cdef double* collapsed = <double*>((<size_t>memory + 63) & ~<size_t>63)
-    cdef double* row
+    cdef double* row = NULL
+    cdef uint64_t index = 0
     cdef int terms = TERMS if fine else COARSE_TERMS
     cdef bint shares_rows = not fine and not block.array[0] and block.n > 1
     cdef Py_ssize_t start, stop, i
@@ -317,8 +318,10 @@ cdef inline int read_cells(Surface surface, bint fine, const Block* block) excep
             for i in range(start, stop):
                 if fine and i + AHEAD < block.n:
                     fetch_cell(surface.fine[rows[i + AHEAD]])
-                row = collapsed + (i - start) * terms
-                collapse(cell_at(surface, fine, block, rows[i]), terms, r[i], row)
+                # The grid of a fine cell reads each row of a coarse one many times running.
+                if fine or i == start or r[i] != r[i - 1] or rows[i] != index:
+                    row, index = collapsed + (i - start) * terms, rows[i]
+                    collapse(cell_at(surface, fine, block, index), terms, r[i], row)
                 rows[i] = <size_t>row
             pad(<double*>rows, stop)
         for i from start <= i < stop by WIDTH:

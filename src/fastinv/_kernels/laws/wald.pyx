@@ -2,7 +2,7 @@
 
 With y = sqrt(x / mean), r = sqrt(scale / mean), a = r (y - 1 / y) and b = r (y + 1 / y), the lower
 tail is phi(a) (R(-a) + R(b)) and the upper phi(a) (R(a) - R(b)), where R is Mills' ratio. Both are
-log-concave in log y, which is the variable of the iteration. It has one shape, r**2, so a surface
+log-concave in log y, which is the variable of the iteration. It has one shape, r, so a surface
 serves it.
 """
 
@@ -140,12 +140,12 @@ cdef class Solver(Kernel):
 
 
 cdef int solve_surface(const Block* block, double* slopes) except -1 nogil:
-    """Solve for w = log(x / mean), given the shape."""
+    """Solve for w = log(x / mean), given r."""
     cdef double[BLOCK] r
     cdef Py_ssize_t i
     cdef vd y, a
     for i from 0 <= i < block.n by WIDTH:
-        store(r + i, square_root(parameter(block, 0, i)))
+        store(r + i, parameter(block, 0, i))
     solve_roots(block, r)
     for i from 0 <= i < block.n by WIDTH:
         y = load(block.out + i)
@@ -157,15 +157,15 @@ cdef int solve_surface(const Block* block, double* slopes) except -1 nogil:
 
 
 cdef inline vd score_term(Score* score, const vd* slope, int k) noexcept nogil:
-    # Minus the score of w is 1/2 + shape sinh(w).
+    # Minus the score of w is 1/2 + r**2 sinh(w).
     cdef vd* sinh = score.terms[0]
     cdef vd* cosh = score.terms[1]
-    cdef vd rising, falling
+    cdef vd half = 0.5 * score.shape * score.shape, rising, falling
     if k:
         sinh[k] = product_term(cosh, slope, k - 1) * (1.0 / k)
         cosh[k] = product_term(sinh, slope, k - 1) * (1.0 / k)
         return sinh[k]
-    rising, falling = 0.5 * score.shape * vexp(score.w), 0.5 * score.shape * vexp(-score.w)
+    rising, falling = half * vexp(score.w), half * vexp(-score.w)
     sinh[0], cosh[0] = rising - falling, rising + falling
     return sinh[0] + 0.5
 
@@ -181,11 +181,11 @@ cdef int64_t expand(
 
 
 cdef inline vmask is_on_surface(const vd* p) noexcept nogil:
-    return less(LEAST_SHAPE * p[0], p[1]) & less(p[1], (NORMAL_R * NORMAL_R) * p[0])
+    return less((LEAST_SHAPE * LEAST_SHAPE) * p[0], p[1]) & less(p[1], (NORMAL_R * NORMAL_R) * p[0])
 
 
 cdef inline vd shape_of(vd t, const vd* p) noexcept nogil:
-    return where(is_on_surface(p), p[1] / p[0], splat(1))
+    return where(is_on_surface(p), square_root(p[1] / p[0]), splat(1))
 
 
 cdef inline vd value_of(vd w, const vd* p) noexcept nogil:
