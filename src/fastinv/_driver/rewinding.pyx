@@ -26,19 +26,18 @@ cdef class AllOrNothing:
 
     def __enter__(self):
         cdef Source inner = self.source
-        if not (self.source.is_own or self.any_bits):
-            return inner
-        self.source.bit_generator.lock.acquire()
-        try:
-            if self.source.is_own:
-                self.position = tell(self.source.stream)
-            else:
+        if self.source.is_own:
+            self.source.lock.take()
+            self.position = tell(self.source.stream)
+        elif self.any_bits:
+            inner = Source(self.source.bit_generator)
+            inner.bits_lock = nullcontext()
+            self.source.bit_generator.lock.acquire()
+            try:
                 self.state = self.source.bit_generator.state
-                inner = Source(self.source.bit_generator)
-                inner.bits_lock = nullcontext()
-        except BaseException:
-            self.source.bit_generator.lock.release()
-            raise
+            except BaseException:
+                self.source.bit_generator.lock.release()
+                raise
         return inner
 
     def __exit__(self, kind, error, traceback):
@@ -53,7 +52,10 @@ cdef class AllOrNothing:
             self.rewind()
             raise
         finally:
-            self.source.bit_generator.lock.release()
+            if self.source.is_own:
+                self.source.lock.drop()
+            else:
+                self.source.bit_generator.lock.release()
 
     cdef int rewind(self) except -1:
         if self.source.is_own:

@@ -37,8 +37,9 @@ def draw_normal_vectors(
             "mean must be 1 dimensional and cov square, of the same length, "
             f"but their shapes are {mean.shape} and {cov.shape}"
         )
-    mean = (mean + 0.0).astype(np.float64)  # the sum refuses text and None
-    factor = _covariance_factor(cov.astype(np.float64), check_valid, tol, method)
+    if mean.dtype != np.float64:
+        mean = (mean + 0.0).astype(np.float64)  # the sum refuses text and None
+    factor = _covariance_factor(cov.astype(np.float64, copy=False), check_valid, tol, method)
     result = rows_like(mean, size, output_dtype(False, dtype, out), out)
     if result.size:
         with AllOrNothing(source):
@@ -49,18 +50,19 @@ def draw_normal_vectors(
 def _correlate(source: Source, rows: Any, mean: Array, factor: Array) -> None:
     """Fill the rows in pieces, with no temporary of their size."""
     count = min(len(rows), max(_VALUES_AT_ONCE // mean.size, _LEAST_ROWS))
-    # Adding a whole matrix of means is several times faster than broadcasting a short row.
-    means = mean.reshape(1, -1).repeat(count, axis=0)
+    means = mean[None]
+    if count >= _LEAST_ROWS:  # a short row is slow to broadcast, and a transpose to multiply by
+        means, factor = means.repeat(count, axis=0), np.ascontiguousarray(factor)
     for start in range(0, len(rows), count):
         piece = rows[start : start + count]
-        x = source.draw(NORMAL, piece.shape, None, None, 0.0, 1.0) @ factor
+        x = source.draw(NORMAL, piece.shape, None, None, 0.0, 1.0).dot(factor)
         np.add(x, means[: len(piece)], out=piece)
 
 
 def _covariance_factor(cov: Array, check_valid: str, tol: float, method: str) -> Array:
     """Return F with F.T @ F = cov: the factor that numpy uses, after the same checks."""
     if method == "cholesky":
-        return np.ascontiguousarray(np.linalg.cholesky(cov).T, np.float64)
+        return np.linalg.cholesky(cov).T
     if method not in ("svd", "eigh"):
         raise ValueError(f"method must be 'svd', 'eigh' or 'cholesky', but is {method!r}")
     if check_valid not in ("warn", "raise", "ignore"):
@@ -76,4 +78,4 @@ def _covariance_factor(cov: Array, check_valid: str, tol: float, method: str) ->
         if check_valid == "raise":
             raise ValueError(message)
         warnings.warn(message, RuntimeWarning, stacklevel=3)  # the method is compiled: no frame
-    return np.ascontiguousarray((axes * np.sqrt(abs(variances))).T)
+    return (axes * np.sqrt(abs(variances))).T

@@ -25,6 +25,7 @@ cnp.import_array()
 cdef enum:
     CACHED = 1 << 19  # bytes that stay near the CPU; a larger array is prefetched
     BYTES_BETWEEN_SIGNALS = 1 << 27
+    ITEMS_BETWEEN_SIGNALS = 256  # of short lines, beside which each look would take long
     CACHE_LINE = 64  # bytes that a swap far apart moves, however small the item
     LEAST_BATCHED = 128  # items left; below this, the mask changes too often for batches
 
@@ -127,7 +128,7 @@ cdef inline bint is_brief(Source source, size_t size) noexcept:
     return size < CACHED and not source.lock.claims
 
 
-cdef int shuffle_line(
+cdef inline int shuffle_line(
     Stream* stream, cnp.ndarray array, char* data, int axis, size_t size, Py_ssize_t stop=0
 ) except -1:
     cdef Py_ssize_t last = array.shape[axis] - 1, stride = array.strides[axis]
@@ -225,9 +226,13 @@ def shuffle_each(Source source, cnp.ndarray array, axis, /):
     """Shuffle each line along the axis on its own. `can_shuffle` must hold."""
     cdef int along = axis % array.ndim
     cdef cnp.flatiter lines = cnp.PyArray_IterAllButAxis(array, &along)
+    cdef Py_ssize_t length = array.shape[along], unheeded = 0
     with AllOrNothing(source):
         while cnp.PyArray_ITER_NOTDONE(lines):
-            PyErr_CheckSignals()
+            unheeded += length
+            if unheeded > ITEMS_BETWEEN_SIGNALS:
+                PyErr_CheckSignals()
+                unheeded = 0
             line = <char*>cnp.PyArray_ITER_DATA(lines)
             shuffle_line(source.stream, array, line, along, cnp.PyArray_ITEMSIZE(array))
             cnp.PyArray_ITER_NEXT(lines)

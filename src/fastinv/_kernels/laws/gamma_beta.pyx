@@ -66,6 +66,11 @@ cdef inline vd lift(vd a, vd b) noexcept nogil:
     return where(less(maximum(a, b), splat(MINUTE)), splat(1e120), splat(1))
 
 
+cdef inline vd nonzero(vd a) noexcept nogil:
+    # A shape of 0 makes x 0 whatever w is, so it takes the w of a shape that is quick.
+    return where(equal(a, splat(0)), splat(1), a)
+
+
 cdef inline void read_shapes(
     GammaRatio law, const Block* block, Py_ssize_t i, vd* p
 ) noexcept nogil:
@@ -106,13 +111,13 @@ cdef class GammaRatio(Law):
             inner.array[1], inner.scalar[1] = NULL, self.fixed_b / self.shape_per_parameter
         if not (inner.array[0] or inner.array[1]):
             factor = self.shape_per_parameter * lift(splat(inner.scalar[0]), splat(inner.scalar[1]))
-            inner.scalar[0] *= lane(factor, 0)
+            inner.scalar[0] = lane(factor * nonzero(splat(inner.scalar[0])), 0)
             inner.scalar[1] *= lane(factor, 0)
             return
         for i from 0 <= i < block.n by WIDTH:
             a, b = parameter(inner, 0, i), parameter(inner, 1, i)
             factor = self.shape_per_parameter * lift(a, b)
-            store(buffers[0] + i, a * factor)
+            store(buffers[0] + i, nonzero(a) * factor)
             store(buffers[1] + i, b * factor)
         inner.array[0], inner.array[1], inner.scalar[1] = buffers[0], buffers[1], self.fixed_b
 

@@ -5,7 +5,6 @@ from ..vector.kernel cimport Kernel
 
 
 cdef enum:
-    LATE_BULK_SIZE = 32_768  # as BULK_SIZE, for a law with no `expand`, whose cells cost more
     FINE_BANDS = 96
     COARSE_BANDS = 12
     BAND_SLOTS = 256
@@ -20,7 +19,7 @@ cdef extern from "simd.h":
 @cython.final
 cdef class Surface(Kernel):
     cdef Solve solve
-    cdef Expand expand  # or NULL
+    cdef Expand expand
     cdef Kernel in_bulk  # the same within the error bound, and quicker once its cells are fitted
     # The addresses of the cells, 0 until first use. One more band stands for all smaller shapes.
     cdef size_t fine[(FINE_BANDS + 1) * BAND_SLOTS]

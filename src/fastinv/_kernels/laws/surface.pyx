@@ -149,7 +149,7 @@ cdef int fit_coarse(
     for i in range(COARSE_TERMS):
         shapes[i] = shape_in(band, COARSE_SHIFT, 0.5 + 0.5 * value_node(i))
     if not (
-        (surface.expand and expand_curves(surface, block, shapes, middle, density, cell))
+        expand_curves(surface, block, shapes, middle, density, cell)
         or interpolate_curves(surface, block, shapes, middle, density, cell)
     ):
         return False

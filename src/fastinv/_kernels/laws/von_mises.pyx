@@ -24,7 +24,7 @@ from ..vector.simd cimport (
     splat, square_root, store, vd, vmask, where,
 )
 from .quantile_series cimport Score, Series, expand_solutions, product_term, sum_by_score
-from .surface cimport LATE_BULK_SIZE, Surface, new_surface
+from .surface cimport Surface, new_surface
 
 from ..vector.kernel import location, spread
 
@@ -34,6 +34,7 @@ cdef double PI_REST = 1.2246467991473532e-16  # pi less M_PI
 cdef enum:
     MAX_STEPS = 40
     VECTORS = BLOCK // WIDTH
+    LATE_BULK_SIZE = 32_768  # fine cells pay late, since many must be fitted to the solver
     TABLE_SIZE = 16_000  # from here on a new table pays for itself
 
 # The surface's 1 / sqrt(a) is LAST_ROOT / (1 + kappa / KNEE). That spends most of its bands on

@@ -21,7 +21,7 @@ from ..vector.simd cimport (
     WIDTH, any_of, equal, less, load, maximum, minimum, splat, square_root, store, vd, vmask, where,
 )
 from .quantile_series cimport Score, Series, expand_solutions, product_term, sum_by_score
-from .surface cimport LATE_BULK_SIZE, LEAST_SHAPE, Surface, new_surface
+from .surface cimport BULK_SIZE, LEAST_SHAPE, Surface, new_surface
 
 from ..vector.kernel import FINITE_POSITIVE, POSITIVE, Parameter
 
@@ -200,13 +200,16 @@ cdef class Wald(Law):
         self.surface, self.exact = surface, Solver()
 
     cdef Kernel plan(self, const Block* block, Py_ssize_t size):
-        if size >= LATE_BULK_SIZE and not all_scalar(block):
+        if size >= BULK_SIZE and not all_scalar(block):
             return IN_BULK
         return Law.plan(self, block, size)
 
     cdef int map(self, const Block* block) except -1 nogil:
         cdef double[BLOCK] shapes
         cdef Block inner = block[0]
+        cdef vd[2] p = [splat(block.scalar[0]), splat(block.scalar[1])]
+        if all_scalar(block) and not any_of(is_on_surface(p)):
+            return self.exact.map(block)
         inner.out, shapes[0] = shapes, 1
         apply(shape_of, &inner)
         inner.out, inner.scalar[0], inner.array[1] = block.out, shapes[0], NULL
