@@ -56,7 +56,7 @@ cdef struct Reading:
 
 
 cdef inline uint32_t cubic_offset(double t, int bits, int sides) noexcept nogil:
-    """Return a row's distance from the origin, in doubles. It takes 32 bits, so vectors hold more."""
+    """Return a row's distance from the origin, in doubles: 32 bits, so vectors hold more."""
     cdef uint32_t top = <uint64_t>as_int64(t) >> 32
     cdef uint32_t shift = 19 - bits - sides, step = CUBIC_TERMS * sides
     cdef uint32_t least = (((MEDIAN_PREFIX << 16) - (CUBIC_BINADES << 20)) >> shift) - step

@@ -13,6 +13,7 @@ from ..engines.formula cimport (
 )
 from ..engines.normal cimport normal_quantiles
 from ..special.elementary cimport absolute, reduced_expm1, vexp, vexpm1, vlog, vlog1p
+from ..special.gamma_series cimport NEAR_ENOUGH, GammaPoint, sum_central
 from ..special.incomplete cimport Point, Shapes, Tail, beta_shapes, is_tiny, odds_point, tail_at
 from ..special.stirling cimport log_of_ratio
 from ..vector.kernel cimport BLOCK, Block, Kernel
@@ -20,8 +21,7 @@ from ..vector.simd cimport (
     WIDTH, any_of, is_nan, less, load, maximum, minimum, splat, square_root, store,
     times_power_of_two, vd, vmask, where,
 )
-from .gamma_series cimport NEAR_ENOUGH, GammaPoint, sum_central
-from .quantile_series cimport Anchor, expand_cells
+from .series_cells cimport Anchor, expand_cells
 
 
 cdef enum:

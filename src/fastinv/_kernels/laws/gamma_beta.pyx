@@ -253,8 +253,8 @@ cdef Kernel plan_shape(Kernel law, double shape, Py_ssize_t size):
     return law.plan(&block, size)
 
 
-cdef inline bint is_smooth(double shape) noexcept:
-    return SMOOTH_GAMMA <= shape < LARGEST_SMOOTH
+cdef inline bint are_smooth(double a, double b) noexcept:
+    return SMOOTH_GAMMA <= a < LARGEST_SMOOTH and SMOOTH_GAMMA <= b < LARGEST_SMOOTH
 
 
 @cython.final
@@ -276,7 +276,7 @@ cdef class TwoGammas(Kernel):
         cdef TwoGammas planned = TwoGammas(self.family)
         cdef double share = self.family.shape_per_parameter
         cdef double a = share * block.scalar[0], b = share * block.scalar[1]
-        planned.is_plain = size >= TABLE_SIZE and all_scalar(block) and is_smooth(a) and is_smooth(b)
+        planned.is_plain = size >= TABLE_SIZE and all_scalar(block) and are_smooth(a, b)
         if planned.is_plain:
             planned.top = plan_shape(ALPHA_GAMMA, a, size)
             planned.bottom = plan_shape(ALPHA_GAMMA, b, size)
@@ -423,7 +423,9 @@ SHAPE = Parameter("shape", SHAPES, NON_NEGATIVE)
 ALPHA = Parameter("alpha", Domain(">= 0", 0, INFINITY, takes_nan=True))
 
 GAMMA = family(GAMMA_VARIABLE, (SHAPE, spread("scale")), finish_gamma, 1, (SMOOTH_GAMMA, 1e-100))
-CHI_SQUARE = family(GAMMA_VARIABLE, (shape("df"),), finish_gamma_of_mean, 0.5, (2 * SMOOTH_GAMMA, 0))
+CHI_SQUARE = family(
+    GAMMA_VARIABLE, (shape("df"),), finish_gamma_of_mean, 0.5, (2 * SMOOTH_GAMMA, 0)
+)
 BETA = family(BETA_VARIABLE, (shape("a"), shape("b")), finish_beta, 1, (0.2, 0.2))
 FISHER = family(F_VARIABLE, (shape("dfnum"), shape("dfden")), finish_fisher, 0.5, (0.4, 1))
 STUDENT = family(T_VARIABLE, (shape("df"),), finish_student, 0.5, (0.5, 0))

@@ -11,6 +11,7 @@ from ..engines.law cimport CURVE, DIRECT, LOG_TABLE, NARROW_CURVE, TABLE, Engine
 from ..engines.normal cimport normal_quantiles
 from ..engines.table cimport lazy_table
 from ..special.elementary cimport absolute, vexp, vlog
+from ..special.gamma_series cimport NEAR_ENOUGH, GammaPoint, sum_noncentral
 from ..special.householder cimport householder_step
 from ..special.incomplete cimport Point
 from ..special.poisson_mixture cimport Local, Mixture, local_at, mixture_of, point_of, replace_local
@@ -19,8 +20,7 @@ from ..vector.simd cimport (
     WIDTH, any_of, at_most, equal, less, load, maximum, minimum, splat, square_root, store, vd,
     vmask, where,
 )
-from .gamma_series cimport NEAR_ENOUGH, GammaPoint, sum_noncentral
-from .quantile_series cimport Anchor, expand_cells
+from .series_cells cimport Anchor, expand_cells
 
 from ..vector.kernel import FINITE_POSITIVE, POSITIVE, Parameter, spread
 
@@ -319,12 +319,13 @@ cdef class Noncentral(Law):
     cdef Kernel build(self, Engine engine, const Block* block):
         cdef const double* p = &block.scalar[0]
         cdef int expanded = cells_to_expand(self.is_f, p)
+        cdef int least = NARROW_DENSITY if engine == NARROW_CURVE else cells_to_bend(self.is_f, p)
         cdef Expand quicker = expand_f if self.is_f else expand_chi_square
         cdef Finish to_x = finish_f if self.is_f else finish_chi_square
         cdef Kernel curve = new_curve(
             solve_f if self.is_f else solve_chi_square,
             quicker if expanded else NULL,
-            max(expanded, NARROW_DENSITY if engine == NARROW_CURVE else cells_to_bend(self.is_f, p)),
+            max(expanded, least),
             NULL if engine == LOG_TABLE else to_x,
         )
         if engine == CURVE or engine == NARROW_CURVE:

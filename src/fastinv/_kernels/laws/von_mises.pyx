@@ -14,6 +14,7 @@ from ..engines.law cimport Law, fill_ends
 from ..engines.normal cimport normal_quantiles
 from ..special.elementary cimport absolute, flip_sign, is_first, product_error, vexp, vlog, vlog1p
 from ..special.extended cimport Extended, extend, multiply, multiply_add, reciprocal
+from ..special.quantile_series cimport Score, Series, product_term, sum_by_score
 from ..special.sine cimport sine
 from ..special.special_polynomials cimport (
     bessel_high_series, bessel_low_series, coarse_rule, fine_rule,
@@ -23,7 +24,7 @@ from ..vector.simd cimport (
     WIDTH, all_of, any_of, at_most, equal, lane, less, load, maximum, minimum, mul_add, round_down,
     splat, square_root, store, vd, vmask, where,
 )
-from .quantile_series cimport Score, Series, expand_solutions, product_term, sum_by_score
+from .series_cells cimport expand_solutions
 from .surface cimport Surface, new_surface
 
 from ..vector.kernel import location, spread

@@ -16,11 +16,12 @@ from ..engines.normal cimport normal_quantiles
 from ..special.elementary cimport LOG_ROOT_TWO_PI, absolute, vexp, vlog
 from ..special.householder cimport householder_step
 from ..special.mills cimport mills_pair
+from ..special.quantile_series cimport Score, Series, product_term, sum_by_score
 from ..vector.kernel cimport BLOCK, Block, Kernel, all_scalar
 from ..vector.simd cimport (
     WIDTH, any_of, equal, less, load, maximum, minimum, splat, square_root, store, vd, vmask, where,
 )
-from .quantile_series cimport Score, Series, expand_solutions, product_term, sum_by_score
+from .series_cells cimport expand_solutions
 from .surface cimport BULK_SIZE, LEAST_SHAPE, Surface, new_surface
 
 from ..vector.kernel import FINITE_POSITIVE, POSITIVE, Parameter

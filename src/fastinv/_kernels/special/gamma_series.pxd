@@ -5,9 +5,9 @@
 #     d excess / dw = (a + b) x y
 #     d mean / dw = y (m (a + b) x + mean (m x - mean - a + 1))
 
-from ..special.elementary cimport absolute
-from ..special.incomplete cimport Shapes
 from ..vector.simd cimport splat, vd, where
+from .elementary cimport absolute
+from .incomplete cimport Shapes
 from .quantile_series cimport ANCHOR_ERROR, MOST_ORDER, Series, add_order
 
 
@@ -22,7 +22,9 @@ cdef struct GammaPoint:
     vd x, y, excess, m, mean
 
 
-cdef inline void sum_series(const GammaPoint* start, bint has_counts, Series* series) noexcept nogil:
+cdef inline void sum_series(
+    const GammaPoint* start, bint has_counts, Series* series
+) noexcept nogil:
     # `pace` is y dw/ds, `drift` the inner bracket of the last equation, and `variance` the outer.
     # A name such as `excess_slope` stands for term k of the product of those two series.
     cdef vd[MOST_ORDER + 1] excess, pace, mean, drift, variance
