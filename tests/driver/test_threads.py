@@ -59,6 +59,18 @@ def test_bits_do_not_depend_on_the_thread_count(name):
         assert_array_equal(following, results[2][1])
 
 
+@pytest.mark.parametrize(("dtype", "start"), [(np.float64, 0), (np.float64, 77), (np.float32, 3)])
+def test_pieces_that_follow_huge_pages_fill_all_of_out_and_no_more(dtype, start):
+    size = 2**25 // np.dtype(dtype).itemsize + 11
+    loc = np.resize(np.arange(101, dtype=np.int8), size)
+    for call in (lambda r, x: r.random(dtype=dtype, out=x), lambda r, x: r.normal(loc, out=x)):
+        alone, shared = fi.default_rng(0, threads=1), fi.default_rng(0, threads=3)
+        expected, whole = call(alone, np.empty(size, dtype)), np.full(size + 100, np.nan, dtype)
+        assert np.array_equal(call(shared, whole[start : start + size]), expected)
+        assert np.isnan(whole).sum() == 100
+        assert shared.random() == alone.random()
+
+
 @pytest.mark.parametrize(
     ("threads", "ours", "openmp", "expected"),
     [

@@ -252,7 +252,7 @@ def test_degenerate_laws_are_one_atom(law, value):
     assert_array_equal([X.pmf(x), X.cdf(x), X.sf(x)], [x == value, x >= value, x < value])
 
 
-@pytest.mark.parametrize("size", [None, 100, 5000])
+@pytest.mark.parametrize("size", [None, 100, 300, 50_000])
 def test_overflow_raises_and_leaves_the_generator(size):
     rng = fi.default_rng(3)
     with pytest.raises(OverflowError, match="does not fit int64, with p = 1e-30"):
@@ -353,3 +353,18 @@ def test_one_trial_and_rare_events_are_exact_beside_their_step():
         assert (X.isf(X.sf(0) * (1 + 2e-12)) == 0).all()
         assert (X.isf(X.sf(0) * (1 - 2e-12)) == 1).all()
     assert_array_equal(fi.Binomial(1, [0, 0.5, 1]).median(), [0, 0, 1])
+
+
+@pytest.mark.parametrize("share", [0.02, 0.45, 0.6])
+@pytest.mark.parametrize("family", ["Poisson", "Binomial", "NegativeBinomial"])
+def test_arrays_that_give_mostly_zeros_match_scipy(family, share):
+    rng, size = np.random.default_rng(3), 3001
+    rare = 10 ** rng.uniform(-9, -0.5, size)
+    mean = np.where(rng.random(size) < share, 10 ** rng.uniform(-1, 3, size), rare)
+    n, u = rng.integers(1000, 2000, size), rng.random(size)
+    values, peer = {
+        "Poisson": ((mean,), stats.poisson),
+        "Binomial": ((n, mean / n), stats.binom),
+        "NegativeBinomial": ((n, n / (n + mean)), stats.nbinom),
+    }[family]
+    assert_array_equal(getattr(fi, family)(*values).ppf(u), peer.ppf(u, *values))

@@ -241,6 +241,23 @@ def test_draws_from_two_gammas_fit_their_law(method, family, bits):
     assert stats.kstest(family(a, b).cdf(x), "uniform").pvalue > 1e-3
 
 
+@pytest.mark.parametrize(("method", "degrees"), [("beta", 1), ("f", 2)])
+def test_long_rows_of_two_gammas_are_the_ratio_of_their_inversions(method, degrees):
+    a, b = np.array([[0.14, 0.15, 0.15, 2, 1e9, 3], [3, 0.15, 1e6, 5, 1e9, 0.14]])[:, :, None]
+    x = getattr(fi.default_rng(7), method)(degrees * a, degrees * b, (6, TABLE_SIZE))
+    u = fi.default_rng(7).random((6, TABLE_SIZE, 2))
+    top, bottom = fi.Gamma(a).ppf(u[..., 0]), fi.Gamma(b).ppf(u[..., 1])
+    assert_allclose(x, top / (top + bottom) if method == "beta" else top / bottom * b / a, 3e-12)
+
+
+@pytest.mark.parametrize("size", [7, 600, TABLE_SIZE])
+def test_gamma_shapes_of_zero_give_zero_and_leave_the_others_alone(size):
+    shape = log_uniform(np.random.default_rng(1), 0.05, 50, size)
+    kept = np.arange(size) % 3 > 0
+    x = fi.default_rng(2).gamma(shape * kept, 2.0)
+    assert_array_equal(x, fi.default_rng(2).gamma(shape, 2.0) * kept)
+
+
 @pytest.mark.parametrize("alpha", [[0.5, 2, 30], [0.02, 0.03, 0.04], [0.3, 0, 0.01]])
 def test_dirichlet_has_beta_margins(alpha):
     x, alpha = fi.default_rng(8).dirichlet(alpha, 100_000), np.array(alpha)

@@ -81,6 +81,9 @@ LAWS = [
     fi.NoncentralF(0.05, 0.06, 570),
     fi.NoncentralF(40, 1e5, 15),
     fi.NoncentralF(6, 30, 900),
+    fi.NoncentralF(3, 200, 410),  # from here on, a recurrence that skips the first counts
+    fi.NoncentralF(50, 900, 2000),
+    fi.NoncentralF(0.7, 4000, 9000),
 ]
 PROBABILITIES = np.array([1e-280, 1e-40, 1e-9, 2e-3, 0.04, 0.3, 0.49])
 
@@ -343,6 +346,8 @@ def test_noncentral_curves_match_the_solver(family):
         nonc, z = 10 ** rng.uniform(-2, 5), np.linspace(-5, 5, 41) + rng.uniform(0, 0.25)
         solved = family(*dfs, np.full(z.shape, nonc)).from_normal(z)
         assert_allclose(family(*dfs, nonc).from_normal(z), solved, rtol=2e-13)
+        few = rng.integers(z.size, size=4)  # these get narrower cells
+        assert_allclose(family(*dfs, nonc).from_normal(z[few]), solved[few], rtol=2e-13)
 
 
 @pytest.mark.parametrize(
@@ -363,7 +368,7 @@ def test_a_cell_has_the_same_bits_whichever_cells_come_with_it(family, values):
 @pytest.mark.parametrize("size", [1, 500, 5000])
 def test_wald_quantiles_on_and_off_the_surface_meet_the_bound(size, tails):
     rng = np.random.default_rng(7)
-    for shape in [0.00403, 0.00405, 1e19, 1e21, *10 ** rng.uniform(-3, 6, 30)]:
+    for shape in [1.63e-5, 1.64e-5, 0.00404, 1e19, 1e21, *10 ** rng.uniform(-6, 6, 40)]:
         mean, z = 10 ** rng.uniform(-100, 100), 3 * rng.normal()
         X = fi.Wald(mean, mean * shape)
         scales = np.full(size, mean * shape) if size > 1 else mean * shape

@@ -13,6 +13,7 @@ RNG = np.random.default_rng(5)
 MAGNITUDES = 10 ** RNG.uniform(-323, 308, 1500)
 SMALL = 10 ** RNG.uniform(-30, 0, 1000) * RNG.choice([-1, 1], 1000)
 EXPONENTS = np.concatenate([RNG.uniform(-745, 709.7, 1500), RNG.uniform(-3, 3, 1500), SMALL])
+EXPONENTS = np.append(EXPONENTS, np.outer([-1, 1], np.linspace(707, 709.7, 200)))  # two ways meet
 SPECIAL = [0.0, 1.0, -1.0, -2.0, np.inf, -np.inf, np.nan, 5e-324, 1.79e308, 709.78, 709.79, -746.0]
 
 CASES = {

@@ -41,13 +41,14 @@ def python_threads(size: int | None) -> Contest:
     return {"two threads": on_threads(2), "one thread": on_threads(1)}, Normal()
 
 
-def after_a_pause(size: int, reuses_memory: bool) -> Contest:
-    out = np.empty(size) if reuses_memory else None
+def after_a_pause(size: int, memory: str) -> Contest:
+    out = np.empty(size) if memory == "out=" else None
     calls = {
         name: partial(default_rng(0, threads=threads).normal, size=size, out=out)
         for name, threads in [("two threads", 2), ("one thread", 1)]
     }
-    default_rng(0, threads=2).normal(size=TOUCHED_SIZES * size)
+    if memory == "used pages":
+        default_rng(0, threads=2).normal(size=TOUCHED_SIZES * size)
     for call in [*calls.values()] * 2:  # so that only the pause is cold, not the tables or the pool
         call()
     time.sleep(PAUSE)
@@ -61,7 +62,7 @@ def cases() -> Iterator[Case]:
         yield Case(
             f"process/two Python threads, n={size or 1}", draws, partial(python_threads, size)
         )
-    for size, how in [(10**6, ""), (10**7, ""), (10**7, ", out=")]:
-        prepare = partial(after_a_pause, size, bool(how))
-        name = f"process/two threads after a pause, n={size}{how}"
-        yield Case(name, size, prepare, cold=True, note=TOUCHED_NOTE)
+    for size, memory in [(10**6, "new"), (10**7, "new"), (10**7, "used pages"), (10**7, "out=")]:
+        name = f"process/two threads after a pause, n={size}, {memory}".removesuffix(", new")
+        note = TOUCHED_NOTE if memory == "used pages" else ""
+        yield Case(name, size, partial(after_a_pause, size, memory), cold=True, note=note)
