@@ -256,6 +256,8 @@ def test_gamma_shapes_of_zero_give_zero_and_leave_the_others_alone(size):
     kept = np.arange(size) % 3 > 0
     x = fi.default_rng(2).gamma(shape * kept, 2.0)
     assert_array_equal(x, fi.default_rng(2).gamma(shape, 2.0) * kept)
+    for zero in (0, np.zeros(size)):
+        assert_array_equal(fi.default_rng(2).gamma(zero, 1.7e308, size), 0)
 
 
 @pytest.mark.parametrize("alpha", [[0.5, 2, 30], [0.02, 0.03, 0.04], [0.3, 0, 0.01]])

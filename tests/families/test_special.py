@@ -81,6 +81,7 @@ LAWS = [
     fi.NoncentralF(0.05, 0.06, 570),
     fi.NoncentralF(40, 1e5, 15),
     fi.NoncentralF(6, 30, 900),
+    fi.NoncentralF(3.654e-6, 59.39, 33.8),
     fi.NoncentralF(3, 200, 410),  # from here on, a recurrence that skips the first counts
     fi.NoncentralF(50, 900, 2000),
     fi.NoncentralF(0.7, 4000, 9000),
@@ -125,6 +126,11 @@ def test_tails_and_densities_keep_their_digits(X, tails):
         (fi.NoncentralChiSquare(2e-4, 1), 0.6),
         (fi.NoncentralChiSquare(1e-8, 1e-6), 1 - 1e-6),
         (fi.NoncentralF(0.05, 0.06, 570), 0.41),
+        (fi.NoncentralF(5.9e-222, 43.25, 34.8), 0.9420911546505987),
+        (fi.NoncentralF(0.01, 10, 1200), 1e-261),  # just below the weight of a count of 0
+        (fi.NoncentralChiSquare(0.01, 1200), 1e-261),
+        (fi.NoncentralF(1.0222894589030513, 0.0014472546802033423, 153.58567220787893), 0.382092),
+        (fi.NoncentralF(0.0021285700560599277, 0.002075190753847693, 0.13098903), 0.472314711131),
         (fi.NoncentralChiSquare(100, 100), 0.4815),  # at the mean, where the contour meets its pole
         (fi.Wald(1, 1e-30), 1 - 1e-15),
     ],

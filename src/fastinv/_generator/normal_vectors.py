@@ -59,7 +59,7 @@ def _correlate(source: Source, rows: Any, mean: Array, factor: Array) -> None:
         np.add(x, means[: len(piece)], out=piece)
 
 
-def _covariance_factor(cov: Array, check_valid: str, tol: float, method: str) -> Array:
+def _covariance_factor(cov: Array, check_valid: str, tol: float, method: str) -> Any:
     """Return F with F.T @ F = cov: the factor that numpy uses, after the same checks."""
     if method == "cholesky":
         return np.linalg.cholesky(cov).T

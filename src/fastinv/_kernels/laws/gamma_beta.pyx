@@ -328,7 +328,8 @@ cdef inline vd nan_unless_finite(vd x) noexcept nogil:
 
 
 cdef inline vd gamma(vd w, const vd* p) noexcept nogil:
-    return scaled_exp(w, p[0], p[1])
+    # With a shape of 0, a huge scale must not overflow in its half of the product.
+    return scaled_exp(w, p[0], where(equal(p[0], splat(0)), 0.0 * p[1], p[1]))
 
 
 cdef int finish_gamma(const Block* block) noexcept nogil:

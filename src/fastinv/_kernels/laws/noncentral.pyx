@@ -14,7 +14,9 @@ from ..special.elementary cimport absolute, vexp, vlog
 from ..special.gamma_series cimport NEAR_ENOUGH, GammaPoint, sum_noncentral
 from ..special.householder cimport householder_step
 from ..special.incomplete cimport Point
-from ..special.poisson_mixture cimport Local, Mixture, local_at, mixture_of, point_of, replace_local
+from ..special.poisson_mixture cimport (
+    Local, Mixture, is_flat_far_out, local_at, mixture_of, point_of, replace_local,
+)
 from ..vector.kernel cimport Block, Kernel, all_scalar
 from ..vector.simd cimport (
     WIDTH, any_of, at_most, equal, less, load, maximum, minimum, splat, square_root, store, vd,
@@ -95,6 +97,10 @@ cdef vd solve(
     while any_of(active) and steps < MAX_STEPS:
         local = evaluate(mixture, x, upper, active)
         excess = log_quotient(local.tail, absolute(t)) + local.exponent
+        more = is_flat_far_out(mixture) & less(absolute(excess), splat(1))
+        if any_of(more):
+            fall = vexp(0.5 * local.exponent)
+            excess = where(more, vlog(local.tail * fall / absolute(t) * fall), excess)
         if near:
             more = active & less(absolute(excess), splat(NEAR_ENOUGH))
             replace_local(near, more, &local)

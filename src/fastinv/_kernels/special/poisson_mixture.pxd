@@ -16,7 +16,8 @@ from ..vector.simd cimport (
 )
 from .elementary cimport absolute, is_first, mills_ratio, vexp, vlog, vlog1p
 from .incomplete cimport (
-    Point, Shapes, Tail, beta_shapes, gamma_point, gamma_shapes, is_tiny, odds_point, tail_at,
+    Point, Shapes, Tail, beta_shapes, gamma_point, gamma_shapes, is_tiny, odds_point, set_deviance,
+    tail_at,
 )
 from .poisson_mass cimport count_deviance, log_peak
 from .sine cimport sine, sine_and_cosine, sine_less_angle
@@ -73,6 +74,11 @@ cdef inline Mixture mixture_of(bint is_f, vd dfnum, vd dfden, vd nonc) noexcept 
     return mixture
 
 
+cdef inline vmask is_flat_far_out(const Mixture* mixture) noexcept nogil:
+    # Near a lower tail of exp(-m), its quantiles would magnify the rounding of so large a log.
+    return is_tiny(mixture.first.a) & less(splat(LONGEST_CLIMB), mixture.m)
+
+
 cdef inline Point point_of(const Mixture* mixture, const Shapes* shapes, vd x) noexcept nogil:
     if not mixture.is_f:
         return gamma_point(shapes, x * mixture.unit, x * mixture.unit - shapes.a)
@@ -82,7 +88,14 @@ cdef inline Point point_of(const Mixture* mixture, const Shapes* shapes, vd x) n
         w = where(lost, vlog(x) + vlog(share), w)
     cdef vd odds = minimum(ratio, splat(1) / ratio)
     cdef vd gap = -absolute(ratio - 1.0) / maximum(splat(1), ratio)
-    return odds_point(shapes, w, odds, where(less(odds, splat(0.5)), odds - 1.0, gap))
+    cdef Point point = odds_point(shapes, w, odds, where(less(odds, splat(0.5)), odds - 1.0, gap))
+    # Beside a tiny shape, that gets a small log(y / q) from two logs as large as w.
+    cdef vmask cancels = is_tiny(shapes.a) & less(splat(0), w) & less(splat(DBL_MIN), point.y)
+    if any_of(cancels):
+        w = log_of_ratio(point.y / shapes.q, -point.excess / shapes.b)
+        point.log_y = where(cancels, w, point.log_y)
+        set_deviance(shapes, &point)
+    return point
 
 
 cdef inline vd rate_at(
@@ -120,14 +133,17 @@ cdef inline void replace(Sums* sums, vmask lanes, Sums new) noexcept nogil:
 cdef inline vd log_first_drop(const Shapes* shapes, const Point* point, vd* factor) noexcept nogil:
     # The lower tail falls by factor * exp(this) from j = 0 to 1.
     cdef vd exponent = maximum(splat(-DBL_MAX), shapes.log_peak - point.deviance)
-    cdef vmask tiny = is_tiny(shapes.a) & less(point.x, splat(0.5))
+    cdef vmask low = less(point.x, splat(0.5))
+    cdef vmask tiny = is_tiny(shapes.a) & (low | is_tiny(shapes.b))
     factor[0] = shapes.peak / shapes.a
     if not any_of(tiny):
         return exponent
     # Quantiles magnify an error here by 1 / a, and this form's error is in proportion to a.
     factor[0] = where(tiny, shapes.q, factor[0])
-    cdef vd near_zero = shapes.a * point.log_x + shapes.lead_a + shapes.b * vlog1p(-point.x)
-    return where(tiny, near_zero, exponent)
+    cdef vd log_y = vlog1p(-point.x)
+    if any_of(tiny & ~low):
+        log_y = where(low, log_y, point.log_y + vlog(shapes.q))
+    return where(tiny, shapes.a * point.log_x + shapes.lead_a + shapes.b * log_y, exponent)
 
 
 # Drop j + 1 over drop j is one + (top + rise j) / (a + j + 1).
@@ -210,6 +226,9 @@ cdef inline Sums by_recurrence(
             less(NEGLIGIBLE * kernel, term * (a + j)) | (whole & less(NEGLIGIBLE * total, partial))
         )
     weight = minimum(depth, splat(LONGEST_CLIMB))
+    cdef vmask flat = is_flat_far_out(mixture) & is_tiny(a) & less(splat(-LONGEST_CLIMB), exponent)
+    if any_of(flat):  # the exponent of the sums stays exact
+        start, exponent = where(flat, start * vexp(exponent), start), where(flat, zero, exponent)
     sums.exponent, sums.origin = exponent - (depth - weight), skipped
     weight = vexp(-weight)
     sums.tail, sums.kernel = sums.tail * weight * start, sums.kernel * weight * start
@@ -221,11 +240,14 @@ cdef inline Sums by_recurrence(
         shapes = shapes_of(mixture.is_f, where(unfinished, a + count, a), shapes.b)
         point = point_of(mixture, &shapes, x)
     component(&shapes, &point, upper, &rest)
-    sums.tail = sums.tail + where(
-        unfinished, left * weight * start * shapes.a * (rest.tail / rest.kernel), zero
-    )
-    rescale(&sums, where(upper, maximum(sums.exponent, rest.exponent), sums.exponent))
-    sums.tail = sums.tail + where(upper, rest.tail * vexp(rest.exponent - sums.exponent), zero)
+    # Where they do not fade at all, the weights have added up to 1, which spares `left`'s rounding.
+    cdef vmask steady = unfinished & is_tiny(shapes.b) & less(point.y * shapes.a, splat(1))
+    left = left * weight * start * shapes.a * (rest.tail / rest.kernel)
+    sums.tail = sums.tail + where(unfinished & ~steady, left, zero)
+    exponent = where(upper, maximum(sums.exponent, rest.exponent), sums.exponent)
+    rescale(&sums, where(steady, rest.exponent, exponent))
+    left = rest.tail * vexp(rest.exponent - sums.exponent)
+    sums.tail = sums.tail + where(upper | steady, left, zero)
     return sums
 
 
