@@ -16,7 +16,7 @@ from ..vector.intrinsics cimport (
     ACQUIRE, RELEASE, as_int64, atomic_load, atomic_store, compare_and_swap,
 )
 from ..vector.kernel cimport BLOCK, PADDING, Block, Kernel, pad
-from ..vector.memory cimport OutOfLine, allocate_aligned, free_aligned
+from ..vector.memory cimport OutOfLine, allocate_aligned, fetch_output, free_aligned
 from ..vector.simd cimport (
     WIDTH, any_of, at_most, is_nan, lane, load, maximum, minimum, mul_add, splat, store, to_bits,
     vd, vmask, where,
@@ -191,6 +191,7 @@ cdef inline void read_vector(void* state, Py_ssize_t i) noexcept nogil:
     if reading.cubics.sides == 1:
         value = mul_add(value, flip_sign(reading.scale, t), reading.loc)
     store(reading.out + i, value)
+    fetch_output(reading.out + i)
 
 
 cdef inline bint read_sides(

@@ -13,6 +13,7 @@ from ..bits.stream cimport Overlapping, Stream
 from ..bits.xoshiro cimport work_and_fill
 from ..vector.intrinsics cimport as_int64, trailing_zeros
 from ..vector.kernel cimport BLOCK, PADDING, Block, Kernel
+from ..vector.memory cimport fetch_output
 from ..vector.simd cimport (
     WIDTH, from_bits, gather_int16, has_sign_bit, lane, mask_bits, splat, store_bits, vu,
 )
@@ -96,6 +97,7 @@ cdef inline void read_vector(void* state, Py_ssize_t i) noexcept nogil:
     cdef vu entries = gather_int16(reading.entries, reading.places + i)
     reading.marks[<size_t>i // WIDTH] = mask_bits(has_sign_bit(from_bits(entries)))
     store_bits(reading.out + i, entries + reading.offset)
+    fetch_output(reading.out + i)
 
 
 cdef inline Py_ssize_t cell_of(double tail, Py_ssize_t cells) noexcept:

@@ -1,6 +1,6 @@
 # Memory for engines: aligned, and reused across calls and threads without a lock.
 
-from .intrinsics cimport ACQUIRE, atomic_load, compare_and_swap
+from .intrinsics cimport ACQUIRE, atomic_load, compare_and_swap, prefetch
 
 
 cdef extern from * nogil:
@@ -48,3 +48,8 @@ cdef inline bint keep_spare(size_t* slots, int count, void* memory) noexcept nog
             if compare_and_swap(slots + slot, 0, <size_t>memory):
                 return True
     return False
+
+
+cdef inline void fetch_output(const double* out) noexcept nogil:
+    # Two blocks ahead. A loop that reads a large table would else stall on its stores as well.
+    prefetch(<void*>(<size_t>out + 4096))
