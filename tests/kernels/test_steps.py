@@ -98,3 +98,16 @@ def test_a_wrong_mass_is_named(wrong, index):
     masses[index] = wrong
     with pytest.raises(ValueError, match=rf"counts\[{index}\] is {wrong}"):
         Steps(masses, name="counts")
+
+
+@pytest.mark.parametrize("rule", [Rule.ATOMS, Rule.CHOICE])
+@pytest.mark.parametrize("count", [1, 2, 9, 64, 3000, 16_384])
+def test_a_very_large_call_finds_what_small_ones_do(count, rule):
+    borders = np.arange(1, 2**19) / 2**19  # and centres, of its equal cells
+    for masses in [*shapes(count), np.ones(count)]:
+        steps = Steps(masses, offset=-5, rule=rule)
+        edges = steps.mass_before(np.arange(count + 1))
+        u = np.concatenate([borders, edges, np.nextafter(edges, 0), np.nextafter(edges, 1)])
+        u = u[(u > 0) & (u < 1)]
+        small = np.concatenate([find(steps, part) for part in np.array_split(u, 600)])
+        assert np.array_equal(find(steps, u), small)

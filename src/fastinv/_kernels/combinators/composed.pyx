@@ -18,7 +18,6 @@ from ..engines.inverter cimport (
 from ..engines.lanes cimport Subset, gather_missed, new_subset, scatter
 from ..engines.law cimport DIRECT, MOST_SHARED_SIZE, STEPS, TABLE, Engine, Law, fill_ends
 from ..engines.operands cimport Operand, Shape, attach, count, read_at, widen_shape
-from ..engines.shortcut cimport with_shortcut
 from ..engines.steps cimport Steps
 from ..engines.table cimport Table, lazy_bounded_table
 from ..special.elementary cimport absolute, vlog
@@ -319,9 +318,7 @@ cdef class Composed(Law):
             whole.n = size
             steps = self.engine_for(STEPS, &whole, NULL)
             if isinstance(steps, Steps):
-                if steps.integer and not (<Steps>steps).values:
-                    return with_shortcut(<Steps>steps, size)
-                return steps
+                return steps.plan(block, size)
         cdef Kernel reals = self.plan_reals(block, size)
         return self.drawn if reals is self.solver else AsIntegers(reals) if self.integer else reals
 

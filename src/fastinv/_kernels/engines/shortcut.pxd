@@ -1,6 +1,14 @@
+from libc.stdint cimport int64_t
+
 from ..vector.kernel cimport Kernel
-from .steps cimport Steps
 
 
-# Return a kernel with the results of `steps`, which has no `values`, that is quickest for `size`.
-cdef Kernel with_shortcut(Steps steps, Py_ssize_t size)
+# What a shortcut reads of a Steps.
+cdef struct Items:
+    const int64_t* keys
+    Py_ssize_t count
+    int64_t offset
+    int64_t lowered  # by how much a key lies below that of its edge
+
+# Return `steps`, or a kernel with the same results that is quicker for a call of this size.
+cdef Kernel with_shortcut(Kernel steps, Items items, Py_ssize_t size)

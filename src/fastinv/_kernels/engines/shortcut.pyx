@@ -17,15 +17,15 @@ from ..vector.memory cimport fetch_output
 from ..vector.simd cimport (
     WIDTH, from_bits, gather_int16, has_sign_bit, lane, mask_bits, splat, store_bits, vu,
 )
-from .keys cimport key_of
+from .keys cimport key_of, tail_of_key
 from .lanes cimport Subset, gather_lanes, scatter
-from .steps cimport Steps, edge
 
 
 cdef enum:
     MOST_CELLS = 1 << 18
     MOST_CELLS_PER_ITEM = 1024  # more would cost more in misses of the cache than they save
-    LEAST_CELLS_PER_ITEM = 96  # so an item's number fits int16
+    LEAST_CELLS_PER_ITEM = 16  # so few lanes meet a step, and an item's number fits int16
+    LEAST_SIZE = 2048  # of a call; in a smaller one, making the kernel costs more than it saves
     DRAWS_PER_CELL = 2  # that pay for filling it
     CROWDED = -1  # the entry of a cell with several steps, or with an end of the table
 
@@ -37,36 +37,44 @@ cdef struct Reading:
     uint8_t* marks  # for each vector, a bit for each lane whose cell holds a step
 
 
-cdef Kernel with_shortcut(Steps steps, Py_ssize_t size):
+cdef Kernel with_shortcut(Kernel steps, Items items, Py_ssize_t size):
+    if size < LEAST_SIZE:
+        return steps
     cdef Py_ssize_t cells = MOST_CELLS
-    while cells > min(MOST_CELLS_PER_ITEM * steps.count, size // DRAWS_PER_CELL):
+    while cells > min(MOST_CELLS_PER_ITEM * items.count, size // DRAWS_PER_CELL):
         cells //= 2
-    return Shortcut(steps, cells) if cells >= LEAST_CELLS_PER_ITEM * steps.count else steps
+    if cells < LEAST_CELLS_PER_ITEM * items.count:
+        return steps
+    cdef Shortcut shortcut = Shortcut(integer=True, cost=0.5)
+    shortcut.steps, shortcut.items, shortcut.cells = steps, items, cells
+    shortcut.entries = new_entries(&items, cells)
+    return shortcut
+
+
+cdef int16_t* new_entries(const Items* items, Py_ssize_t cells) except NULL:
+    cdef int16_t* entries = <int16_t*>malloc(cells * sizeof(int16_t))
+    if not entries:
+        raise MemoryError
+    memset(entries, CROWDED, cells * sizeof(int16_t))
+    cdef Py_ssize_t item, i, start = cell_of(items, 0, cells), before = start, end
+    for item in range(items.count):
+        end = cell_of(items, item + 1, cells)
+        if before < start < end:
+            entries[start] = ~item
+        for i in range(start + 1, end):
+            entries[i] = item
+        before, start = start, end
+    return entries
 
 
 @cython.final
 cdef class Shortcut(Overlapping):
-    cdef Steps steps
+    cdef Kernel steps
+    cdef Items items
     cdef Py_ssize_t cells  # a power of two
     # Entry i is the item of every u that rounds to i / cells. If they may differ, it is CROWDED,
     # or ~e where only edge e lies among them.
     cdef int16_t* entries
-
-    def __init__(self, Steps steps, Py_ssize_t cells):
-        Kernel.__init__(self, integer=True, cost=0.5)
-        cdef int16_t* entries = <int16_t*>malloc(cells * sizeof(int16_t))
-        if not entries:
-            raise MemoryError
-        self.steps, self.cells, self.entries = steps, cells, entries
-        memset(entries, CROWDED, cells * sizeof(int16_t))
-        cdef Py_ssize_t item, i, start = cell_of(edge(steps, 0), cells), before = start, end
-        for item in range(steps.count):
-            end = cell_of(edge(steps, item + 1), cells)
-            if before < start < end:
-                entries[start] = ~item
-            for i in range(start + 1, end):
-                entries[i] = item
-            before, start = start, end
 
     def __dealloc__(self):
         free(self.entries)
@@ -81,7 +89,7 @@ cdef class Shortcut(Overlapping):
         cdef uint64_t words = 0
         cdef Py_ssize_t i
         reading.entries, reading.places, reading.out = self.entries, places, block.out
-        reading.offset, reading.marks = self.steps.offset, <uint8_t*>marks
+        reading.offset, reading.marks = self.items.offset, <uint8_t*>marks
         for i in range(BLOCK // WIDTH // 8):
             marks[i] = 0
         for i in range((block.n + PADDING - 1) & -PADDING):
@@ -89,7 +97,7 @@ cdef class Shortcut(Overlapping):
         work_and_fill(read_vector, &reading, block.n, stream, tails)
         for i in range(BLOCK // WIDTH // 8):
             words |= <uint64_t>(marks[i] != 0) << i
-        return settle_marked(self.steps, block, marks, words) if words else 0
+        return settle_marked(self, block, marks, words) if words else 0
 
 
 cdef inline void read_vector(void* state, Py_ssize_t i) noexcept nogil:
@@ -100,15 +108,17 @@ cdef inline void read_vector(void* state, Py_ssize_t i) noexcept nogil:
     fetch_output(reading.out + i)
 
 
-cdef inline Py_ssize_t cell_of(double tail, Py_ssize_t cells) noexcept:
+cdef inline Py_ssize_t cell_of(const Items* items, Py_ssize_t edge, Py_ssize_t cells) noexcept:
+    cdef double tail = tail_of_key(items.keys[edge] + items.lowered)
     return <Py_ssize_t>rint(tail * cells) + (cells if signbit(tail) else 0)
 
 
 cdef int settle_marked(
-    Steps steps, const Block* block, uint64_t* marks, uint64_t words
+    Shortcut shortcut, const Block* block, uint64_t* marks, uint64_t words
 ) except -1 nogil:
     """Find the counts of the marked lanes. `words` has a bit for each of `marks` that is not 0."""
     cdef Subset few
+    cdef Items items = shortcut.items
     cdef int64_t* out = <int64_t*>block.out
     cdef int64_t entry, key
     cdef Py_ssize_t word, bit, i, crowded = 0
@@ -118,15 +128,15 @@ cdef int settle_marked(
         marks[word] &= marks[word] - 1
         words ^= <uint64_t>(marks[word] == 0) << word
         i = (8 * word + (bit >> 3)) * WIDTH + (bit & 7)
-        entry = <uint64_t>out[i] - <uint64_t>steps.offset
+        entry = <uint64_t>out[i] - <uint64_t>items.offset
         if entry != CROWDED:
             key = as_int64(lane(from_bits(key_of(splat(block.x[i]))), 0))
-            out[i] = steps.offset + (~entry - (key <= steps.keys[~entry]))
+            out[i] = items.offset + (~entry - (key <= items.keys[~entry]))
         elif i < block.n:
             few.lanes[crowded] = i
             crowded += 1
     if crowded:
         gather_lanes(block, &few, crowded)
-        steps.map(&few.block)
+        shortcut.steps.map(&few.block)
         scatter(&few, block)
     return 0

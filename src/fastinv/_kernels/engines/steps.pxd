@@ -4,7 +4,6 @@
 cimport cython
 from libc.stdint cimport int64_t, uint32_t
 
-from ..vector.intrinsics cimport as_double, as_int64
 from ..vector.kernel cimport Kernel
 from .guide cimport Guide
 
@@ -48,14 +47,3 @@ cdef Steps new_steps(
     const double* masses, Py_ssize_t n, double below=*, double above=*, int64_t offset=*,
     Kernel beyond=*, Py_ssize_t draws=*, Rule rule=*,
 )
-
-
-cdef inline double tail_of_key(int64_t key) noexcept nogil:
-    cdef int64_t half = as_int64(0.5)
-    return as_double(key) if key <= half else -as_double(2 * half - key)
-
-
-cdef inline double edge(Steps steps, Py_ssize_t i) noexcept nogil:
-    # The signed tail at which the search passes edge i, for 0 <= i <= count. It is 0.0 at the
-    # bottom and -0.0 at the top.
-    return tail_of_key(steps.keys[i] + (steps.rule == CHOICE))

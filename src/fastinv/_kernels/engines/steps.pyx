@@ -18,8 +18,9 @@ from ..vector.simd cimport (
 )
 from .formula cimport STEP_SLACK
 from .guide cimport LINE, best_cells, fill_guide, find_items, set_no_guide
-from .keys cimport key_of
+from .keys cimport key_of, tail_of_key
 from .lanes cimport solve_missed
+from .shortcut cimport Items, with_shortcut
 
 import numpy as np
 
@@ -72,7 +73,10 @@ cdef class Steps(Kernel):
 
     cdef Kernel plan(self, const Block* block, Py_ssize_t size):
         expect_draws(self, size)
-        return self
+        if self.values:
+            return self
+        cdef Items items = Items(self.keys, self.count, self.offset, self.rule == CHOICE)
+        return with_shortcut(self, items, size)
 
     cdef int map(self, const Block* block) except -1 nogil:
         cdef int64_t[BLOCK] found

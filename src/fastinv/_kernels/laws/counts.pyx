@@ -12,7 +12,6 @@ from libc.stdlib cimport free, malloc
 from ..engines.formula cimport STEP_SLACK, apply_to_output, apply_twice, smaller_tail
 from ..engines.lanes cimport Subset, gather_lanes
 from ..engines.law cimport DIRECT, STEPS, Engine, Law
-from ..engines.shortcut cimport with_shortcut
 from ..engines.steps cimport Steps, new_steps
 from ..special.elementary cimport vexp
 from ..vector.intrinsics cimport as_double, as_int64
@@ -115,7 +114,7 @@ cdef class Bulk(Kernel):
         steps = self.built.get("steps")
         if steps is None:
             steps = self.built.setdefault("steps", tabulate(self.law, block, self.span))
-        return with_shortcut(steps, size)
+        return (<Steps>steps).plan(block, size)
 
 
 cdef inline vmask is_endless(CountLaw law, vu last) noexcept nogil:
