@@ -301,7 +301,8 @@ cdef int64_t urn_size(cnp.ndarray colors) noexcept:
 
 def draw_from_urn(Source source, colors, nsample, size, method, out, /):
     cdef cnp.ndarray urn = to_ndarray(colors)
-    if not (type(nsample) is int and 0 <= nsample <= urn_size(urn) and method == "marginals"):
+    cdef bint is_plain = type(nsample) is int and 0 <= nsample <= urn_size(urn)
+    if not (is_plain and method in ("marginals", "count")):
         numpys = NUMPY(source.bit_generator)
         numpys.multivariate_hypergeometric(urn, nsample, 0, method)  # only its checks
         urn = np.array(urn, np.int64)
