@@ -197,7 +197,7 @@ Sixteen interleaved xoshiro256++ lanes, seeded anew by Threefry every 16,384 wor
         >>> fi.Xoshiro256x16(7).jumped(3).state["state"]["position"] == 3 * 2**64
         True
         """
-        twin = type(self)()
+        twin = type(self)(self._seed_seq)  # a new sequence would take longer than all the rest
         twin.state = self.state
         twin.advance(operator.index(jumps) << 64)
         # Seeded by its state, so that what it spawns is reproducible and its own.

@@ -252,6 +252,19 @@ def test_shuffles_along_an_axis_are_numpys(axis, order):
     assert np.array_equal(*results)
 
 
+@pytest.mark.parametrize("dtype", ["i1", "i2", "f4", "i8", "c16", "O"])
+@pytest.mark.parametrize("shape", [(301, 2), (129, 40), (17, 300), (5, 130, 3), (20, 1, 7, 3)])
+def test_shuffles_of_many_short_lines_are_numpys(shape, dtype):
+    x = np.random.default_rng(0).integers(100, size=shape).astype(dtype)
+    ours, theirs = generators()
+    for axis in range(x.ndim):
+        for view in (lambda x: x, lambda x: x[::-1]):
+            mine, expected = view(x.copy()), view(x.copy())
+            ours.shuffle(mine, axis)
+            theirs.shuffle(expected, axis)
+            assert np.array_equal(mine, expected)
+
+
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 def test_tensors_are_taken_as_arrays(dtype):
     torch = pytest.importorskip("torch")

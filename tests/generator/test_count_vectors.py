@@ -60,6 +60,34 @@ def test_one_draw_over_many_categories(n):
     assert stats.chisquare(x, n * p).pvalue > 1e-3
 
 
+def halve(n, p, u):
+    """The plain model of one draw: the heavier half of each split gets what the lighter leaves."""
+    if len(p) == 1:
+        return [n]
+    half = (len(p) + 1) // 2
+    rest = len(p) - half
+    counts = halve(n, np.append(p[:rest] + p[half:], p[rest:half]), u) + [0] * rest
+    for j in range(half, len(p)):
+        first, second, total = p[j - half], p[j], counts[j - half]
+        if total and second > first:
+            counts[j] = total - stats.binom.isf(u[j], total, first / (first + second))
+        elif total:
+            counts[j] = stats.binom.ppf(u[j], total, second / (first + second))
+        counts[j - half] -= counts[j]
+    return counts
+
+
+@pytest.mark.parametrize(("width", "rows"), [(2, 300), (7, 300), (65, 260), (3001, 7)])
+def test_multinomial_with_sparse_weights_is_its_plain_model(width, rows):
+    source = np.random.default_rng(width)
+    p = source.random(width) ** 8 * (source.random(width) < 0.6)
+    p[0] += 0.1
+    n, p = source.integers(5, size=rows) ** 2, p / p.sum()
+    u = fi.default_rng(1).random((rows, width))
+    expected = [halve(*row) for row in zip(n, [p] * rows, u, strict=True)]
+    assert_array_equal(fi.default_rng(1).multinomial(n, p), expected)
+
+
 def test_multinomial_keeps_tiny_and_zero_weights():
     x = fi.default_rng(4).multinomial(10**18, [1e-17, 0, *[0.1] * 10, 0], 5000)
     assert_allclose(x[:, 0].mean(), 10, atol=0.2)

@@ -129,7 +129,15 @@ def test_splitting_where_the_parts_would_each_choose_another_way():
 
 @pytest.mark.parametrize("method", ELEMENT_WISE)
 @pytest.mark.parametrize(
-    ("given", "size"), [(3, (9000, 3)), ((3, 1), (3, 9000)), ((2, 1), (5000, 2, 3))]
+    ("given", "size"),
+    [
+        (3, (9000, 3)),
+        ((3, 1), (3, 9000)),
+        ((2, 1), (5000, 2, 3)),
+        (2, (33, 2)),
+        ((8, 1), (8, 37)),
+        (16, (45, 16)),
+    ],
 )
 def test_broadcast_parameters_draw_what_full_arrays_do(method, given, size):
     spread = np.linspace(0.95, 1.05, np.prod(given)).reshape(given)
@@ -208,10 +216,12 @@ def every_call():
         for method, spread in (each.values for each in calls(size)):
             getattr(fi.default_rng(0), method)(*parameters(method, 1, spread), size=size)
     rng, few = fi.default_rng(0), np.array([0.003, 0.02, 3])
-    rng.beta(few, few[::-1], (20_000, 3))
-    rng.noncentral_f(few, few, few * 1e18, (20_000, 3))
-    rng.vonmises(few, few, (20_000, 3))
-    rng.negative_binomial(few, 1e-4, (20_000, 3))
+    for size in [(40, 3), (20_000, 3)]:
+        rng.beta(few, few[::-1], size)
+        rng.noncentral_f(few, few, few * 1e18, size)
+        fi.NoncentralF(few, few, few * 1e3).sample(size, rng)
+        rng.vonmises(few, few, size)
+        rng.negative_binomial(few, 1e-4, size)
 
 
 def test_every_method_fits_a_thread_stack_of_128_kb():  # musl's default

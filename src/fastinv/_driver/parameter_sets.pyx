@@ -1,6 +1,7 @@
 """Arrays that hold few sets of parameters for many draws: each set gets the plan of a scalar call.
 
-`gamma([1, 2, 3], size=(n, 3))` so uses three tables, and takes the same words as without them.
+`gamma([1, 2, 3], size=(n, 3))` so uses three tables once n is large, and takes the same words as
+without them.
 """
 
 cimport cython
@@ -20,8 +21,10 @@ cdef enum:
     MOST_SETS = 16  # whose tables stay in the cache together, and share a block at a profit
     LEAST_RUN = 32  # of draws from one set, where it is not 1; shorter runs count as several sets
     ROOM = BLOCK + MOST_SETS * PADDING  # a block's lanes, with each set's padded
+    FEW_SETS = 8  # with more, a continuous law's short shares gain only from tables
+    LEAST_DRAWS_PER_SET = 32  # that pay for its plan
+    LEAST_TABLE_SIZE = 1000  # no law builds a table for fewer draws
 
-cdef Py_ssize_t LEAST_DRAWS_PER_SET = 1000  # no law builds a table for fewer
 cdef double LEAST_COST = 2  # in ns; a cheaper kernel takes less than sorting the lanes does
 
 
@@ -165,7 +168,9 @@ cdef Kernel plan_sets(Kernel kernel, Arguments* arguments, Py_ssize_t size):
     if kernel.cost < LEAST_COST or kernel.extent is not None:
         return kernel.plan(block, size)
     cdef Pattern pattern = find_pattern(arguments, size)
-    if all_scalar(block) or pattern.count > min(size // LEAST_DRAWS_PER_SET, <Py_ssize_t>MOST_SETS):
+    cdef bint needs_tables = pattern.count > FEW_SETS and not kernel.integer
+    cdef Py_ssize_t least = LEAST_TABLE_SIZE if needs_tables else LEAST_DRAWS_PER_SET
+    if all_scalar(block) or pattern.count > min(size // least, <Py_ssize_t>MOST_SETS):
         return kernel.plan(block, size)
     cdef Sets sets = Sets.__new__(Sets)
     cdef Block one = block[0]
@@ -186,7 +191,7 @@ cdef Kernel plan_sets(Kernel kernel, Arguments* arguments, Py_ssize_t size):
         memcpy(sets.scalars[set], one.scalar, sizeof(one.scalar))
         sets.kernels[set], sets.cost = <PyObject*>planned, max(sets.cost, planned.cost)
         sets.owners.append(planned)
-    if all([each is kernel for each in sets.owners]):
+    if needs_tables and all([each is kernel for each in sets.owners]):
         return kernel.plan(block, size)
     block[0] = one
     block.place.shape = &arguments.shape  # asks the driver for each block's position

@@ -3,7 +3,7 @@
 Each round splits the count of every group between its two halves, by one binomial or
 hypergeometric inversion. Of the g groups that a round starts with, group j - g gives up group j,
 and the uniform for that waits in the output where count j will go. So a draw takes one word for
-each category, whatever the counts are.
+each category, whatever the counts are. Only the groups whose count is not 0 are visited.
 """
 
 cimport cython
@@ -34,14 +34,24 @@ from .._kernels.laws import hypergeometric, trials
 cnp.import_array()
 
 cdef enum:
-    CELLS_AT_ONCE = 4096  # of the output, which stay in the cache through all rounds
+    CELLS_AT_ONCE = 16_384  # of the output, which stay in the cache through all rounds
+    ROW_BITS = 8  # number the rows of a batch
     GROUPS_BETWEEN_SIGNALS = 1 << 20
     URN_LIMIT = 1_000_000_000  # of the hypergeometric law, as in numpy
 
 cdef double SUM_TOLERANCE = 1e-12  # numpy's, for probabilities
 cdef Kernel BINOMIAL = trials.BINOMIAL, HYPERGEOMETRIC = hypergeometric.HYPERGEOMETRIC
-cdef object NUMPY = np.random.Generator
+cdef object NUMPY = np.random.Generator, INT64 = np.int64
 
+
+# A group whose count is not 0.
+cdef struct Group:
+    int64_t count
+    int64_t place  # its number, then ROW_BITS of its row
+
+cdef struct Groups:
+    Group* items  # with room for one more
+    Py_ssize_t size
 
 # Groups that wait to be split.
 cdef struct Splits:
@@ -49,24 +59,26 @@ cdef struct Splits:
     double total[BLOCK]  # the bits of an int64
     double first[BLOCK]  # the weights of the halves
     double second[BLOCK]
-    int64_t* cell[BLOCK]  # for the count of the second half
+    Group* group[BLOCK]
 
 
-cdef int split(Splits* splits, Py_ssize_t n, bint replace, Py_ssize_t groups) except -1 nogil:
-    """Draw the count of each second half, and take it from the first, `groups` cells before."""
+cdef int split(
+    Splits* splits, Py_ssize_t n, bint replace, Py_ssize_t distance, Groups* groups
+) except -1 nogil:
+    """Draw the count of each second half, whose number is `distance` more than the first's."""
     cdef double[BLOCK] drawn
     cdef bint[BLOCK] flipped
     cdef Block block
     cdef Py_ssize_t i
-    cdef int64_t count
+    cdef int64_t count, left, place
     cdef double first, second, u
     for i in range(n):
         first, second = splits.first[i], splits.second[i]
         # The lighter half is drawn, since the share of the heavier one can round to 1. Its
         # uniform is mirrored, so that the counts still move with the weights.
         flipped[i] = replace & (first < second)
-        u = splits.u[i]
-        splits.u[i] = (u - <double>(u > 0.5)) * (1 - 2 * flipped[i])
+        u = splits.u[i]  # in (0, 1); a comparison with 1/2 would compile to a branch
+        splits.u[i] = (u - <double><int>(2 * u)) * (1 - 2 * flipped[i])
         if replace:
             splits.first[i] = min(first, second) / (first + second)
         else:
@@ -84,11 +96,18 @@ cdef int split(Splits* splits, Py_ssize_t n, bint replace, Py_ssize_t groups) ex
         pad(splits.second, n)
         block.array[0], block.array[2] = splits.second, splits.total
         HYPERGEOMETRIC.map(&block)
-    for i in range(n):
-        count = as_int64(drawn[i])
-        count += flipped[i] * ((as_int64(splits.total[i]) - count) - count)
-        splits.cell[i][0] = count
-        splits.cell[i][-groups] -= count
+    cdef Group* end = groups.items + groups.size
+    for i in range(n):  # with no branch, since each would be a toss-up
+        count, left = as_int64(drawn[i]), as_int64(splits.total[i])
+        count += flipped[i] * ((left - count) - count)
+        left -= count
+        place = splits.group[i].place
+        end[0] = Group(count, place + (distance << ROW_BITS))
+        end += (count != 0) & (left != 0)
+        # If the first half is empty, the second takes its item.
+        splits.group[i].count = left + count * (left == 0)
+        splits.group[i].place = place + (distance << ROW_BITS) * (left == 0)
+    groups.size = end - groups.items
     return 0
 
 
@@ -120,7 +139,7 @@ cdef void weigh_halves(
 @cython.no_gc
 cdef class SplitTask(Task):
     cdef Operand totals, weights
-    cdef Py_ssize_t width
+    cdef Py_ssize_t width, rows
     cdef bint replace, has_one_law
     cdef int64_t* cells
     cdef object owners
@@ -128,15 +147,16 @@ cdef class SplitTask(Task):
     cdef int work(self, Worker* worker) except -1 nogil:
         cdef double[BLOCK] buffer
         cdef Py_ssize_t width = self.width, start, rows, row, at
-        cdef Py_ssize_t batch = max(1, min(CELLS_AT_ONCE // width, <Py_ssize_t>BLOCK))
+        cdef Py_ssize_t batch = max(1, min(CELLS_AT_ONCE // width, min(self.rows, 1 << ROW_BITS)))
         cdef Py_ssize_t laws = 1 if self.has_one_law else batch, length = laws * width + PADDING
         cdef const double* values
         cdef bint is_stale = True
         cdef double* first = <double*>malloc(3 * length * sizeof(double))
-        if first == NULL:
-            raise MemoryError
         cdef double* second = first + length
+        cdef Groups groups = Groups(<Group*>malloc((batch * width + 1) * sizeof(Group)), 0)
         try:
+            if not (first and groups.items):
+                raise MemoryError
             while claim(worker):
                 for start from worker.start <= start < worker.stop by batch:
                     rows = min(batch, worker.stop - start)
@@ -147,42 +167,59 @@ cdef class SplitTask(Task):
                         for at from 0 <= at < min(laws, rows) * width by width:
                             weigh_halves(values + at, width, self.replace, first + at, second + at)
                         is_stale = not self.has_one_law
-                    values = read(&self.totals, start, rows, buffer)
+                    values, groups.size = read(&self.totals, start, rows, buffer), 0
                     for row in range(rows):
-                        self.cells[(start + row) * width] = as_int64(values[row])
-                    self.split_rows(self.cells + start * width, rows, first, second)
+                        groups.items[groups.size] = Group(as_int64(values[row]), row)
+                        groups.size += as_int64(values[row]) != 0
+                    self.split_all(&groups, <double*>self.cells + start * width, first, second)
+                    write_counts(groups, self.cells + start * width, rows, width)
         finally:
             free(first)
+            free(groups.items)
         return 0
 
-    cdef int split_rows(
-        self, int64_t* cells, Py_ssize_t rows, const double* first, const double* second
+    cdef int split_all(
+        self, Groups* groups, const double* uniforms, const double* first, const double* second
     ) except -1 nogil:
         cdef Splits splits
         cdef Py_ssize_t width = self.width, stride = 0 if self.has_one_law else width
-        cdef Py_ssize_t groups, n = 0, j, row
-        cdef int64_t* cell
+        cdef Py_ssize_t before, after, n = 0, j, row, k
+        cdef Group* items = groups.items
         cdef int rounds
         for rounds in range(64 - leading_zeros(width - 1) if width > 1 else 0, 0, -1):
-            groups = groups_before(width, rounds)
-            for j in range(groups, groups_before(width, rounds - 1)):
-                if j % GROUPS_BETWEEN_SIGNALS == 0:
+            before, after = groups_before(width, rounds), groups_before(width, rounds - 1)
+            for k in range(groups.size):
+                if (k + 1) % GROUPS_BETWEEN_SIGNALS == 0:
                     with gil:
                         PyErr_CheckSignals()
-                for row in range(rows):
-                    cell = splits.cell[n] = cells + row * width + j
-                    splits.u[n], splits.total[n] = as_double(cell[0]), as_double(cell[-groups])
-                    splits.first[n] = first[row * stride + j]
-                    splits.second[n] = second[row * stride + j]
-                    cell[0] = 0
-                    n += cell[-groups] != 0
-                    if n == BLOCK:
-                        split(&splits, n, self.replace, groups)
-                        n = 0
+                j, row = (items[k].place >> ROW_BITS) + before, row_of(items[k])
+                if j == after:  # the odd one out
+                    continue
+                splits.group[n], splits.total[n] = items + k, as_double(items[k].count)
+                splits.u[n] = uniforms[row * width + j]
+                splits.first[n] = first[row * stride + j]
+                splits.second[n] = second[row * stride + j]
+                n += splits.second[n] != 0
+                if n == BLOCK:
+                    split(&splits, n, self.replace, before, groups)
+                    n = 0
             if n:
-                split(&splits, n, self.replace, groups)
+                split(&splits, n, self.replace, before, groups)
                 n = 0
         return 0
+
+
+cdef inline Py_ssize_t row_of(Group group) noexcept nogil:
+    return group.place & ((1 << ROW_BITS) - 1)
+
+
+cdef void write_counts(
+    Groups groups, int64_t* cells, Py_ssize_t rows, Py_ssize_t width
+) noexcept nogil:
+    cdef Group group
+    memset(cells, 0, rows * width * sizeof(int64_t))
+    for group in groups.items[:groups.size]:
+        cells[row_of(group) * width + (group.place >> ROW_BITS)] = group.count
 
 
 cdef int fill_counts(
@@ -203,13 +240,13 @@ cdef int fill_counts(
     task.has_one_law = cnp.PyArray_SIZE(weights) == task.width
     task.cells, task.owners = <int64_t*>cnp.PyArray_DATA(result), (totals, weights, result)
     cdef double cost = task.width * (2 + (BINOMIAL if replace else HYPERGEOMETRIC).cost)
-    cdef Py_ssize_t rows = cnp.PyArray_SIZE(result) // task.width
+    task.rows = cnp.PyArray_SIZE(result) // task.width
     if is_brief(source, result):
         fill_with_uniforms(source, result)
-        return task.run(rows, cost, 1, 1)
+        return task.run(task.rows, cost, 1, 1)
     with AllOrNothing(source):
         fill_with_uniforms(source, result)
-        task.run(rows, cost, 1, source.threads)
+        task.run(task.rows, cost, 1, source.threads)
     return 0
 
 
@@ -252,7 +289,7 @@ cdef inline cnp.ndarray contiguous(array, int type_number):
 
 
 cdef cnp.ndarray as_totals(n):
-    if type(n) is not int:
+    if type(n) is not int and type(n) is not INT64:
         return contiguous(as_readable(n, True), cnp.NPY_INT64)
     cdef cnp.ndarray totals = cnp.PyArray_EMPTY(0, NULL, cnp.NPY_INT64, False)
     (<int64_t*>cnp.PyArray_DATA(totals))[0] = n

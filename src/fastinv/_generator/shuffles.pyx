@@ -27,6 +27,9 @@ cdef enum:
     BYTES_BETWEEN_SIGNALS = 1 << 27
     ITEMS_BETWEEN_SIGNALS = 256  # of short lines, beside which each look would take long
     CACHE_LINE = 64  # bytes that a swap far apart moves, however small the item
+    SHORT_LOOP = 16  # over lines or over swaps; the other one is then the inner loop
+    LINES_AT_ONCE = 128  # that get one swap after another
+    CLOSE = 256  # bytes between lines, up to which so many stay in the first cache
     LEAST_BATCHED = 128  # items left; below this, the mask changes too often for batches
 
 cdef object INT64 = np.int64
@@ -144,10 +147,52 @@ cdef inline int shuffle_line(
     return 0
 
 
+cdef inline void swap_across(
+    char* a, char* b, Py_ssize_t lines, Py_ssize_t stride, size_t size
+) noexcept nogil:
+    cdef Py_ssize_t line
+    for line in range(lines if a != b else 0):
+        swap(a + line * stride, b + line * stride, size)
+
+
+cdef void swap_in_lines(
+    cnp.ndarray array, char* data, int axis, int across, Py_ssize_t last,
+    const uint64_t* partners, Py_ssize_t count,
+) noexcept:
+    """Make the swaps in the lines that start at `data` and follow each other along `across`."""
+    cdef Py_ssize_t stride = array.strides[axis], apart = array.strides[across]
+    cdef Py_ssize_t lines = array.shape[across], line, i, n
+    cdef size_t size = cnp.PyArray_ITEMSIZE(array)
+    cdef char* a
+    cdef char* b
+    if lines < SHORT_LOOP or (count >= SHORT_LOOP and max(apart, -apart) > CLOSE):
+        for line in range(lines):
+            swap_all(data + line * apart, last, partners, count, stride, size)
+        return
+    for line from 0 <= line < lines by LINES_AT_ONCE:
+        n = min(lines - line, <Py_ssize_t>LINES_AT_ONCE)
+        for i in range(count):
+            a = data + line * apart + (last - i) * stride
+            b = data + line * apart + <Py_ssize_t>partners[i] * stride
+            if size == 8:  # the usual sizes each get a loop of their own
+                swap_across(a, b, n, apart, 8)
+            elif size == 4:
+                swap_across(a, b, n, apart, 4)
+            elif size == 1:
+                swap_across(a, b, n, apart, 1)
+            else:
+                swap_across(a, b, n, apart, size)
+
+
 cdef int shuffle_lines_alike(Stream* stream, cnp.ndarray array, int axis) except -1:
     """Make the same swaps in every line. Ctrl-C is heard only while all slices are whole."""
     cdef uint64_t[BLOCK] partners
-    cdef cnp.flatiter lines = cnp.PyArray_IterAllButAxis(array, &axis)
+    cdef int across = axis == 0, other  # the longest other axis, which needs no iterator
+    for other in range(array.ndim):
+        if other != axis and array.shape[other] >= array.shape[across]:
+            across = other
+    first_lines = array[(slice(None),) * across + (slice(1),)]
+    cdef cnp.flatiter starts = cnp.PyArray_IterAllButAxis(first_lines, &axis)
     cdef Py_ssize_t last = array.shape[axis] - 1, drawn, done
     cdef Py_ssize_t slice_size = cnp.PyArray_SIZE(array) // array.shape[axis]
     cdef Py_ssize_t batch = BYTES_BETWEEN_SIGNALS // (CACHE_LINE * slice_size) + 1
@@ -155,13 +200,13 @@ cdef int shuffle_lines_alike(Stream* stream, cnp.ndarray array, int axis) except
         drawn = next_partners(stream, last, partners)
         for done from 0 <= done < drawn by batch:
             PyErr_CheckSignals()
-            cnp.PyArray_ITER_RESET(lines)
-            while cnp.PyArray_ITER_NOTDONE(lines):
-                swap_all(
-                    <char*>cnp.PyArray_ITER_DATA(lines), last - done, partners + done,
-                    min(batch, drawn - done), array.strides[axis], cnp.PyArray_ITEMSIZE(array),
+            cnp.PyArray_ITER_RESET(starts)
+            while cnp.PyArray_ITER_NOTDONE(starts):
+                swap_in_lines(
+                    array, <char*>cnp.PyArray_ITER_DATA(starts), axis, across, last - done,
+                    partners + done, min(batch, drawn - done),
                 )
-                cnp.PyArray_ITER_NEXT(lines)
+                cnp.PyArray_ITER_NEXT(starts)
         last -= drawn
     return 0
 
