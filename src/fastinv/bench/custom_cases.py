@@ -1,7 +1,6 @@
-"""Cases for numeric, transformed and categorical distributions."""
+"""Cases for numeric and transformed distributions."""
 
 import math
-import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from types import SimpleNamespace
@@ -15,7 +14,6 @@ import fastinv as fi
 
 from .._types import Array
 from .harness import Case, Contest, matches
-from .peers import generators, optional
 
 MILLION = 10**6
 # The finest that SciPy's inversion reaches here, and about what ours gives. Its default is 1e-10.
@@ -43,9 +41,9 @@ CONSTRUCTORS: dict[str, Callable[[], fi.Distribution]] = {
 }
 
 
-def against(X: fi.Distribution, scipy_draws: Callable[[int], Any]) -> Contest:
+def against(X: fi.Distribution, draws: Callable[[int], Any], peer: str = "SciPy") -> Contest:
     ours = partial(X.sample, MILLION, fi.default_rng(1))
-    return {"fastinv": ours, "SciPy": partial(scipy_draws, MILLION)}, X
+    return {"fastinv": ours, peer: partial(draws, MILLION)}, X
 
 
 def numeric_draws(constructor: str) -> Contest:
@@ -104,6 +102,39 @@ def histogram(bins: int) -> Contest:
     return against(fi.from_histogram(counts, edges), lambda n: theirs.rvs(size=n))
 
 
+def from_pmf() -> Contest:
+    pmf = stats.nbinom(4.5, 0.1).pmf
+    theirs = sampling.DiscreteGuideTable(pmf(np.arange(500)), random_state=np.random.default_rng(1))
+    return against(fi.from_pmf(pmf), theirs.rvs)
+
+
+def from_ppf() -> Contest:
+    def ppf(u: Array) -> Any:
+        return special.logit(np.cbrt(u))
+
+    rng = np.random.default_rng(1)
+    return against(fi.from_ppf(ppf), lambda n: ppf(rng.random(n)), "numpy")
+
+
+def from_grid() -> Contest:
+    x = np.linspace(-6, 16, 2000)
+    density: Any = SimpleNamespace(pdf=skewed_pdf)
+    theirs = sampling.NumericalInversePolynomial(density, domain=(-6, 16), random_state=1)
+    return against(fi.from_grid(x, skewed_pdf(x)), theirs.rvs)
+
+
+def from_samples() -> Contest:
+    rng = np.random.default_rng(1)
+    data = rng.gamma(3, size=10_000)
+    return against(fi.from_samples(data), partial(rng.choice, data), "numpy")
+
+
+def from_scipy() -> Contest:
+    theirs = stats.rice(2)
+    draws = partial(theirs.rvs, random_state=np.random.default_rng(1))
+    return against(fi.from_scipy(theirs), draws)
+
+
 def mixture() -> Contest:
     weights, parts = [0.3, 0.7], [(-2.0, 0.5), (1.0, 1.5)]
     theirs = stats.Mixture([stats.Normal(mu=m, sigma=s) for m, s in parts], weights=weights)
@@ -118,8 +149,7 @@ def truncation() -> Contest:
 def transform() -> Contest:
     rng = np.random.default_rng(1)
     X = (fi.Logistic() + 1) ** 2
-    ours = partial(X.sample, MILLION, fi.default_rng(1))
-    return {"fastinv": ours, "numpy": lambda: (rng.logistic(size=MILLION) + 1) ** 2}, X
+    return against(X, lambda n: (rng.logistic(size=n) + 1) ** 2, "numpy")
 
 
 def flow() -> Contest:
@@ -130,53 +160,6 @@ def flow() -> Contest:
         "standard_normal": partial(rng.standard_normal, MILLION),
     }
     return calls, {"fastinv": X, "standard_normal": fi.Normal()}
-
-
-def probabilities(count: int) -> Array:
-    weights = np.random.default_rng(4).lognormal(size=count)
-    return weights / float(weights.sum())
-
-
-def scipy_tables(p: Array) -> dict[str, Callable[[], Any]]:
-    kinds = {"alias": sampling.DiscreteAliasUrn, "guide": sampling.DiscreteGuideTable}
-    rng = np.random.default_rng(1)
-    warnings.filterwarnings("ignore", ".*round-off error")  # the law is checked before timing
-    return {f"SciPy {name}": partial(kind, p, random_state=rng) for name, kind in kinds.items()}
-
-
-def categorical(count: int) -> Contest:
-    p = probabilities(count)
-    X = fi.Categorical(p)
-    theirs = {who: partial(make().rvs, MILLION) for who, make in scipy_tables(p).items()}
-    return {"fastinv": partial(X.sample, MILLION, fi.default_rng(1)), **theirs}, X
-
-
-def categorical_set_up(count: int) -> Contest:
-    p, rng = probabilities(count), fi.default_rng(1)
-    theirs = {
-        who: partial(lambda make: make().rvs(100), make) for who, make in scipy_tables(p).items()
-    }
-    return {"fastinv": lambda: fi.Categorical(p).sample(100, rng), **theirs}, fi.Categorical(p)
-
-
-def choice(count: int, size: int | None, replace: bool = True) -> Contest:
-    p = probabilities(count)  # so few of so many are drawn without replacement that the law holds
-    calls = {who: partial(rng.choice, count, size, replace, p) for who, rng in generators().items()}
-    return calls, fi.Categorical(p)
-
-
-def rows(count: int) -> Contest:
-    weights, torch = np.tile(probabilities(count), (MILLION // count, 1)), optional("torch")
-    calls = {
-        "fastinv": partial(fi.default_rng(1).categorical, weights),
-        "torch": torch and (lambda: torch.multinomial(torch.from_numpy(weights), 1).numpy()),
-    }
-    return calls, fi.Categorical(weights[0])
-
-
-def permutation(count: int) -> Contest:
-    calls = {who: partial(rng.permutation, count) for who, rng in generators().items()}
-    return calls, fi.Categorical(np.ones(count))
 
 
 def cases() -> Iterator[Case]:
@@ -194,16 +177,14 @@ def cases() -> Iterator[Case]:
     yield Case("numeric/from_kde of 1e4, set-up and draws", MILLION, kde)
     for bins in (50, 100_000):
         yield Case(f"numeric/from_histogram {bins} bins", MILLION, partial(histogram, bins))
+    for make, peer in [
+        (from_pmf, "SciPy is DiscreteGuideTable over the first 500 counts"),
+        (from_ppf, "numpy applies the function to its uniforms"),
+        (from_grid, AT_DEFAULTS),
+        (from_samples, "numpy is `choice` of the data"),
+        (from_scipy, "SciPy is `rice.rvs`"),
+    ]:
+        name = make.__name__
+        yield Case(f"numeric/{name} draws", MILLION, make, note=f"For `{name}`, {peer}.")
     for prepare in (mixture, truncation, transform, flow):
         yield Case(f"transforms/{prepare.__name__}", MILLION, prepare)
-    for count in (10, 1000, 100_000, 10**7):
-        yield Case(f"categorical/sample K={count:g}", MILLION, partial(categorical, count))
-        yield Case(f"categorical/set-up K={count:g}", 1, partial(categorical_set_up, count))
-    for count in (1000, MILLION):
-        yield Case(f"categorical/choice K={count:g}", MILLION, partial(choice, count, MILLION))
-    yield Case("categorical/one choice K=10", 1, partial(choice, 10, None))
-    yield Case(
-        "categorical/1000 of 1e6, no replacement", 1000, partial(choice, MILLION, 1000, False)
-    )
-    yield Case("categorical/a draw a row K=100", MILLION // 100, partial(rows, 100))
-    yield Case("categorical/permutation n=1e5", 100_000, partial(permutation, 100_000))

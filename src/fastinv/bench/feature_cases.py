@@ -23,6 +23,7 @@ BROADCAST = {"normal": fi.Normal, "gamma": fi.Gamma, "beta": fi.Beta, "poisson":
 # name -> the shapes of the first parameter, of any second one, and of the draws
 LAYOUTS = {
     "3 sets along 100,000 rows": ((3,), (3,), (100_000, 3)),
+    "3 sets along 300 rows": ((3,), (3,), (300, 3)),
     "a set for each of 3 long rows": ((3, 1), (3, 1), (3, 100_000)),
     "a column by a row": ((300, 1), (1000,), (300, 1000)),
 }
@@ -50,6 +51,13 @@ def dirichlet(alpha: Any, rows: int | None) -> Contest:
 def multinomial(n: int, count: int, rows: int | None) -> Contest:
     p = np.linspace(1, 2, count) / (1.5 * count)
     return by_method("multinomial", (n, p, rows), last_follows(fi.Binomial(n, p[-1])))
+
+
+def skewed_multinomial(count: int, rows: int | None) -> Contest:
+    p = np.arange(1.0, count + 1) ** -2
+    p /= p.sum()
+    law = follows_as(fi.Binomial(3, p[0]), lambda x: np.asarray(x)[..., 0])
+    return by_method("multinomial", (3, p, rows), law)
 
 
 def multivariate_normal(count: int, rows: int | None) -> Contest:
@@ -139,13 +147,14 @@ def cases() -> Iterator[Case]:
         label = f"vectors/{name} K={count} rows={rows or 1}"
         return Case(label, count * (rows or 1), partial(prepare, *first, rows))
 
-    for count, rows in [(4, None), (4, 100_000), (700, 1000)]:
+    for count, rows in [(4, None), (4, 1000), (4, 100_000), (700, 1000)]:
         alpha = np.linspace(0.5, 5, count) if count == 4 else np.ones(count)
         yield vectors("dirichlet", count, rows, dirichlet, alpha)
     for count, rows in [(5, None), (5, 100_000), (300, 1000)]:
         yield vectors("multinomial n=100", count, rows, multinomial, 100, count)
         for prepare in (multivariate_normal, multivariate_hypergeometric):
             yield vectors(prepare.__name__, count, rows, prepare, count)
+    yield vectors("multinomial n=3, skewed,", 300, 1000, skewed_multinomial, 300)
     for dtype in INTEGER_DTYPES:
         yield Case(f"dtypes/integers {dtype}", MILLION, partial(integers, dtype, MILLION))
     for size in (16, MILLION):
@@ -153,8 +162,9 @@ def cases() -> Iterator[Case]:
     for method in FLOAT32:
         yield Case(f"dtypes/{method} float32", MILLION, partial(float32, method))
     for method in BROADCAST:
-        for layout in LAYOUTS:
-            yield Case(f"broadcast/{method}, {layout}", 300_000, partial(broadcast, method, layout))
+        for layout, (*_, (length, width)) in LAYOUTS.items():
+            prepare_layout = partial(broadcast, method, layout)
+            yield Case(f"broadcast/{method}, {layout}", length * width, prepare_layout)
     note = "Where weights change, numpy takes their `cumsum` and calls `searchsorted` at each step."
     for count in (10, 10_000):
         prepare_changes = partial(changing_weights, count)

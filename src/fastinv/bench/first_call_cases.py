@@ -58,10 +58,13 @@ RANGES: dict[str, tuple[Any, list[Range]]] = {
 COLD = ("normal", "gamma", "beta", "standard_t", "wald", "vonmises", "poisson", "binomial")
 
 
-def spread(method: str, shape: tuple[int, ...], seed: Any = 2) -> list[Any]:
-    """Return an array of each parameter, drawn from its range."""
+def spread(
+    method: str, shape: tuple[int, ...], seed: Any = 2, only: Range | None = None
+) -> list[Any]:
+    """Return an array of each parameter, drawn from its own range, or else from `only`."""
     rng, arrays = np.random.default_rng(seed), []
-    for low, high in RANGES[method][1]:
+    for own in RANGES[method][1]:
+        low, high = only or own
         u = rng.random(shape)
         values = low * (high / low) ** u if low > 0 else low + (high - low) * u
         arrays.append(values.astype(type(low)))
@@ -101,9 +104,11 @@ def each_follows(method: str, who: str) -> Check:
     return lambda sweep: follows(fi.Uniform())(partial(transformed, sweep))
 
 
-def sweeps(method: str, shape: tuple[int, ...], size: int | None) -> Contest:
+def sweeps(
+    method: str, shape: tuple[int, ...], size: int | None, only: Range | None = None
+) -> Contest:
     """`shape` is (batches, calls in each), and then that of a call's arrays, if it has any."""
-    parameters = spread(method, shape)
+    parameters = spread(method, shape, only=only)
     calls: dict[str, Call] = {
         who: Sweep(getattr(rng, method), parameters, size) for who, rng in generators().items()
     }
@@ -115,6 +120,9 @@ def cases() -> Iterator[Case]:
         calls = min(MOST_CALLS, DRAWS_A_SWEEP // (size or 1))
         prepare = partial(sweeps, method, (SETS // calls, calls), size)
         yield Case(f"new/{method} n={size or 1}", calls * (size or 1), prepare)
+    for method in ("f", "noncentral_chisquare", "noncentral_f"):  # whose cells are then narrow
+        prepare = partial(sweeps, method, (SETS // MOST_CALLS, MOST_CALLS), 30, (0.2, 0.6))
+        yield Case(f"new/{method} n=30, parameters of 0.2 to 0.6", MOST_CALLS * 30, prepare)
     for method in COLD:
         for name, draws, shape, size in [
             ("100 calls, 150 parameter sets each", 15_000, (1, 100, 150), None),
