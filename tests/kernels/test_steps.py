@@ -87,8 +87,9 @@ def test_tails_outside_the_table_go_to_the_other_kernel(below, above):
     whole = Steps([below, 2, 4, above], values=np.array([0.5, 1.5, 2.5, 3.5]))
     beyond = Steps([below + 3, 3 + above], values=np.array([0.5, 3.5]))
     part = Steps([2, 4], below=below, above=above, values=np.array([1.5, 2.5]), beyond=beyond)
-    u = np.random.default_rng(1).random(1001)
+    u = np.random.default_rng(1).random(30_001)
     assert np.array_equal(find(part, u), find(whole, u))
+    assert np.array_equal(find(part, u[:1001]), find(whole, u)[:1001])
 
 
 @pytest.mark.parametrize("wrong", [-1e-300, np.nan, np.inf])
@@ -104,8 +105,9 @@ def test_a_wrong_mass_is_named(wrong, index):
 @pytest.mark.parametrize("count", [1, 2, 9, 64, 3000, 16_384])
 def test_a_very_large_call_finds_what_small_ones_do(count, rule):
     borders = np.arange(1, 2**19) / 2**19  # and centres, of its equal cells
-    for masses in [*shapes(count), np.ones(count)]:
-        steps = Steps(masses, offset=-5, rule=rule)
+    kinds = [None, np.arange(count) ** 2, -np.sqrt(np.arange(count))] * 2
+    for masses, values in zip([*shapes(count), np.ones(count)], kinds, strict=True):
+        steps = Steps(masses, offset=-5, values=values, rule=rule)
         edges = steps.mass_before(np.arange(count + 1))
         u = np.concatenate([borders, edges, np.nextafter(edges, 0), np.nextafter(edges, 1)])
         u = u[(u > 0) & (u < 1)]

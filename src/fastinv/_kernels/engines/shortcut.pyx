@@ -1,4 +1,4 @@
-"""Very many draws from a short table of counts: one load each, and a search only beside a step.
+"""Very many draws from a short table of steps: one load each, and a search only beside a step.
 
 [0, 1] is cut into equal cells, so many that few of them hold a step.
 """
@@ -45,7 +45,7 @@ cdef Kernel with_shortcut(Kernel steps, Items items, Py_ssize_t size):
         cells //= 2
     if cells < LEAST_CELLS_PER_ITEM * items.count:
         return steps
-    cdef Shortcut shortcut = Shortcut(integer=True, cost=0.5)
+    cdef Shortcut shortcut = Shortcut(integer=steps.integer, cost=0.5)
     shortcut.steps, shortcut.items, shortcut.cells = steps, items, cells
     shortcut.entries = new_entries(&items, cells)
     return shortcut
@@ -97,7 +97,7 @@ cdef class Shortcut(Overlapping):
         work_and_fill(read_vector, &reading, block.n, stream, tails)
         for i in range(BLOCK // WIDTH // 8):
             words |= <uint64_t>(marks[i] != 0) << i
-        return settle_marked(self, block, marks, words) if words else 0
+        return settle_marked(self, block, marks, words) if words or self.items.values else 0
 
 
 cdef inline void read_vector(void* state, Py_ssize_t i) noexcept nogil:
@@ -116,7 +116,7 @@ cdef inline Py_ssize_t cell_of(const Items* items, Py_ssize_t edge, Py_ssize_t c
 cdef int settle_marked(
     Shortcut shortcut, const Block* block, uint64_t* marks, uint64_t words
 ) except -1 nogil:
-    """Find the counts of the marked lanes. `words` has a bit for each of `marks` that is not 0."""
+    """Find the marked lanes' items, and then any values. A bit of `words` stands for a mark."""
     cdef Subset few
     cdef Items items = shortcut.items
     cdef int64_t* out = <int64_t*>block.out
@@ -135,6 +135,8 @@ cdef int settle_marked(
         elif i < block.n:
             few.lanes[crowded] = i
             crowded += 1
+    if items.values:
+        take_values(items.values, out, items.count - 1, out, block.n)
     if crowded:
         gather_lanes(block, &few, crowded)
         shortcut.steps.map(&few.block)

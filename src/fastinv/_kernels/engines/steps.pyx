@@ -20,7 +20,7 @@ from .formula cimport STEP_SLACK
 from .guide cimport LINE, best_cells, fill_guide, find_items, set_no_guide
 from .keys cimport key_of, tail_of_key
 from .lanes cimport solve_missed
-from .shortcut cimport Items, with_shortcut
+from .shortcut cimport Items, take_values, with_shortcut
 
 import numpy as np
 
@@ -73,9 +73,10 @@ cdef class Steps(Kernel):
 
     cdef Kernel plan(self, const Block* block, Py_ssize_t size):
         expect_draws(self, size)
-        if self.values:
-            return self
-        cdef Items items = Items(self.keys, self.count, self.offset, self.rule == CHOICE)
+        cdef Items items = Items(
+            self.keys, self.count, 0 if self.values else self.offset, self.values,
+            self.rule == CHOICE,
+        )
         return with_shortcut(self, items, size)
 
     cdef int map(self, const Block* block) except -1 nogil:
@@ -94,8 +95,7 @@ cdef class Steps(Kernel):
             outside = outside | is_less(top, load_bits(found + i))
             store_bits(out + i, load_bits(found + i) + offset)
         if values:
-            for i in range(n):
-                out[i] = values[min(<size_t>found[i], <size_t>self.count - 1)]
+            take_values(values, found, self.count - 1, out, n)
         return map_beyond(self, block, found) if any_of(outside) else 0
 
 
