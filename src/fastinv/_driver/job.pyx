@@ -5,7 +5,7 @@ cimport numpy as cnp
 from cpython.object cimport PyObject
 from libc.math cimport NAN, fabs, signbit
 from libc.stdint cimport uint64_t
-from libc.stdlib cimport free, malloc
+from libc.stdlib cimport free
 
 from .._kernels.bits.stream cimport LANES, Overlapping, Stream, can_overlap, fill, seek, tell
 from .._kernels.engines.blocks cimport LOWER, SIGNED, fold, narrow, uniforms_to_tails
@@ -15,6 +15,7 @@ from .._kernels.vector.intrinsics cimport uint128
 from .._kernels.vector.kernel cimport (
     BLOCK, MAX_PARAMETERS, PADDING, UNIFORMS, WORD_PAIRS, Block, Input, Kernel, pad,
 )
+from .._kernels.vector.memory cimport allocate
 from .parallel cimport Task, Worker, claim
 
 from .._kernels.engines import units
@@ -115,11 +116,7 @@ cdef int run_range(Job* job, Stream* stream, Py_ssize_t start, Py_ssize_t stop) 
 
 cdef Scratch* new_scratch() except NULL nogil:
     """Only small draws keep theirs on the stack, of which solvers and callbacks need the most."""
-    cdef Scratch* scratch = <Scratch*>malloc(sizeof(Scratch))
-    if not scratch:
-        with gil:
-            raise MemoryError
-    return scratch
+    return <Scratch*>allocate(sizeof(Scratch))
 
 
 cdef int run_lightly(Job* job) except -1 nogil:

@@ -9,7 +9,7 @@ from cpython.object cimport PyObject
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
-from .._kernels.engines.law cimport MOST_SHARED_SIZE
+from .._kernels.engines.law cimport LEAST_TABLE_SIZE, MOST_SHARED_SIZE
 from .._kernels.engines.operands cimport Arguments, Operand, read
 from .._kernels.vector.intrinsics cimport as_int64
 from .._kernels.vector.kernel cimport (
@@ -23,7 +23,6 @@ cdef enum:
     ROOM = BLOCK + MOST_SETS * PADDING  # a block's lanes, with each set's padded
     FEW_SETS = 8  # with more, a continuous law's short shares gain only from tables
     LEAST_DRAWS_PER_SET = 32  # that pay for its plan
-    LEAST_TABLE_SIZE = 1000  # no law builds a table for fewer draws
 
 cdef double LEAST_COST = 2  # in ns; a cheaper kernel takes less than sorting the lanes does
 

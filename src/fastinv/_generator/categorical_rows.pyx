@@ -4,7 +4,7 @@ cimport cython
 cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int64_t
-from libc.stdlib cimport free, malloc
+from libc.stdlib cimport free
 
 from .._categorical.laws cimport fill_with_uniforms, given_law, refuse_law
 from .._driver.conversion cimport as_readable, as_reals, as_vector
@@ -15,6 +15,7 @@ from .._kernels.engines.operands cimport Operand, Shape, attach, read, widen_sha
 from .._kernels.engines.weights cimport Slots, draw_in_rows, scratch_size
 from .._kernels.vector.intrinsics cimport ACQUIRE, atomic_load, compare_and_swap
 from .._kernels.vector.kernel cimport PADDING
+from .._kernels.vector.memory cimport allocate
 
 import numpy as np
 
@@ -42,10 +43,9 @@ cdef class RowTask(Task):
         # Whole vectors of rows, where they fit, can be read in place.
         cdef Py_ssize_t tile = max(TILE // self.width & -PADDING, 1), row, count, invalid
         cdef Py_ssize_t length = tile * self.width + PADDING
-        cdef double* buffer = <double*>malloc((length + scratch_size(self.width)) * sizeof(double))
+        cdef Py_ssize_t room = length + scratch_size(self.width)
+        cdef double* buffer = <double*>allocate(room * sizeof(double))
         cdef Slots slots = self.slots
-        if buffer == NULL:
-            raise MemoryError
         try:
             while claim(worker):
                 for row from worker.start <= row < worker.stop by tile:

@@ -11,7 +11,7 @@ cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport fabs
 from libc.stdint cimport int64_t
-from libc.stdlib cimport free, malloc
+from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
 from .._categorical.laws cimport doubles, fill_with_uniforms
@@ -24,6 +24,7 @@ from .._kernels.engines.weights cimport total_mass
 from .._kernels.float_mode cimport CallersMode, enter_default_mode, restore_mode
 from .._kernels.vector.intrinsics cimport as_double, as_int64, leading_zeros
 from .._kernels.vector.kernel cimport BLOCK, PADDING, Block, Kernel, pad
+from .._kernels.vector.memory cimport allocate
 
 import numpy as np
 
@@ -151,12 +152,11 @@ cdef class SplitTask(Task):
         cdef Py_ssize_t laws = 1 if self.has_one_law else batch, length = laws * width + PADDING
         cdef const double* values
         cdef bint is_stale = True
-        cdef double* first = <double*>malloc(3 * length * sizeof(double))
+        cdef double* first = <double*>allocate(3 * length * sizeof(double))
         cdef double* second = first + length
-        cdef Groups groups = Groups(<Group*>malloc((batch * width + 1) * sizeof(Group)), 0)
+        cdef Groups groups = Groups(NULL, 0)
         try:
-            if not (first and groups.items):
-                raise MemoryError
+            groups.items = <Group*>allocate((batch * width + 1) * sizeof(Group))
             while claim(worker):
                 for start from worker.start <= start < worker.stop by batch:
                     rows = min(batch, worker.stop - start)

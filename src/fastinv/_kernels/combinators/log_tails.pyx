@@ -7,13 +7,14 @@ A monotone map with atoms, such as rounding, passes the question on to the law t
 
 cimport cython
 from libc.math cimport INFINITY, M_PI_2, NAN, cosh, exp, log, sinh
-from libc.stdlib cimport free, malloc
+from libc.stdlib cimport free
 
 from ..engines.formula cimport log_lower_probability, log_upper_probability
 from ..engines.lanes cimport Subset, gather_missed
 from ..engines.law cimport LOG_DENSITY, LOG_MASS, LOWER_END, UPPER_END, Law, Quantity, find_quantity
 from ..special.elementary cimport absolute, vexp, vexpm1, vlog
 from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, pad
+from ..vector.memory cimport allocate
 from ..vector.simd cimport (
     WIDTH, any_of, at_most, equal, is_nan, less, load, minimum, round_down, splat, store,
     times_power_of_two, vd, vmask, where,
@@ -267,10 +268,7 @@ cdef class LogTail(Kernel):
             underflows |= any_of(less(y, splat(LEAST_LOG_TAIL)))
         if not underflows:
             return 0
-        cdef Work* work = <Work*>malloc(sizeof(Work))
-        if not work:
-            with gil:
-                raise MemoryError
+        cdef Work* work = <Work*>allocate(sizeof(Work))
         try:
             return self.mend(block, work)
         finally:

@@ -86,7 +86,7 @@ cdef inline void blank(double* rows, size_t count) noexcept nogil:
         rows[i] = NAN
 
 
-cdef void* allocate(size_t size) except NULL nogil:
+cdef void* allocate_zeros(size_t size) except NULL nogil:
     cdef void* memory = allocate_aligned(size)
     if not memory:
         with gil:
@@ -98,7 +98,7 @@ cdef Root* new_root() except NULL:
     cdef Root* root = <Root*>take_spare(spare_roots, SPARE_ROOTS)
     if root:
         return root
-    root = <Root*>allocate(sizeof(Root))
+    root = <Root*>allocate_zeros(sizeof(Root))
     blank(&root.rows[0][0], CELLS)
     root.states[CELLS - 2] = root.states[CELLS - 1] = UNFIT  # these stand for all deeper tails
     return root
@@ -259,7 +259,7 @@ cdef int settle(CellTree tree, const Cell* cell, const double* y) except -1 nogi
     ):
         atomic_store(cell.state, UNFIT, RELEASE)
     else:
-        split = <Split*>allocate(sizeof(Split))
+        split = <Split*>allocate_zeros(sizeof(Split))
         blank(&split.rows[0][0], PARTS)
         if not compare_and_swap(cell.state, EMPTY, <size_t>split):
             free_aligned(split)

@@ -3,12 +3,13 @@
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, NAN, isnan
 from libc.stdint cimport int64_t
-from libc.stdlib cimport free, malloc
+from libc.stdlib cimport free
 from libc.string cimport memset
 
 from ..special.elementary cimport absolute, flip_sign, vexp, vlog
 from ..special.ordinals cimport choose, following, from_ordinal, ordinal, previous, roundest
 from ..vector.kernel cimport PADDING, pad
+from ..vector.memory cimport allocate
 from ..vector.simd cimport (
     WIDTH, all_of, any_of, at_most, below, equal, from_bits, has_sign_bit, is_nan, less, load,
     load_bits, mask_bits, maximum, minimum, round_down, splat, splat_bits, store, vd, vmask, vu,
@@ -34,10 +35,7 @@ cdef double* new_rows(int count, Py_ssize_t stride, double** rows) except NULL n
     """Set `rows` to that many, and return the memory to free."""
     # A row that straddles cache lines halves the speed, but one vector is not worth aligning.
     cdef size_t extra = 63 if stride > PADDING else 0
-    cdef double* memory = <double*>malloc(count * max(stride, 1) * sizeof(double) + extra)
-    if not memory:
-        with gil:
-            raise MemoryError
+    cdef double* memory = <double*>allocate(count * max(stride, 1) * sizeof(double) + extra)
     rows[0] = <double*>((<size_t>memory + extra) & ~extra)
     return memory
 

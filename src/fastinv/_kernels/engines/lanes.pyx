@@ -1,11 +1,12 @@
 """Gather the lanes that a quick way has missed, and put their results back."""
 
 from libc.stdint cimport uint16_t, uint64_t
-from libc.stdlib cimport free, malloc
+from libc.stdlib cimport free
 from libc.string cimport memcpy
 
 from ..vector.intrinsics cimport trailing_zeros
 from ..vector.kernel cimport BLOCK, MAX_PARAMETERS, Block, Kernel, pad, position_of
+from ..vector.memory cimport allocate
 from ..vector.simd cimport WIDTH, is_nan, load, mask_bits
 
 
@@ -65,11 +66,7 @@ cdef void scatter(const Subset* few, const Block* block) noexcept nogil:
 
 
 cdef Subset* new_subset() except NULL nogil:
-    cdef Subset* few = <Subset*>malloc(sizeof(Subset))
-    if not few:
-        with gil:
-            raise MemoryError
-    return few
+    return <Subset*>allocate(sizeof(Subset))
 
 
 cdef int with_missed(

@@ -27,6 +27,7 @@ cpdef enum Quantity:
 
 
 cdef enum:
+    LEAST_TABLE_SIZE = 1000  # of a call; no law builds a table for fewer draws
     # Laws that share a call are each planned for at most this size. Larger tables for all of them
     # would crowd the cache and pass the bound on memory.
     MOST_SHARED_SIZE = 1 << 19

@@ -6,14 +6,14 @@
 cimport cython
 from libc.math cimport rint, signbit
 from libc.stdint cimport int16_t, int64_t, uint32_t, uint64_t, uint8_t
-from libc.stdlib cimport free, malloc
+from libc.stdlib cimport free
 from libc.string cimport memset
 
 from ..bits.stream cimport Overlapping, Stream
 from ..bits.xoshiro cimport work_and_fill
 from ..vector.intrinsics cimport as_int64, trailing_zeros
 from ..vector.kernel cimport BLOCK, PADDING, Block, Kernel
-from ..vector.memory cimport fetch_output
+from ..vector.memory cimport allocate, fetch_output
 from ..vector.simd cimport (
     WIDTH, from_bits, gather_int16, has_sign_bit, lane, mask_bits, splat, store_bits, vu,
 )
@@ -52,9 +52,7 @@ cdef Kernel with_shortcut(Kernel steps, Items items, Py_ssize_t size):
 
 
 cdef int16_t* new_entries(const Items* items, Py_ssize_t cells) except NULL:
-    cdef int16_t* entries = <int16_t*>malloc(cells * sizeof(int16_t))
-    if not entries:
-        raise MemoryError
+    cdef int16_t* entries = <int16_t*>allocate(cells * sizeof(int16_t))
     memset(entries, CROWDED, cells * sizeof(int16_t))
     cdef Py_ssize_t item, i, start = cell_of(items, 0, cells), before = start, end
     for item in range(items.count):

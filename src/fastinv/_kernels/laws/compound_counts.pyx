@@ -3,7 +3,7 @@
 cimport cython
 from libc.math cimport INFINITY, M_LN2, log, log1p, sqrt
 from libc.stdint cimport INT64_MAX, int64_t
-from libc.stdlib cimport free, malloc
+from libc.stdlib cimport free
 
 from ..engines.formula cimport (
     LARGEST_DIRECT_TAIL, Formula, apply, apply_to_output, apply_twice, lower_probability, mirrored,
@@ -20,6 +20,7 @@ from ..special.poisson_mass cimport count_deviance, log_peak
 from ..special.stirling cimport deviance
 from ..special.sums cimport lane_sum
 from ..vector.kernel cimport BLOCK, PADDING, Block, Kernel, integer_parameter, real_parameter
+from ..vector.memory cimport allocate
 from ..vector.simd cimport (
     WIDTH, all_of, any_of, at_most, below, equal, from_bits, from_integer, lane, less, load,
     load_bits, maximum, minimum, round_down, splat, splat_bits, store, store_bits, to_bits, vd,
@@ -246,9 +247,7 @@ cdef class BetaBinomial(CountLaw):
         if count > MOST_STEPS or count > STEPS_PER_DRAW * size:
             return self
         cdef Urn urn = urn_at(block, 0)
-        cdef double* masses = <double*>malloc((count + PADDING) * sizeof(double))
-        if not masses:
-            raise MemoryError
+        cdef double* masses = <double*>allocate((count + PADDING) * sizeof(double))
         for i from 0 <= i < count by WIDTH:
             store(masses + i, vexp(urn_log_mass(&urn, <double>i + load(LANE_NUMBERS))))
         try:

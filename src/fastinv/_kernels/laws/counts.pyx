@@ -7,15 +7,16 @@ step, or too far out, are settled here against its exact tails.
 cimport cython
 from libc.math cimport INFINITY, NAN, ceil, fabs, log
 from libc.stdint cimport INT64_MAX, int64_t, uint64_t
-from libc.stdlib cimport free, malloc
+from libc.stdlib cimport free
 
 from ..engines.formula cimport STEP_SLACK, apply_to_output, apply_twice, smaller_tail
 from ..engines.lanes cimport Subset, gather_lanes
-from ..engines.law cimport DIRECT, STEPS, Engine, Law
+from ..engines.law cimport DIRECT, LEAST_TABLE_SIZE, STEPS, Engine, Law
 from ..engines.steps cimport Steps, new_steps
 from ..special.elementary cimport vexp
 from ..vector.intrinsics cimport as_double, as_int64
 from ..vector.kernel cimport BLOCK, PADDING, Block, Kernel, all_scalar, pad
+from ..vector.memory cimport allocate
 from ..vector.simd cimport (
     WIDTH, any_of, at_most, below, equal, from_integer, is_nan, less, load, load_bits, round_down,
     splat, splat_bits, store, vd, vmask, vu, where,
@@ -26,7 +27,6 @@ from .count_estimates cimport Exact, as_count, count_zero, exactly, largest_coun
 cdef enum:
     PAIRS = 32  # searches that run side by side
     SECANT_ROUNDS = 8
-    LEAST_TABLE_SIZE = 1000  # of a call
     DRAWS_PER_ITEM = 16  # that pay for building it
     MOST_ITEMS = 16384
 
@@ -277,9 +277,7 @@ cdef Steps tabulate(CountLaw law, const Block* parameters, Span span):
     if support.first < support.last:
         law.count_tails(&block, rest, upper)
     # masses[0] and masses[n + 1] are those below and above the table.
-    cdef double* masses = <double*>malloc((n + 2 + PADDING) * sizeof(double))
-    if not masses:
-        raise MemoryError
+    cdef double* masses = <double*>allocate((n + 2 + PADDING) * sizeof(double))
     masses[1] = 1
     for start from 0 <= start < (n if support.first < support.last else 0) by BLOCK:
         block.out, block.n = masses + 1 + start, min(n - start, <Py_ssize_t>BLOCK)

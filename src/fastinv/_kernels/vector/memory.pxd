@@ -1,4 +1,6 @@
-# Memory for engines: aligned, and reused across calls and threads without a lock.
+# Memory for engines: checked, aligned, or reused across calls and threads without a lock.
+
+from libc.stdlib cimport malloc
 
 from .intrinsics cimport ACQUIRE, atomic_load, compare_and_swap, prefetch
 
@@ -25,6 +27,15 @@ cdef extern from * nogil:
     # The `void` of a function whose buffers must leave the stack when it returns. Inlined, they
     # would stay while its caller runs a solver, and a thread may have only 128 KB.
     ctypedef void OutOfLine "__attribute__((noinline)) void"
+
+
+cdef inline void* allocate(size_t size) except NULL nogil:
+    # For `free`.
+    cdef void* memory = malloc(size)
+    if not memory:
+        with gil:
+            raise MemoryError
+    return memory
 
 
 # A free list is an array of `count` slots, each of them an address or 0.
