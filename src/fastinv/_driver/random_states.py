@@ -13,7 +13,7 @@ from .source import Source
 _OWN_STREAM_SIZE = 2**13  # from here on, seeding a faster stream pays for itself
 
 _RandomState, _MODULE = np.random.RandomState, np.random
-_global_bits = np.random.get_bit_generator  # type: ignore[attr-defined, unused-ignore]
+_global_bits = np.random.get_bit_generator  # type: ignore[attr-defined]
 _last = Source(_global_bits())  # making a source takes longer than one draw
 
 

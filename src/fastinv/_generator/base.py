@@ -29,7 +29,7 @@ class GeneratorBase(np.random.Generator):
         """The most threads that a call may use, or None for the default."""
         return self._source.threads or None
 
-    def spawn(self, n_children: int) -> list[Self]:  # type: ignore[override, unused-ignore]
+    def spawn(self, n_children: int) -> list[Self]:  # type: ignore[override]
         """Return independent child generators, of the same class and thread limit.
 
         Parameters

@@ -59,10 +59,10 @@ def _correlate(source: Source, rows: Any, mean: Array, factor: Array) -> None:
         np.add(x, means[: len(piece)], out=piece)
 
 
-def _covariance_factor(cov: Array, check_valid: str, tol: float, method: str) -> Any:
+def _covariance_factor(cov: Array, check_valid: str, tol: float, method: str) -> Array:
     """Return F with F.T @ F = cov: the factor that numpy uses, after the same checks."""
     if method == "cholesky":
-        return np.linalg.cholesky(cov).T
+        return np.asarray(np.linalg.cholesky(cov).T, np.float64)
     if method not in ("svd", "eigh"):
         raise ValueError(f"method must be 'svd', 'eigh' or 'cholesky', but is {method!r}")
     if check_valid not in ("warn", "raise", "ignore"):
@@ -78,4 +78,4 @@ def _covariance_factor(cov: Array, check_valid: str, tol: float, method: str) ->
         if check_valid == "raise":
             raise ValueError(message)
         warnings.warn(message, RuntimeWarning, stacklevel=3)  # the method is compiled: no frame
-    return (axes * np.sqrt(abs(variances))).T
+    return np.transpose(axes * np.sqrt(abs(variances)))

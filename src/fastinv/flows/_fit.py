@@ -121,7 +121,7 @@ def _first_guess(x: Array, ranks: Ranks, tails: HeavyTails) -> Model:
     """Match the empirical CDF at each knot, and its slope over the points nearby."""
 
     def empirical(ranks: Ranks) -> Array:
-        return tails.forward(ndtri((ranks.astype(np.float64) + 0.5) / len(x)))
+        return tails.forward(ndtri((ranks + 0.5) / len(x)))
 
     room = np.diff(ranks, prepend=0, append=len(x) - 1)
     reach = np.maximum(np.minimum(room[:-1], room[1:]) // 4, LEAST_PER_BIN // 2)
